@@ -1,7 +1,7 @@
 """`Comparison`: the face of several models of the same cases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from ogive.building import comparison
@@ -22,7 +22,6 @@ class Comparison(Table):
     @classmethod
     def of(cls, models: tuple[Model, ...]) -> "Comparison":
         table = comparison.compare([model._fit("compare") for model in models])
-        table = replace(table, inputs=tuple(path for model in models for path in model.inputs))
         return cls(**{each.name: getattr(table, each.name) for each in fields(Table)}, models=models)
 
     @property
@@ -31,11 +30,11 @@ class Comparison(Table):
 
     def side_by_side(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
         """The models' odds ratios, or for other links their coefficients, in neighbouring columns."""
-        return replace(comparison.side_by_side(self._fits, interval, per, conf_level), inputs=self.inputs)
+        return comparison.side_by_side(self._fits, interval, per, conf_level)
 
     def block_zero(self) -> Table:
         """SPSS's Block 0: the score test of each term of the last model against the model without predictors."""
-        return replace(comparison.block_zero(self._fits[-1]), inputs=self.inputs)
+        return comparison.block_zero(self._fits[-1])
 
     def compare_auc(self, data: object = None, conf_level: float = 0.95) -> Table:
         """DeLong's test of the last model's area under the ROC curve minus that of the one before."""
@@ -81,5 +80,4 @@ class Comparison(Table):
             title=title,
             identify=identify,
             conf_level=conf_level,
-            inputs=self.inputs,
         )

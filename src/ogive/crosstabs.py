@@ -1,7 +1,6 @@
 """`Crosstab`: the documented face of a cross-tabulation. It holds no arithmetic of its own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,18 +40,10 @@ class Crosstab:
         return self._counted.outcome.labels[1] if self._counted.is_binary else None
 
     @property
-    def inputs(self) -> tuple[Path, ...]:
-        """The files that the table came from, which none of its output may overwrite."""
-        return self._counted.sample.metadata.files
-
-    @property
     def notes(self) -> list[str]:
         """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
         sample = self._counted.sample
         return [note for note in (*exclusion_notes(sample), design_note(sample), *reading_notes(sample)) if note]
-
-    def _own(self, table: Table) -> Table:
-        return replace(table, inputs=self.inputs)
 
     def _level(self, conf_level: float | None) -> float:
         return self._conf_level if conf_level is None else conf_level
@@ -64,15 +55,15 @@ class Crosstab:
 
     def counts(self) -> Table:
         """Every cell's count, its row, column and total percentages, expected count and adjusted residual."""
-        return self._own(crosstab_tables.counts_table(self._counted, self._conf_level))
+        return crosstab_tables.counts_table(self._counted, self._conf_level)
 
     def cells(self, conf_level: float | None = None) -> Table:
         """Each level's probability, odds and logit, and its odds ratio against the first level."""
-        return self._own(crosstab_tables.cells_table(self._counted, self._level(conf_level)))
+        return crosstab_tables.cells_table(self._counted, self._level(conf_level))
 
     @cached_property
     def _tests(self) -> Table:
-        return self._own(crosstab_tables.tests_table(self._counted))
+        return crosstab_tables.tests_table(self._counted)
 
     def tests(self) -> Table:
         """Pearson's, the likelihood-ratio and Fisher's exact test of independence; under a design, Rao and Scott's."""
@@ -80,17 +71,17 @@ class Crosstab:
 
     def strata(self, conf_level: float | None = None) -> Table:
         """The rows of `cells` within each stratum."""
-        return self._own(crosstab_tables.strata_table(self._stratified("strata"), self._level(conf_level)))
+        return crosstab_tables.strata_table(self._stratified("strata"), self._level(conf_level))
 
     def stratum_tests(self) -> Table:
         """The rows of `tests` within each stratum."""
-        return self._own(crosstab_tables.stratum_tests_table(self._stratified("stratum_tests")))
+        return crosstab_tables.stratum_tests_table(self._stratified("stratum_tests"))
 
     def mantel_haenszel(self, conf_level: float | None = None) -> Table:
         """Odds ratios common to the strata, each with its Cochran-Mantel-Haenszel test and a test of homogeneity."""
         counted = self._stratified("mantel_haenszel")
         table = crosstab_tables.mantel_haenszel_table(counted, self._level(conf_level))
-        return self._own(table.noted(*crosstab_text.reversals(counted, table, self.strata())))
+        return table.noted(*crosstab_text.reversals(counted, table, self.strata()))
 
     def stratified_test(self) -> Table:
         """The Cochran-Mantel-Haenszel test of all levels and outcomes at once."""
@@ -100,7 +91,7 @@ class Crosstab:
                 "The Cochran-Mantel-Haenszel test assumes independent cases of equal weight. Under a design, use the "
                 "tests of mantel_haenszel(), or fit a model with the strata as a term."
             )
-        return self._own(crosstab_tables.stratified_test_table(counted))
+        return crosstab_tables.stratified_test_table(counted)
 
     def tables(self) -> dict[str, Table]:
         """The tables that printing shows, by the names of their methods."""
@@ -119,7 +110,7 @@ class Crosstab:
 
     def report(self, path: PathLike) -> Path:
         """Write the sentences and tables as docx, html, md, tex or xlsx."""
-        return render.save(self._document(), path, self.inputs)
+        return render.save(self._document(), path)
 
     @cached_property
     def _contents(self) -> tuple[str, list[Grid], list[str], list[str]]:
@@ -132,7 +123,7 @@ class Crosstab:
         if len(counted.strata) > _MOST_SHOWN_STRATA:
             del tables["strata"]
             notes.append(f"The {len(counted.strata):,} strata are not shown one by one.")
-        source = f" ({counted.sample.metadata.name})" if self.inputs else ""
+        source = f" ({counted.sample.metadata.name})" if counted.sample.metadata.files else ""
         title = f"Crosstab of {counted.outcome_label} by {counted.factor_label}{source}"
         return title, [table.grid() for table in tables.values()], paragraphs, notes
 

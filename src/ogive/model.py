@@ -1,7 +1,6 @@
 """`Model`: the documented face of a fitted equation. It holds no arithmetic of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
@@ -51,13 +50,12 @@ At = Mapping[str, object] | Sequence[str] | str | None
 def _table(
     method: Callable[Concatenate["Model", Arguments], Result],
 ) -> Callable[Concatenate["Model", Arguments], Result]:
-    """Show progress while a table is made, and tell it which files its `save` must not overwrite."""
+    """Show progress while a table is made."""
 
     @wraps(method)
     def wrapper(self: "Model", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with working(method.__name__.replace("_", " ").capitalize()), single_threaded_blas():
-            table = method(self, *args, **kwargs)
-        return replace(table, inputs=(*self.inputs, *table.inputs)) if self.inputs else table
+            return method(self, *args, **kwargs)
 
     return wrapper
 
@@ -99,18 +97,6 @@ class Model:
     def notes(self) -> list[str]:
         """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
         return data_notes(self._equation)
-
-    @property
-    def inputs(self) -> tuple[Path, ...]:
-        """The files that the model came from, which none of its output may overwrite."""
-        equation = self._equation
-        return (
-            equation.sample.metadata.files
-            if isinstance(equation, Fit)
-            else (equation.source,)
-            if isinstance(equation, saved.Saved)
-            else ()
-        )
 
     def __repr__(self) -> str:
         return repr(self.summary())
@@ -431,7 +417,6 @@ class Model:
                 identify=identify,
                 conf_level=conf_level,
                 path=path,
-                inputs=self.inputs,
             )
 
     def explain(
@@ -497,10 +482,9 @@ class Model:
                 identify=identify,
                 conf_level=conf_level,
                 ordered=ordered,
-                inputs=self.inputs,
                 steps=self._steps,
             )
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without any rows, for `ogive.load` and `ogive predict`."""
-        saved.save(self._equation, summary.recorded_measures(self._equation), self.notes, path, self.inputs)
+        saved.save(self._equation, summary.recorded_measures(self._equation), self.notes, path)

@@ -65,8 +65,6 @@ class Table:
     # The labels down the left, in place of a column of names.
     lines: Sequence[Line] | None = None
     corner: str = "Term"
-    # Files that `save` must not overwrite.
-    inputs: tuple[Path, ...] = ()
     # Whatever must live as long as `data` does, such as the folder that it reads from.
     anchor: object = field(default=None, compare=False)
 
@@ -112,10 +110,10 @@ class Table:
 
         suffix = Path(path).suffix.lower()
         if suffix == ".parquet":
-            with whole_file(path, self.inputs) as scratch:
+            with whole_file(path, self.title) as scratch:
                 self.data.lazy().sink_parquet(scratch)
         elif suffix == ".csv":
-            with whole_file(path, self.inputs) as scratch:
+            with whole_file(path, self.title) as scratch:
                 _inert(self.data.lazy()).sink_csv(scratch)
         elif suffix not in render.SUFFIXES:
             raise OgiveError(
@@ -126,7 +124,7 @@ class Table:
                 f"A formatted table can have {_DOCUMENT_ROWS:,} rows at most. Save it as .csv or .parquet."
             )
         else:
-            render.save(render.Document("", elements=[self.grid()]), path, self.inputs)
+            render.save(render.Document("", elements=[self.grid()]), path, self.title)
 
     def grid(self, most: int | None = None) -> Grid:
         """The table laid out for reading. If it has more than `most` rows, only the first few are shown."""

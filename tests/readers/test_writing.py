@@ -46,7 +46,7 @@ def test_a_failure_leaves_the_old_file(write, tmp_path, suffix):
 def test_what_cannot_be_written_is_refused(write, tmp_path):
     source = write("a\n1\n")
     with pytest.raises(OgiveError, match="is an input"):
-        write_table([FRAME], source, inputs=[source])
+        write_table([read(source).frame], source)
     with pytest.raises(OgiveError, match="must end in"):
         write_table([FRAME], tmp_path / "out.sav")
     with pytest.raises(OgiveError, match="at most 1,048,576 rows"):

@@ -4,6 +4,7 @@ import sys
 import pytest
 from matplotlib.figure import Figure as Drawing
 
+from ogive import inputs
 from ogive.errors import OgiveError
 from ogive.grid import Grid, Heading
 from ogive.render import SUFFIXES, Document, Figure, check_path, save
@@ -12,11 +13,12 @@ from ogive.render import SUFFIXES, Document, Figure, check_path, save
 def test_bad_paths_are_refused_in_advance(tmp_path):
     source = tmp_path / "data.xlsx"
     source.touch()
+    inputs.protect([source])
     (tmp_path / "r_figures").touch()
     refusals = {"r.pdf": ".docx, .html", "no/r.docx": "no folder", "data.xlsx": "is an input", "r.md": "r_figures"}
     for name, reason in refusals.items():
         with pytest.raises(OgiveError, match=reason):
-            check_path(tmp_path / name, [source])
+            check_path(tmp_path / name)
 
 
 def test_the_suffix_may_be_in_any_case(report, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ogive.cli.parsing import parse
 from ogive.cli.process import guarded
+from ogive.inputs import own_inputs
 from ogive.messages import command_line_spelling
 
 
@@ -17,5 +18,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         run(command, given)
 
-    with command_line_spelling():
+    with command_line_spelling(), own_inputs():
         return guarded(work)

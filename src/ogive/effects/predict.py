@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -176,15 +175,14 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
     predictor = make_predictor(equation, scale, conf_level)
     if data is None:
         cases = require_data(equation, "Predicting for the analysis sample").sample.cases
-        found, files = gather(cases, predictor.sample_frame), tuple[Path, ...]()
+        found = gather(cases, predictor.sample_frame)
     else:
         origin = open_new(equation, data)
         id = equation.options.id if equation.options.id in origin.columns else None
         new = open_columns(equation, origin, [id] if id else [])
         found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), id))
-        files = new.metadata.files
     what = scale_name(scale)
     display = dict.fromkeys(("row", "id", "outcome")) | {"estimate": Shown(what.capitalize()), "std_error": None}
     notes = [limits_note(equation, scale), rate_note(equation), *equation.caveats]
     title = f"Predicted {what} of {equation.subject}"
-    return Table(title=title, notes=notes, display=display | interval(conf_level), inputs=tuple(files), **found)
+    return Table(title=title, notes=notes, display=display | interval(conf_level), **found)

@@ -79,7 +79,7 @@ class Discriminant(Result):
         if factors := dict.fromkeys(factor.name for term in encoder.terms for factor in term.factors):
             notes.append(f"The method assumes normal predictors, which indicators of {listing(factors)} are not.")
         title = f"Discriminant analysis of {equation.label(outcome.name)}"
-        super().__init__(title, str(encoder.formula), outcome_counts(equation), notes, sample.metadata.files)
+        super().__init__(title, str(encoder.formula), outcome_counts(equation), notes)
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -113,7 +113,6 @@ class Discriminant(Result):
             [f"Each F, on {between} and {groups.df:,} df, tests one predictor alone."],
             display | {"p_value": None},
             [Line(label, row) for row, label in enumerate(self._labels)],
-            inputs=self.inputs,
         )
 
     def functions(self) -> Table:
@@ -135,7 +134,7 @@ class Discriminant(Result):
         display |= {"canonical_correlation": Shown("Canonical r", formats.proportion)}
         notes = ["Wilks' Λ and Bartlett's χ² test a function together with all later ones."]
         title = f"Discriminant functions for {self._outcome}"
-        return Table(frame_of(columns), title, notes, display, inputs=self.inputs)
+        return Table(frame_of(columns), title, notes, display)
 
     def statistics(self) -> Table:
         """The sample size, the test that the groups have the same means, and the share classified correctly."""
@@ -155,7 +154,7 @@ class Discriminant(Result):
         display = dict.fromkeys(row) | {"wilks_lambda": _WILKS}
         display |= {"cross_validated_accuracy": Shown("Leave-one-out accuracy", formats.percent)}
         title = f"Discriminant analysis of {self._outcome}"
-        return Table(one_row(row), title, [self._prior_note], display, inputs=self.inputs)
+        return Table(one_row(row), title, [self._prior_note], display)
 
     def coefficients(self) -> Table:
         """Each function's raw and standardised coefficients, and its correlations with the predictors."""
@@ -180,7 +179,7 @@ class Discriminant(Result):
         ]
         display = {"estimate": Shown("Raw"), "standardized": None, "structure": None}
         title = f"Discriminant coefficients for {self._equation.subject}"
-        return Table(frame_of(columns), title, notes, display, lines, inputs=self.inputs)
+        return Table(frame_of(columns), title, notes, display, lines)
 
     def centroids(self) -> Table:
         """Each group's size, prior probability and mean score on each function."""
@@ -189,7 +188,7 @@ class Discriminant(Result):
         columns |= {f"function_{number}": each for number, each in enumerate(scores, 1)}
         display = dict.fromkeys(columns) | {"prior": Shown("Prior", formats.proportion)}
         title = f"Group centroids for {self._outcome}"
-        return Table(frame_of(columns), title, [self._prior_note], display, inputs=self.inputs)
+        return Table(frame_of(columns), title, [self._prior_note], display)
 
     def classification_functions(self) -> Table:
         """Fisher's linear functions, one for each group. A case goes to the group whose function is highest."""
@@ -202,7 +201,6 @@ class Discriminant(Result):
             f"Classification functions for {self._outcome}",
             ["A case goes to the group whose function is highest.", self._prior_note],
             {"term": None, **display},
-            inputs=self.inputs,
         )
 
     def equal_covariances(self) -> Table:
@@ -221,7 +219,7 @@ class Discriminant(Result):
             else "A small p points to unequal covariances or non-normal predictors; logistic regression allows both."
         )
         display = dict.fromkeys(row) | {"box_m": Shown("Box's M", formats.statistic)}
-        return Table(one_row(row), f"Equal covariances across {self._outcome}", [note], display, inputs=self.inputs)
+        return Table(one_row(row), f"Equal covariances across {self._outcome}", [note], display)
 
     def predict(self, data: object = None) -> Table:
         """Posterior probabilities for the sample or for new `data`: of the event, or with more groups of each."""
@@ -231,7 +229,7 @@ class Discriminant(Result):
         else:
             table = Model(self._equation).predict(data)
         return replace(
-            self._protected(table),
+            table,
             data=table.data.drop("std_error", "conf_low", "conf_high"),
             title=f"Posterior probability of {self._equation.subject}",
             notes=[self._prior_note],
@@ -244,17 +242,16 @@ class Discriminant(Result):
                 raise OgiveError(f"New data needs no {option('cross_validated', True)}. Give one of the two.")
             model = Model(self._equation)
             table = model.confusion(data=data) if square else model.classification(data=data)
-            return self._protected(table.noted(self._prior_note))
+            return table.noted(self._prior_note)
         counts = self._groups.confusion(self._prior, cross_validated)
         rule = " by the rule of all the other cases" if cross_validated else ""
         notes = [f"Each case is assigned its most probable group{rule}.", self._prior_note]
         if square:
-            return self._protected(confusion_table(counts.astype(float), self.levels, self._outcome, notes))
+            return confusion_table(counts.astype(float), self.levels, self._outcome, notes)
         return Table(
             one_row(rates(counts.astype(float))),
             f"Classification of {self._equation.subject}",
             notes,
-            inputs=self.inputs,
         )
 
     def confusion(self, data: object = None, *, cross_validated: bool = False) -> Table:

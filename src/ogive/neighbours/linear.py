@@ -68,7 +68,7 @@ class LinearProbability(Result):
         self._residual_df = None if samples_design(sample) else fit.df
         self._tested = fit if self._residual_df is None else replace(fit, df=None)
         title = f"Linear probability model of {fit.label(fit.outcome.name)}"
-        super().__init__(title, self._model.formula, outcome_counts(fit), sample_notes(sample), sample.metadata.files)
+        super().__init__(title, self._model.formula, outcome_counts(fit), sample_notes(sample))
 
     @property
     def event(self) -> str:
@@ -123,7 +123,7 @@ class LinearProbability(Result):
         notes = [f"The test of all terms is Wald's, with {self._errors} standard errors."]
         if row["outside_unit_interval"]:
             notes.append("A fitted value outside 0 to 1 cannot be a probability; a logistic model gives none.")
-        return self._protected(Table(one_row(row), f"Model statistics for {fit.subject}", notes, display))
+        return Table(one_row(row), f"Model statistics for {fit.subject}", notes, display)
 
     def predict(self, data: object = None, conf_level: float = 0.95) -> Table:
         """Fitted values for the sample, or for each row of new `data`."""

@@ -45,7 +45,7 @@ class LinkComparison(Result):
         self.models["linear"], self._fits["linear"] = linear, linear._fit
         self._logit = logit = self._fits["logit"]
         title = f"Links for {logit.label(logit.outcome.name)}"
-        super().__init__(title, linear.formula, outcome_counts(logit), sample_notes(sample), sample.metadata.files)
+        super().__init__(title, linear.formula, outcome_counts(logit), sample_notes(sample))
 
     def tables(self) -> dict[str, Table]:
         effects = {"marginal_effects": self.marginal_effects()} if self._logit.encoder.terms else {}
@@ -68,7 +68,7 @@ class LinkComparison(Result):
         if frame["aic"].is_null().all():
             del display["aic"]
         display |= RANGE_DISPLAY | {"auc": Shown("AUC", formats.proportion)}
-        return self._protected(Table(frame, f"Fit of each model for {self._logit.subject}", notes, display))
+        return Table(frame, f"Fit of each model for {self._logit.subject}", notes, display)
 
     def marginal_effects(self, per: Per = None) -> Table:
         """Each predictor's average effect on the probability: a column for each model, and one for its error."""

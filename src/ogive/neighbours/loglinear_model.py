@@ -68,7 +68,7 @@ class Loglinear(Result):
         empty = np.count_nonzero(cells.counts == 0)
         size = f"{counted(cells.counts.sum(), 'case')} in a table of {shape} cells, {empty:,} of them empty"
         formula = str(cells.encoder.formula).partition("~ ")[2]
-        super().__init__(f"Loglinear model of {self._subject}", formula, size, notes, chosen.metadata.files)
+        super().__init__(f"Loglinear model of {self._subject}", formula, size, notes)
 
     def tables(self) -> dict[str, Table]:
         return {"statistics": self.statistics(), "term_tests": self.term_tests(), "coefficients": self.coefficients()}
@@ -113,7 +113,7 @@ class Loglinear(Result):
                 f"{formats.percent(float(sparse))} of the expected counts are below 5, so these tests are unreliable. "
                 "Tests of terms are less affected."
             )
-        return Table(one_row(row), f"Fit of the model for {self._subject}", notes, display, inputs=self.inputs)
+        return Table(one_row(row), f"Fit of the model for {self._subject}", notes, display)
 
     def _finite(self) -> Mask:
         """The coefficients that the cells with a fitted count above 0 determine."""
@@ -145,7 +145,6 @@ class Loglinear(Result):
             [*notes, *redundancy_notes(equation)],
             display | {"p_value": None, **interval(conf_level)},
             lines,
-            inputs=self.inputs,
         )
 
     def term_tests(self) -> Table:
@@ -174,7 +173,6 @@ class Loglinear(Result):
             ["Type 2 likelihood-ratio tests: each term after all others, except its interactions."],
             {"statistic": _G2, "df": None, "p_value": None},
             [Line(term_label(equation, term), row) for row, term in enumerate(terms)],
-            inputs=self.inputs,
         )
 
     def cells(self) -> Table:
@@ -203,7 +201,6 @@ class Loglinear(Result):
             f"Observed and expected counts for {self._subject}",
             ["If the model holds, adjusted residuals are about standard normal, and few lie beyond ±2."],
             display | {"residual_adjusted": Shown("Adjusted residual")},
-            inputs=self.inputs,
         )
 
 

@@ -2,8 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ogive.errors import UnsupportedError
@@ -36,16 +34,13 @@ def sample_notes(sample: Sample) -> list[str]:
 class Result(ABC):
     """An analysis whose results are tables. Printing it shows its summary."""
 
-    def __init__(self, title: str, formula: str, size: str, notes: Sequence[str], inputs: Sequence[Path]) -> None:
+    def __init__(self, title: str, formula: str, size: str, notes: Sequence[str]) -> None:
         self.title, self.formula, self._size = title, formula, size
-        self.notes, self.inputs = list(notes), tuple(inputs)
+        self.notes = list(notes)
 
     @abstractmethod
     def tables(self) -> dict[str, Table]:
         """The tables of the summary, each under the name of the method that gives it."""
-
-    def _protected(self, table: Table) -> Table:
-        return replace(table, inputs=(*self.inputs, *table.inputs))
 
     def summary(self) -> Summary:
         """The sample, the tables and the notes."""

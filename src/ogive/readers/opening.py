@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import polars as pl
 
+from ogive import inputs
 from ogive.errors import DataError
 from ogive.output import PathLike
 from ogive.readers.cells import CellOrigin
@@ -82,8 +83,10 @@ def open_data(
     if pattern == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError('"-" reads standard input, but nothing is piped in. Pipe the data in, or name a file.')
+        inputs.protect_standard_input()
         return _open_stream("standard input", nullcontext(sys.stdin.buffer), options)
     paths = find_files(pattern)
+    inputs.protect(paths)
     if not paths[0].is_file():
         with reading(pattern, "data"):
             return _open_stream(pattern, paths[0].open("rb"), options)

@@ -23,15 +23,13 @@ def check_table_name(path: PathLike) -> str:
     return suffix
 
 
-def write_table(
-    frames: Iterable[pl.DataFrame], path: PathLike, metadata: Metadata | None = None, inputs: Iterable[Path] = ()
-) -> None:
+def write_table(frames: Iterable[pl.DataFrame], path: PathLike, metadata: Metadata | None = None) -> None:
     """Write frames of one schema as one table, whole or not at all, and never over an input.
 
     A CSV file gets the separator and decimal mark of the source that `metadata` describes.
     """
     suffix, metadata = check_table_name(path), metadata or Metadata()
-    with whole_file(path, [*inputs, *metadata.files]) as target:
+    with whole_file(path) as target:
         try:
             if suffix == ".parquet":
                 _write_parquet(frames, target)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -17,9 +17,9 @@ _WITH_FOLDER = (".md", ".tex")
 SUFFIXES = tuple(_FORMATS)
 
 
-def check_path(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
+def check_path(path: PathLike, content: str | None = None) -> Path:
     """Refuse, before any work starts, a path that `save` would refuse."""
-    target = check_writable(path, inputs)
+    target = check_writable(path, content)
     suffix = target.suffix.lower()
     if suffix not in _FORMATS:
         raise OgiveError(f"Cannot tell what format to give {target}. End its name with {listing(SUFFIXES, 'or')}.")
@@ -31,13 +31,12 @@ def check_path(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
     return target
 
 
-def save(document: Document, path: PathLike, inputs: Iterable[Path] = ()) -> Path:
-    """Write the document, whole or not at all, and never over one of `inputs`.
+def save(document: Document, path: PathLike, content: str | None = None) -> Path:
+    """Write the document, whole or not at all, and never over an input.
 
-    Markdown and LaTeX keep their figures beside the file, in a folder `<stem>_figures`.
+    Markdown and LaTeX keep their figures beside the file, in a folder `<stem>_figures`. `content` is for `whole_file`.
     """
-    sources = tuple(inputs)
-    target = check_path(path, sources)
+    target = check_path(path, content)
     folder = _figure_folder(target)
     images: dict[Path, bytes] = {}
 
@@ -46,14 +45,14 @@ def save(document: Document, path: PathLike, inputs: Iterable[Path] = ()) -> Pat
         images[folder / name] = figure.draw(kind)
         return f"{folder.name}/{name}"
 
-    content = import_module(f"ogive.render.formats.{_FORMATS[target.suffix.lower()]}").render(document, link)
+    rendered = import_module(f"ogive.render.formats.{_FORMATS[target.suffix.lower()]}").render(document, link)
     with ExitStack() as stack:
-        stack.enter_context(whole_file(target, sources)).write_bytes(content)
+        stack.enter_context(whole_file(target, content)).write_bytes(rendered)
         if images:
             stack.enter_context(_folder(folder))
         # Every file is complete before the first one moves into place.
         for image, data in images.items():
-            stack.enter_context(whole_file(image, sources)).write_bytes(data)
+            stack.enter_context(whole_file(image)).write_bytes(data)
     return target
 
 

@@ -1,6 +1,6 @@
 """Several models of the same cases in words and in a report: what each adds, and then the last in full."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -151,11 +151,9 @@ def write_models(
     title: str | None = None,
     identify: bool = False,
     conf_level: float = 0.95,
-    inputs: Iterable[Path] = (),
 ) -> Path:
     """Write the last model's report, with a section that compares all the models."""
-    inputs = tuple(inputs)
-    render.check_path(path, inputs)
+    render.check_path(path)
     models = Models.of(fits, style_interval(style, interval), per, labels, conf_level)
     sections = Sections(models.last, style, identify)
     sections.method(models.method)
@@ -173,4 +171,4 @@ def write_models(
     )
     last = models.table.to_dicts()[-1]
     sections.model(last if len(fits) > 1 else None)
-    return render.save(finish(sections, title), path, inputs)
+    return render.save(finish(sections, title), path)

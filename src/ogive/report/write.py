@@ -1,6 +1,6 @@
 """A model's report: described once, and saved in the format that the file's name asks for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from ogive import render
@@ -50,14 +50,12 @@ def write_report(
     conf_level: float = 0.95,
     steps: Table | None = None,
     ordered: bool = False,
-    inputs: Iterable[Path] = (),
 ) -> Path:
     """Write the methods, results, checks, tables and figures."""
-    inputs = tuple(inputs)
-    render.check_path(path, inputs)
+    render.check_path(path)
     results = Results.of(equation, style_interval(style, interval), per, labels, conf_level, steps, ordered)
     sections = Sections(results, style, identify)
     sections.method()
     sections.sample()
     sections.model()
-    return render.save(finish(sections, title), path, inputs)
+    return render.save(finish(sections, title), path)

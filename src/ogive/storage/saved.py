@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from ogive import __version__
+from ogive import __version__, inputs
 from ogive.design.summaries import Summary
 from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import Equation
@@ -32,7 +32,6 @@ class Saved(Equation):
     recorded: Mapping[str, Summary] | None
     statistics: Mapping[str, Any] | None
     notes: tuple[str, ...]
-    source: Path
 
     @property
     def summaries(self) -> Mapping[str, Summary]:
@@ -56,13 +55,7 @@ def _line(name: str, value: object) -> str:
     return f'  "{name}": {dump(value)}'
 
 
-def save(
-    equation: Equation,
-    statistics: Mapping[str, Any] | None,
-    notes: Sequence[str],
-    path: PathLike,
-    inputs: tuple[Path, ...],
-) -> None:
+def save(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str], path: PathLike) -> None:
     """Write the equation, whole or not at all."""
     if Path(path).suffix.lower() in _OTHER_FORMATS:
         raise OgiveError(
@@ -72,7 +65,7 @@ def save(
     content = {"format": FORMAT, "version": VERSION, "written_by": f"ogive {__version__}"}
     body = ",\n".join(_line(*each) for each in (content | encode(equation, statistics, notes)).items())
     checksum = _checksum(_parse(f"{{{body}}}"))
-    with whole_file(path, inputs) as scratch:
+    with whole_file(path, inputs.MODEL) as scratch:
         scratch.write_text(f"{{\n{body},\n{_line('sha256', checksum)}\n}}\n", encoding="utf-8", newline="\n")
 
 
@@ -109,6 +102,7 @@ def load(path: PathLike) -> Saved:
         raise OgiveError('Give the path of a saved model, as in ogive.load("model.json").')
     source = Path(path).expanduser()
     content = Fields(_read(source))
+    inputs.protect([source], inputs.MODEL)
     try:
         equation = decode_equation(content)
         fitted = equation.root is not None
@@ -117,7 +111,6 @@ def load(path: PathLike) -> Saved:
             recorded=decode_summaries(content, equation.encoder) if fitted else None,
             statistics=decode_statistics(content) if fitted else None,
             notes=tuple(content.each("notes", str)),
-            source=source.resolve(),
         )
     except (OgiveError, LookupError, TypeError, ValueError, ArithmeticError) as error:
         fault = f"{error} is not described" if isinstance(error, KeyError) else str(error).partition("\n")[0]

@@ -1,7 +1,6 @@
 """`describe`: a look at every column before any model is fitted."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ogive.errors import OgiveError
@@ -65,4 +64,4 @@ def describe(
             table = screening_table(screen_columns(parts, options.labels), parts.metadata)
         else:
             table = describe_by(origin, by, chosen, options)
-    return replace(table, inputs=origin.files)
+    return table

@@ -2,9 +2,8 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ogive.errors import OgiveError
@@ -43,10 +42,10 @@ def _options(kind: str) -> list[str]:
     return [name for name, each in inspect.signature(KINDS[kind]).parameters.items() if each.kind is each.KEYWORD_ONLY]
 
 
-def _image_format(path: PathLike, inputs: Iterable[Path]) -> ImageFormat:
+def _image_format(path: PathLike) -> ImageFormat:
     if not isinstance(path, str | os.PathLike):
         raise OgiveError(f"{option('path')} takes the name of a file. For anything else use the figure's savefig().")
-    suffix = check_writable(path, inputs).suffix.lower()
+    suffix = check_writable(path).suffix.lower()
     if suffix not in _FORMATS:
         raise OgiveError(f"Cannot tell what format to give {path}. End its name with {listing(_FORMATS, 'or')}.")
     return _FORMATS[suffix]
@@ -72,18 +71,15 @@ def figure(
     predictor: str | None = None,
     *,
     path: PathLike | None = None,
-    inputs: Iterable[Path] = (),
     **options: object,
 ) -> "matplotlib.figure.Figure":
-    """Draw a figure, and save it at `path` unless that is one of the `inputs`."""
-    data = options.get("data")
-    inputs = (*inputs, *([Path(data).expanduser()] if isinstance(data, str | os.PathLike) else ()))
-    image_format = None if path is None else _image_format(path, inputs)
+    """Draw a figure, and save it at `path`."""
+    image_format = None if path is None else _image_format(path)
     chart = describe(equation, kind, predictor=predictor, **options).chart
     from ogive.plots.drawing import draw, image
 
     drawn = draw(chart)
     if path is not None and image_format is not None:
-        with whole_file(path, inputs) as scratch:
+        with whole_file(path) as scratch:
             scratch.write_bytes(image(drawn, image_format))
     return drawn
