@@ -11,6 +11,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.messages import suggestion
+from ogive.readers.spelling import word_key
 
 TRUTH = {0.0: "False", 1.0: "True"}
 
@@ -77,12 +78,19 @@ class Column:
         return {self.show(value): value for value in self.value_labels} | values
 
     @cached_property
+    def _by_word(self) -> dict[str, set[float]]:
+        values: dict[str, set[float]] = {}
+        for text, value in self._by_text.items():
+            values.setdefault(word_key(text), set()).add(value)
+        return values
+
+    @cached_property
     def numbers(self) -> Floats:
         """The number that each category spells, or NaN."""
         return np.array([as_number(text) for text in self.categories], dtype=float)
 
     def find(self, level: object, loosely: bool = True) -> float | None:
-        """The value that a code or a label stands for. `loosely` overlooks letter case where that is unambiguous."""
+        """The value that a code or a label stands for. `loosely` admits another spelling, if it is unambiguous."""
         if isinstance(level, str) and level in self._by_text:
             return self._by_text[level]
         number = as_number(level)
@@ -91,8 +99,7 @@ class Column:
         if number is not None and not isinstance(level, bool | np.bool_):
             alike = np.flatnonzero(self.numbers == number).astype(float).tolist()
         elif loosely or self.kind == "boolean":
-            word = str(level).strip().casefold()
-            alike = list({value for text, value in self._by_text.items() if text.casefold() == word})
+            alike = list(self._by_word.get(word_key(str(level)), ()))
         else:
             return None
         return alike[0] if len(alike) == 1 else None

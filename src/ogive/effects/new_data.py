@@ -18,7 +18,7 @@ from ogive.estimation.fit import Fit
 from ogive.estimation.parts import Partition, open_origin, partition
 from ogive.messages import row_list, suggestion
 from ogive.readers import Metadata, Origin
-from ogive.readers.options import as_code, checked_options
+from ogive.readers.options import Options, checked_options
 
 
 def open_new(equation: Equation, data: object, with_outcome: bool = False, **reading: Any) -> Origin:
@@ -40,15 +40,14 @@ def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str
     """The fit's `missing` and `keep`, by column, and its `case`: for the predictors, and the outcome if asked."""
     formula, reading = equation.encoder.formula, equation.options.reading
     given = checked_options(None, None, None, None, reading.get("missing"), reading.get("keep"), reading.get("case"))
-    # Codes that the fit's file declared missing, or that `ogive.read` was told of, as in "9 (refused)".
-    reasons = equation.sample.metadata.missing if isinstance(equation, Fit) else {}
+    metadata = equation.sample.metadata if isinstance(equation, Fit) else Metadata()
+    declared = Options(missing=metadata.declared_missing, keep=metadata.declared_kept)
     missing, keep = {}, {}
     for name in (*formula.predictors, *(formula.response.columns if with_outcome else ())):
-        codes = (reason.partition(" ")[0] for reason in reasons.get(name, ()))
-        if tokens := [*given.missing_in(name), *(code for code in codes if as_code(code) is not None)]:
+        if tokens := [*given.missing_in(name), *declared.missing_in(name)]:
             missing[name] = list(dict.fromkeys(tokens))
-        if tokens := given.kept_in(name):
-            keep[name] = tokens
+        if tokens := [*given.kept_in(name), *declared.kept_in(name)]:
+            keep[name] = list(dict.fromkeys(tokens))
     return {name: each for name, each in (("missing", missing), ("keep", keep), ("case", given.case)) if each}
 
 

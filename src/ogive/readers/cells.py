@@ -16,7 +16,7 @@ from ogive.errors import DataError
 from ogive.readers.cleaning import Column, NeedsTextError, Rule, decide
 from ogive.readers.dataset import Dataset, Metadata, Note
 from ogive.readers.missing import MissingCounts
-from ogive.readers.options import Options, as_code
+from ogive.readers.options import Options, as_span
 from ogive.readers.origin import Origin, shared_columns
 from ogive.readers.parts import Parts, Scratch, rows_per_part, spool
 from ogive.readers.spelling import plain_numbers
@@ -166,7 +166,7 @@ class CellOrigin(Origin):
     def _missing(self, rules: dict[str, Rule]) -> MissingCounts:
         # The rules have counted missing text already, which leaves the numeric codes.
         declared = (self.options.missing or {}).items()
-        codes = {column: [each for each in tokens if as_code(each) is not None] for column, tokens in declared}
+        codes = {column: [each for each in tokens if as_span(each) is not None] for column, tokens in declared}
         missing = MissingCounts(Options(missing=codes))
         for column, rule in rules.items():
             missing.counts[column].update(dict(sorted(rule.missing.items())))

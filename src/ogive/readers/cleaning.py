@@ -1,7 +1,6 @@
 """The rules that turn a column of cells into numbers, dates, true/false values or words."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -273,8 +272,7 @@ class _Decision:
         """Each rarer spelling of a word, with the commonest."""
         groups: dict[str, list[str]] = {}
         for word in sorted(words, key=lambda word: (-words[word], word)):
-            key = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
-            groups.setdefault(key.removesuffix(".") if key[:-1].isalpha() else key, []).append(word)
+            groups.setdefault(spelling.word_key(word), []).append(word)
         groups = {key: group for key, group in groups.items() if len(group) > 1}
         for key, group in groups.items():
             odd = any(word not in (word.lower(), word.upper(), word.capitalize()) for word in group)

@@ -1,7 +1,7 @@
 """What reading gives: a frame, with the labels and decisions that came with it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,10 @@ class Metadata:
     labelled_factors: frozenset[str] = frozenset()
     # Column, then reason ("NA", "-99", "9 (refused)", ".a"), then the number of cells made missing for it.
     missing: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    # What the file, or the call that read it, declared: codes and ranges that mean missing, and text that does not.
+    # They hold for new data too, whether or not these rows have them. Those under None are for every column.
+    declared_missing: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
+    declared_kept: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
     # The message of the DataError that using the column raises. A fault in an unused column stops nothing.
     faults: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
@@ -61,6 +65,14 @@ class Dataset:
     def notes(self) -> list[str]:
         """What the reader decided, then what is wrong with any column that cannot be used."""
         return [*(note.text for note in self.metadata.notes), *self.metadata.faults.values()]
+
+    def declaring(
+        self, missing: Mapping[str | None, Sequence[str]], kept: Mapping[str | None, Sequence[str]]
+    ) -> "Dataset":
+        """The table with a record of the `missing` and `keep` that it was read with."""
+        earlier = self.metadata.declared_missing
+        both = {column: [*earlier.get(column, ()), *missing.get(column, ())] for column in (*earlier, *missing)}
+        return Dataset(self.frame, replace(self.metadata, declared_missing=both, declared_kept=kept))
 
     def __getitem__(self, column: str) -> pl.Series:
         if column not in self.columns:

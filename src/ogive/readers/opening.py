@@ -48,7 +48,7 @@ def read(
         keep: Text that is a value although it looks missing or stray, such as "NA"; also by column.
         case: "merge" or "keep" spellings that differ only in letter case.
     """
-    return open_data(
+    origin = open_data(
         path,
         sheet=sheet,
         separator=separator,
@@ -57,7 +57,8 @@ def read(
         missing=missing,
         keep=keep,
         case=case,
-    ).load()
+    )
+    return origin.load().declaring(origin.options.missing or {}, origin.options.keep or {})
 
 
 def open_data(

@@ -103,12 +103,30 @@ def as_code(token: str) -> float | None:
     return None if math.isnan(number) else number
 
 
+def as_span(token: str) -> tuple[float, float] | None:
+    """The lowest and highest number that a token stands for: one code, or a range as in "97 thru 99"."""
+    low, thru, high = token.partition(" thru ")
+    first, last = as_code(low), as_code(high if thru else low)
+    return None if first is None or last is None else (first, last)
+
+
+def span_token(low: float | str, high: float | str) -> str:
+    """The token that stands for a declared code or range."""
+    first, last = (end if isinstance(end, str) else f"{end:.15g}" for end in (low, high))
+    return first if low == high else f"{first} thru {last}"
+
+
 def is_among(values: pl.Series, tokens: Sequence[str]) -> pl.Series:
-    """Which values equal a token, as text or as a number: -99 matches -99.0."""
-    codes = [code for token in tokens if (code := as_code(token)) is not None]
+    """Which values equal a token, as text or as a number: -99 matches -99.0, and so does "-99 thru -1"."""
+    spans = [span for token in tokens if (span := as_span(token)) is not None]
     if values.dtype.is_numeric():
         kind = pl.Float32 if values.dtype == pl.Float32 else pl.Float64
-        return values.cast(kind).is_in(pl.Series(codes, dtype=kind).implode()).fill_null(False)
+        numbers, codes = values.cast(kind), [low for low, high in spans if low == high]
+        found = numbers.is_in(pl.Series(codes, dtype=kind).implode())
+        for low, high in spans:
+            if low < high:
+                found |= (numbers >= low) & (numbers <= high)
+        return found.fill_null(False)
     if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return pl.repeat(False, len(values), eager=True)
     text = values.cast(pl.String).str.strip_chars()

@@ -1,6 +1,7 @@
 """How people spell numbers, dates and missing values in a cell."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import polars as pl
@@ -54,6 +55,12 @@ DATE_FORMATS = [
 def tidy(cells: pl.Series) -> pl.Series:
     """Cells without outer spaces, and with one spelling of each accent."""
     return cells.str.strip_chars(SPACES).str.normalize("NFC")
+
+
+def word_key(word: str) -> str:
+    """What spellings of one word share, whatever their letter case, spacing and closing full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    return key.removesuffix(".") if key[:-1].isalpha() else key
 
 
 def bare_number(text: pl.Expr) -> pl.Expr:

@@ -14,7 +14,7 @@ from ogive.messages import option, quoted
 from ogive.readers.dataset import Dataset, Metadata, Note
 from ogive.readers.formats import reading
 from ogive.readers.missing import MissingCounts
-from ogive.readers.options import Options
+from ogive.readers.options import Options, span_token
 from ogive.readers.origin import Origin, shared_columns
 from ogive.readers.parts import conformed
 from ogive.readers.schemas import common_schema
@@ -70,10 +70,15 @@ class StatisticalOrigin(Origin):
             labels={column: label for column in columns if (label := (labels.get(column) or "").strip())},
             value_labels=value_labels,
             labelled_factors=frozenset(name for name, codes in value_labels.items() if _covered(frame[name], codes)),
+            declared_missing={column: codes for column in columns if (codes := self._declared_missing(column))},
             faults=faults,
             notes=self._weight_notes(),
         )
         return Dataset(frame, missing.added_to(metadata))
+
+    def _declared_missing(self, column: str) -> list[str]:
+        spans = (span for header in self._headers for span in header.missing_ranges.get(column, []))
+        return list(dict.fromkeys(span_token(span["lo"], span["hi"]) for span in spans))
 
     def _value_labels(self, frame: pl.DataFrame) -> tuple[dict[str, dict[float | str, str]], dict[str, str]]:
         """Each column's labels in code order, and a fault where two files label one code differently."""

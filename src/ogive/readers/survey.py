@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from ogive.readers import spelling
-from ogive.readers.options import Options, as_code, is_among
+from ogive.readers.options import Options, as_code, as_span, is_among
 
 # A column with more spellings than this holds identifiers or free text, which are never merged.
 MOST_SPELLINGS = 20_000
@@ -21,7 +21,7 @@ class Survey:
         self._decimal = options.decimal
         self.declared = options.missing_in(column)
         # Numeric codes are passed over here, and counted when they are made missing.
-        self.codes = [token for token in self.declared if as_code(token) is not None]
+        self.codes = [token for token in self.declared if as_span(token) is not None]
         self.tokens = spelling.MISSING_TEXT | set(self.declared).difference(self.codes)
         # Cells by `spelling.kind_of`. Plain numbers count as "whole" or "." a block at a time.
         self.kinds: Counter[str] = Counter()
