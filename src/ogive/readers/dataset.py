@@ -36,12 +36,18 @@ class Metadata:
     # They hold for new data too, whether or not these rows have them. Those under None are for every column.
     declared_missing: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
     declared_kept: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
+    # What the file declares missing, whether or not it occurs, as closed ranges: (97, 99), (-inf, -1), ("X", "X").
+    missing_ranges: Mapping[str, tuple[tuple[float | str, float | str], ...]] = field(default_factory=dict)
+    # Columns written with a percent sign. Their values are fractions, as a spreadsheet stores them: 47% is 0.47.
+    percentages: frozenset[str] = frozenset()
     # The message of the DataError that using the column raises. A fault in an unused column stops nothing.
     faults: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     # How a text file was written, so that a scored copy opens in the same spreadsheet.
     separator: str = ","
     decimal: str = "."
+    # Whether it had a byte-order mark or was not UTF-8. Excel takes a copy for UTF-8 only if that has the mark.
+    bom: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
