@@ -33,7 +33,7 @@ from ogive.messages import either
 from ogive.output import PathLike
 from ogive.progress import working
 from ogive.report import summary
-from ogive.report.notes import data_notes
+from ogive.report.notes import data_notes, saved_notes
 from ogive.report.summary import Summary
 from ogive.sources.threads import single_threaded_blas
 from ogive.storage import saved
@@ -487,4 +487,4 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without any rows, for `ogive.load` and `ogive predict`."""
-        saved.save(self._equation, summary.recorded_measures(self._equation), self.notes, path)
+        saved.save(self._equation, summary.recorded_measures(self._equation), saved_notes(self._equation), path)

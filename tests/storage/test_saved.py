@@ -46,6 +46,27 @@ def test_files_of_version_1_open(name):
         assert found[column].to_numpy() == pytest.approx(expected[column].to_numpy(), rel=1e-9)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_a_file_of_version_1_is_migrated_whole(tmp_path, name):
+    """Saved again, it has every field that it had."""
+    ogive.load(VERSION_1 / f"{name}.json").save(tmp_path / "again.json")
+    old, new = (json.loads(path.read_text("utf-8")) for path in (VERSION_1 / f"{name}.json", tmp_path / "again.json"))
+    assert (old["version"], new["version"]) == (1, 2)
+    for field in old.keys() - {"version", "written_by", "sha256"}:
+        assert_within(old[field], new[field])
+
+
+def assert_within(old, new):
+    if isinstance(old, dict):
+        for name in old:
+            assert_within(old[name], new[name])
+    elif isinstance(old, list):
+        for pair in zip(old, new, strict=True):
+            assert_within(*pair)
+    else:
+        assert new == (pytest.approx(old, rel=1e-12) if isinstance(old, float) else old)
+
+
 def test_no_case_is_in_the_file(saved):
     text = saved.read_text("utf-8")
     assert not [value for value in simulate()["x"] if f"{value:.8f}"[:-1] in text]
@@ -56,7 +77,7 @@ def test_no_case_is_in_the_file(saved):
     [
         (lambda text: text[:-40], "damaged"),
         (lambda text: text.replace('"logit"', '"probit"'), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: "[1, 2]", "not a saved"),
     ],
 )

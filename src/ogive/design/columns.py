@@ -30,6 +30,12 @@ def as_number(value: object) -> float | None:
     return None if np.isnan(number) else number
 
 
+def spelling_key(text: str) -> str | float:
+    """What the spellings of one number, or of one word, share."""
+    number = as_number(text)
+    return word_key(text) if number is None else number
+
+
 def natural_order(texts: Sequence[str]) -> list[str]:
     """By number if all are numbers; else ignoring case, with runs of digits read as numbers (g2 before g10)."""
     if all(as_number(text) is not None for text in texts):
@@ -52,6 +58,10 @@ class Column:
     value_labels: Mapping[float, str] = field(default_factory=dict)
     ordered: bool = False
     label: str = ""
+    # If set, the last category stands for these texts, which the model does not tell apart; if empty, for any other.
+    pooled: frozenset[str] | None = None
+    # Whether a numeric column was made from text that spells numbers, as it may be in new data too.
+    spelled: bool = False
 
     @property
     def is_factor(self) -> bool:
@@ -93,6 +103,23 @@ class Column:
         """The value that a code or a label stands for. `loosely` admits another spelling, if it is unambiguous."""
         if isinstance(level, str) and level in self._by_text:
             return self._by_text[level]
+        if self.pooled is None:
+            return self._find_alike(level, loosely)
+        others = float(len(self.categories) - 1)
+        if isinstance(level, str) and level in self.pooled:
+            return others
+        if (found := self._find_alike(level, loosely)) is not None:
+            return found
+        return others if loosely and isinstance(level, str) and self._is_pooled(level) else None
+
+    def _is_pooled(self, text: str) -> bool:
+        return not self.pooled or spelling_key(text) in self._pooled_keys
+
+    @cached_property
+    def _pooled_keys(self) -> set[str | float]:
+        return set(map(spelling_key, self.pooled or ()))
+
+    def _find_alike(self, level: object, loosely: bool) -> float | None:
         number = as_number(level)
         if number is not None and self.kind != "text":
             return number

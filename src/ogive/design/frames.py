@@ -74,12 +74,15 @@ def replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int
         return to_numbers(series, column)
     if series.dtype.is_float():
         series = series.fill_nan(None)
-    series = series.cast(pl.String) if is_text else series
+    # Codes such as "250" may be read as numbers from another file. Where words were fitted, numbers are a recoding.
+    as_text = is_text or (column.pooled is not None and not np.isnan(column.numbers).all())
+    series = series.cast(pl.String) if as_text else series
     short = len(series) <= 64
     levels = series.to_list() if short else series.unique(maintain_order=True).to_list()
     meaning = {level: column.find(level) for level in levels if level is not None}
     for level, value in meaning.items():
-        if value is None or (is_text and column.kind == "number" and level not in column.value_labels.values()):
+        is_label = column.kind != "number" or column.spelled or level in column.value_labels.values()
+        if value is None or (is_text and not is_label):
             rows = row_list(((series == level).arg_true() + first_row + 1).to_list())
             if column.kind == "number":
                 raise DataError(

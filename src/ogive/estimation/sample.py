@@ -9,6 +9,7 @@ from ogive.design.columns import Column
 from ogive.design.encoder import Encoder
 from ogive.design.expressions import Scope, is_condition
 from ogive.design.learning import learn
+from ogive.design.pooling import find_recodings, recoded
 from ogive.design.variables import variable_name
 from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import find_term
@@ -125,6 +126,10 @@ def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
     outcome = find_outcome(_outcome_meaning(selection), levels, options, selection.grouped)
     reference = {name: level for name, level in options.reference.items() if name != outcome.name}
     columns = {name: selection.scope.columns[name] for name in formula.predictors}
+    if recodings := find_recodings(formula, columns, patterns):
+        columns |= {name: each.column for name, each in recodings.items()}
+        cases = cases.derive(partial(recoded, recodings))
+        patterns = cases if patterns is chosen.cases else patterns.derive(partial(recoded, recodings))
     encoder = learn(formula, columns, patterns, reference)
     if options.nonproportional:
         freed = (find_term(encoder, name, option("nonproportional")).name for name in options.nonproportional)

@@ -10,6 +10,7 @@ from ogive.estimation.fit import Fit
 from ogive.estimation.sample import Sample
 from ogive.language.tree import Name
 from ogive.messages import counted, listing, option
+from ogive.report.sharing import without_cells
 from ogive.storage.saved import Saved
 
 # In standard deviations. A code that up to a sixth of the cases share is still this far out.
@@ -87,11 +88,26 @@ def design_note(sample: Sample) -> str:
     )
 
 
-def reading_notes(sample: Sample, hidden: str | None = None) -> list[str]:
-    """What the reader decided about the file and the columns in use, but for a `hidden` one."""
-    formula, options = sample.encoder.formula, sample.options
-    used = {*formula.predictors, *formula.response.columns, *options.columns.values()} - {hidden}
+def _columns_in_use(sample: Sample) -> set[str]:
+    formula = sample.encoder.formula
+    return {*formula.predictors, *formula.response.columns, *sample.options.columns.values()}
+
+
+def reading_notes(sample: Sample) -> list[str]:
+    """What the reader decided about the file and the columns in use."""
+    used = _columns_in_use(sample)
     return [note.text for note in sample.metadata.notes if note.column is None or note.column in used]
+
+
+def shared_reading_notes(sample: Sample) -> list[str]:
+    """The reader's decisions for a saved model or a report: without the cells that they quote, or the `id` column."""
+    used, metadata = _columns_in_use(sample) - {sample.options.id}, sample.metadata
+    notes = (
+        without_cells(note.text, used if note.column is None else [note.column], metadata.files)
+        for note in metadata.notes
+        if note.column is None or note.column in used
+    )
+    return list(dict.fromkeys(filter(None, notes)))
 
 
 def stray_code_notes(fit: Fit) -> list[str]:
@@ -137,30 +153,45 @@ def coding_notes(fit: Fit) -> list[str]:
             f"Entered as a slope, although a few whole numbers: {listing(codes)}. "
             f"If they are categories, write factor({codes[0]})."
         )
-    meaning = fit.outcome.meaning
-    if (
-        len(fit.family.reported) > 1
-        and meaning.ordered
-        and (empty := [each for each in meaning.categories if each not in map(meaning.code, fit.outcome.values)])
-    ):
-        notes.append(f"No case has {fit.outcome.name} = {listing(empty, 'or')}, so that empty category is left out.")
     return notes
+
+
+def _empty_category_note(fit: Fit) -> str:
+    meaning = fit.outcome.meaning
+    if len(fit.family.reported) == 1 or not meaning.ordered:
+        return ""
+    empty = [each for each in meaning.categories if each not in map(meaning.code, fit.outcome.values)]
+    if not empty:
+        return ""
+    return f"No case has {fit.outcome.name} = {listing(empty, 'or')}, so that empty category is left out."
+
+
+def _sample_notes(sample: Sample) -> list[str]:
+    prevalence = sample.options.prevalence
+    corrected = f"The intercept is corrected to a population prevalence of {prevalence:g}." if prevalence else ""
+    return [*exclusion_notes(sample), design_note(sample), corrected]
+
+
+def saved_notes(equation: Equation) -> list[str]:
+    """The notes that a saved model keeps. None has a value of any one case, or a level outside the sample."""
+    if not isinstance(equation, Fit):
+        return data_notes(equation)
+    sample = equation.sample
+    return list(filter(None, (*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation))))
 
 
 def data_notes(equation: Equation) -> list[str]:
     """Everything that a reader of the results should know about the data."""
     if not isinstance(equation, Fit):
         return list(equation.notes) if isinstance(equation, Saved) else []
-    sample, prevalence = equation.sample, equation.options.prevalence
-    corrected = f"The intercept is corrected to a population prevalence of {prevalence:g}." if prevalence else ""
+    sample = equation.sample
     return [
         note
         for note in (
-            *exclusion_notes(sample),
-            design_note(sample),
-            corrected,
+            *_sample_notes(sample),
             *reading_notes(sample),
             *coding_notes(equation),
+            _empty_category_note(equation),
             *stray_code_notes(equation),
         )
         if note

@@ -18,7 +18,7 @@ from ogive.report.effect_text import effect_paragraphs
 from ogive.report.figures import report_figures
 from ogive.report.methods_text import methods_text, references
 from ogive.report.model_text import checks_text, fit_text, sample_text, selection_text
-from ogive.report.notes import reading_notes
+from ogive.report.notes import shared_reading_notes
 from ogive.report.outline import Outline
 from ogive.report.results import Results, Unavailable, attempt
 from ogive.report.spss import spss_tables
@@ -151,8 +151,7 @@ class Sections:
             (figures.get("influence"), "the leverage, residuals and influence of the cases"),
             after="No case was flagged as unusual." * (cases is None),
         )
-        hidden = None if self.identify else fit.options.id
-        if notes := list(filter(None, map(without_advice, reading_notes(fit.sample, hidden)))):
+        if notes := list(filter(None, map(without_advice, shared_reading_notes(fit.sample)))):
             outline.subsection("Notes on the data")
             outline.elements.append(Bullets(notes))
 

@@ -21,7 +21,7 @@ from ogive.families import FAMILIES, LINKS
 from ogive.language.parser import parse
 from ogive.language.terms import Formula
 from ogive.language.tree import Call
-from ogive.storage import version_1
+from ogive.storage import version_2
 from ogive.storage.fields import FieldError, Fields, from_code
 
 
@@ -31,7 +31,7 @@ def _require(condition: object, fault: str) -> None:
 
 
 def _column(entry: Fields, categories: list[Any], labelled: list[Fields]) -> Column:
-    _require(entry.get("type", str) in version_1.COLUMN_TYPES, 'a column has an unknown "type"')
+    _require(entry.get("type", str) in version_2.COLUMN_TYPES, 'a column has an unknown "type"')
     column = Column(entry.get("name", str), entry.get("type", str), tuple(categories), label=entry.get("label", str))
     labels = {from_code(column, each.get("code", object)): each.get("label", str) for each in labelled}
     return replace(column, value_labels={code: text for code, text in labels.items() if text != column.code(code)})
@@ -39,7 +39,14 @@ def _column(entry: Fields, categories: list[Any], labelled: list[Fields]) -> Col
 
 def _predictor(entry: Fields) -> Column:
     column = _column(entry, entry.each("categories", str), entry.entries("value_labels"))
-    return replace(column, ordered=entry.get("ordered", bool))
+    pooled = entry.get("pooled", bool)
+    _require(not pooled or (column.kind == "text" and column.categories), 'only text can be "pooled"')
+    return replace(
+        column,
+        ordered=entry.get("ordered", bool),
+        pooled=frozenset() if pooled else None,
+        spelled=entry.get("spelled", bool),
+    )
 
 
 def _outcome(entry: Fields) -> Outcome:
@@ -52,10 +59,10 @@ def _outcome(entry: Fields) -> Outcome:
 
 
 def _state(call: Call, entry: Fields) -> State:
-    state = {name: [entry.get(name, float)] for name in version_1.TRANSFORM_NUMBERS if name in entry.content}
+    state = {name: [entry.get(name, float)] for name in version_2.TRANSFORM_NUMBERS if name in entry.content}
     state |= {
-        name: [float(version_1.INFINITIES.get(value, value)) for value in entry.get(name, list)]
-        for name in version_1.TRANSFORM_LISTS
+        name: [float(version_2.INFINITIES.get(value, value)) for value in entry.get(name, list)]
+        for name in version_2.TRANSFORM_LISTS
         if name in entry.content
     }
     ordered = all(len(state[name]) > 1 and np.all(np.diff(state[name]) >= 0) for name in {"knots", "breaks"} & {*state})
@@ -95,7 +102,7 @@ def _options(content: Fields) -> Options:
     return Options.of(
         {
             **{name: content.get(name, str) for name in ("family", "link", "method")},
-            **{name: sample.get(name, kind, optional=True) for name, kind in version_1.SAMPLE.items()},
+            **{name: sample.get(name, kind, optional=True) for name, kind in version_2.SAMPLE.items()},
             **{name: {key: each.each(key, str) for key in each.content} or None for name, each in tokens.items()},
             "case": reading.get("case", str, optional=True),
             "nonproportional": tuple(content.each("nonproportional", str)),
@@ -153,7 +160,7 @@ def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, Summary]:
 def decode_statistics(content: Fields) -> Mapping[str, Any]:
     """The row of `statistics`."""
     entry = content.within("statistics")
-    names = (*version_1.STATISTICS, *(name for name in version_1.DESIGN_STATISTICS if name in entry.content))
+    names = (*version_2.STATISTICS, *(name for name in version_2.DESIGN_STATISTICS if name in entry.content))
     required = ("n", "parameters", "deviance", "df")
     row = {name: entry.get(name, float, optional=name not in required) for name in names}
-    return {name: int(each) if each is not None and name in version_1.COUNTS else each for name, each in row.items()}
+    return {name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in row.items()}

@@ -8,11 +8,12 @@ import numpy as np
 
 from ogive.design.columns import Column
 from ogive.design.encoder import Encoder
+from ogive.design.pooling import text_uses
 from ogive.design.summaries import Summary, factor_columns
 from ogive.design.variables import Factor, Numeric
 from ogive.effects.new_data import cleaning_options
 from ogive.estimation.equation import Equation
-from ogive.storage import version_1
+from ogive.storage import version_2
 from ogive.storage.fields import to_code
 
 
@@ -36,37 +37,42 @@ def _outcome(equation: Equation) -> dict[str, Any]:
     }
 
 
-def _categories(encoder: Encoder, column: Column) -> list[str]:
-    """The text values that the model needs to know, which for a factor are not those seen only outside the sample."""
-    using = [each for each in encoder.variables.values() if column.name in each.node.columns]
-    factors = [each for each in using if isinstance(each, Factor) and each.column]
-    if len(factors) < len(using) or any(column.name in node.columns for node in encoder.formula.offsets):
-        return list(column.categories)
-    kept = {*column.value_labels, *(level for factor in factors for level in factor.levels)}
-    return [text for position, text in enumerate(column.categories) if position in kept]
+def _held_values(equation: Equation, column: Column) -> set[float]:
+    """The values whose text or label may be saved: those of the sample, and those that the formula names."""
+    uses = text_uses(equation.encoder.formula, column)
+    is_scale = uses.by_order and column.kind == "text"
+    if equation.root is None or column.kind == "boolean" or column.pooled is not None or is_scale:
+        return {*map(float, range(len(column.categories))), *column.value_labels}
+    summary = equation.summaries[column.name]
+    present = summary.values or [code for code in column.value_labels if summary.low <= code <= summary.high]
+    return {*present, *uses.named}
 
 
-def _column(encoder: Encoder, column: Column) -> dict[str, Any]:
+def _column(equation: Equation, column: Column) -> dict[str, Any]:
+    held = _held_values(equation, column)
+    labels = ((code, text) for code, text in column.value_labels.items() if code in held)
     return {
         "name": column.name,
         "label": column.label,
         "type": column.kind,
-        "categories": _categories(encoder, column),
+        "categories": [text for position, text in enumerate(column.categories) if position in held],
         "ordered": column.ordered,
-        "value_labels": [{"code": to_code(column, code), "label": text} for code, text in column.value_labels.items()],
+        "pooled": column.pooled is not None,
+        "spelled": column.spelled,
+        "value_labels": [{"code": to_code(column, code), "label": text} for code, text in labels],
     }
 
 
 def _transforms(encoder: Encoder) -> list[dict[str, Any]]:
-    formula, spelled = encoder.formula, {value: text for text, value in version_1.INFINITIES.items()}
+    formula, spelled = encoder.formula, {value: text for text, value in version_2.INFINITIES.items()}
     used = {str(node) for root in formula.variables + formula.offsets for node in root.walk()}
     return [
         {
             "expression": call,
-            **{name: state[name][0] for name in version_1.TRANSFORM_NUMBERS if name in state},
+            **{name: state[name][0] for name in version_2.TRANSFORM_NUMBERS if name in state},
             **{
                 name: [spelled.get(value, value) for value in state[name]]
-                for name in version_1.TRANSFORM_LISTS
+                for name in version_2.TRANSFORM_LISTS
                 if name in state
             },
         }
@@ -102,9 +108,9 @@ def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -
 
 
 def _statistics(row: Mapping[str, Any]) -> dict[str, Any]:
-    numbers = {name: _number(row[name]) for name in version_1.STATISTICS + version_1.DESIGN_STATISTICS if name in row}
+    numbers = {name: _number(row[name]) for name in version_2.STATISTICS + version_2.DESIGN_STATISTICS if name in row}
     return {
-        name: int(each) if each is not None and name in version_1.COUNTS else each for name, each in numbers.items()
+        name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in numbers.items()
     }
 
 
@@ -137,12 +143,12 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
             for node, each in encoder.variables.items()
         ],
         "transforms": _transforms(encoder),
-        "columns": [_column(encoder, encoder.scope.columns[name]) for name in formula.predictors],
+        "columns": [_column(equation, encoder.scope.columns[name]) for name in formula.predictors],
         "labels": {name: str(label) for name, label in options.labels.items() if name in used},
         "summaries": [_summary(encoder, name, each, factors) for name, each in summaries.items()],
         "sample": {
             name: None if (value := getattr(options, name)) is None else kind(value)
-            for name, kind in version_1.SAMPLE.items()
+            for name, kind in version_2.SAMPLE.items()
         },
         "reading": {"missing": {}, "keep": {}, "case": None} | reading,
         "statistics": None if statistics is None else _statistics(statistics),

@@ -14,10 +14,11 @@ from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import Equation
 from ogive.messages import either
 from ogive.output import PathLike, whole_file
+from ogive.storage import version_1
 from ogive.storage.decoding import decode_equation, decode_statistics, decode_summaries
 from ogive.storage.encoding import encode
 from ogive.storage.fields import Fields
-from ogive.storage.version_1 import FORMAT, VERSION
+from ogive.storage.version_2 import FORMAT, VERSION
 
 # The covariance of the most coefficients that a model may have takes less than this.
 _LARGEST_FILE = 1 << 30
@@ -91,7 +92,7 @@ def _read(source: Path) -> dict[str, Any]:
             f"{source} has format version {version:g}, from a newer ogive; this one reads up to {VERSION}. "
             "Upgrade ogive."
         )
-    if content.pop("sha256", None) != _checksum(content) or version != VERSION:
+    if content.pop("sha256", None) != _checksum(content) or version not in (1, VERSION):
         raise DataError(f"{source} is damaged or was edited: its contents do not match its checksum. {_AGAIN}")
     return content
 
@@ -104,6 +105,8 @@ def load(path: PathLike) -> Saved:
     content = Fields(_read(source))
     inputs.protect([source], inputs.MODEL)
     try:
+        if content.get("version", float) == 1:
+            content = version_1.migrate(content)
         equation = decode_equation(content)
         fitted = equation.root is not None
         return Saved(

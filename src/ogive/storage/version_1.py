@@ -1,22 +1,16 @@
-"""The names that version 1 of the saved format fixes. docs/saved-models.md describes each field."""
+"""Files of format version 1, brought up to version 2."""
 
-FORMAT, VERSION = "ogive-model", 1
+from typing import Any
 
-COLUMN_TYPES = ("number", "labelled", "boolean", "text")
-# The fields of "sample", which are options of the fit, with their types.
-SAMPLE: dict[str, type] = {
-    **dict.fromkeys(("where", "frequency", "trials", "id", "sampling_weights", "cluster", "strata"), str),
-    **{"single_cluster": str, "robust": bool, "prevalence": float},
-}
-COUNTS = ("n", "events", "excluded", "parameters", "df", "df_denominator")
-STATISTICS = (
-    *("n", "events", "excluded", "parameters", "log_likelihood", "deviance", "null_deviance", "chi_square", "df"),
-    *("p_value", "aic", "bic", "r2_mcfadden", "r2_cox_snell", "r2_nagelkerke", "r2_tjur"),
-)
-# Present only under a design with clusters or strata.
-DESIGN_STATISTICS = ("f_statistic", "df_denominator")
-# What a transform has learned: single numbers, and lists of numbers.
-TRANSFORM_NUMBERS = ("mean", "sd")
-TRANSFORM_LISTS = ("centres", "norms", "powers", "knots", "breaks")
-# JSON has no infinity, which the outer breaks of cut() may be.
-INFINITIES = {"-Inf": float("-inf"), "Inf": float("inf")}
+from ogive.storage.fields import Fields
+
+
+def migrate(content: Fields) -> Fields:
+    """The same model in the fields of version 2. Optional fields that version 1 lacks stay absent."""
+    columns = [_column(entry) for entry in content.entries("columns")]
+    return Fields({**content.content, "version": 2.0, "columns": columns})
+
+
+def _column(entry: Fields) -> dict[str, Any]:
+    # Version 1 listed every text of a column, so none of its categories stands for unlisted ones.
+    return {**entry.content, "pooled": False, "spelled": False}

@@ -1,0 +1,153 @@
+"""Text columns reduced to what the formula tells apart, so that a model holds no list of their other values.
+
+`I(diagnosis == "flu")` needs only "flu" and the rest. Every table, report and saved file then shows just those two.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ogive.arrays import Array, Floats
+from ogive.design.cases import Cases
+from ogive.design.columns import Column, number_text, spelling_key
+from ogive.design.summaries import FEW_VALUES
+from ogive.design.transforms import constants
+from ogive.language.parser import COMPARISONS
+from ogive.language.terms import Formula
+from ogive.language.tree import Chain, Name, Node, Number, Text, is_call, unwrapped
+from ogive.sources import Source
+from ogive.sources.tally import Tally, tallies
+
+# The second value of a two-valued column is a group, like a factor's reference level, if so many cases have it.
+_SMALLEST_GROUP = 10
+
+
+@dataclass
+class Uses:
+    """How a formula reads a column. `named` has the values that its conditions mention."""
+
+    named: set[float]
+    by_order: bool = False
+    as_numbers: bool = False
+    # As a factor, or in a comparison with another column.
+    by_level: bool = False
+
+
+def text_uses(formula: Formula, column: Column) -> Uses:
+    """Every way in which the terms and offsets read the column."""
+    uses = Uses(set())
+    for root in formula.variables + formula.offsets:
+        for parent in _parents(root, Name(column.name)):
+            _add_use(uses, column, parent)
+    return uses
+
+
+def _parents(node: Node, name: Name, parent: Node | None = None) -> Iterator[Node | None]:
+    """What stands around each mention of the name, apart from parentheses."""
+    if (node := unwrapped(node)) == name:
+        yield parent
+    for child in node.children:
+        yield from _parents(child, name, node)
+
+
+def _add_use(uses: Uses, column: Column, parent: Node | None) -> None:
+    match parent:
+        case Chain((_, listed), ("%in%",)):
+            sign, levels = "==", constants(listed)
+        case Chain(operands, (sign,)) if sign in COMPARISONS:
+            levels = [each.value for each in map(unwrapped, operands) if isinstance(each, Text | Number)]
+        case Node() if is_call(parent, "is.na"):
+            return
+        case Node() if is_call(parent, "numeric"):
+            uses.as_numbers = True
+            return
+        case _:
+            sign, levels = "", []
+    if not levels:
+        uses.by_level = True
+    elif sign in ("==", "!=") or isinstance(levels[0], str):
+        uses.named |= {value for level in levels if (value := column.find(level)) is not None}
+        uses.by_order |= sign not in ("==", "!=")
+    else:
+        uses.as_numbers = True
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """A column's new meaning, and the new value of each of its old categories, or of each of its sorted `codes`."""
+
+    column: Column
+    values: Array
+    codes: Floats | None = None
+
+    def __call__(self, old: Array) -> Array:
+        if self.codes is None and old.dtype.kind != "f":
+            return self.values[old]
+        positions = np.nan_to_num(old).astype(np.intp) if self.codes is None else np.searchsorted(self.codes, old)
+        new = self.values.take(positions, mode="clip")
+        return np.where(np.isnan(old), np.nan, new) if np.isnan(old).any() else new
+
+
+def find_recodings(formula: Formula, columns: Mapping[str, Column], cases: Source[Cases]) -> dict[str, Recoding]:
+    """The recoding of each text column whose categories the model does not need."""
+    factors = {node.name for node in formula.variables if isinstance(node, Name)}
+    recodings = {}
+    for name, column in columns.items():
+        # Many labels are text in disguise, as Stata's `encode` makes it. A few are a codebook's.
+        encoded = column.kind == "labelled" and len(column.value_labels) > FEW_VALUES
+        if (column.kind != "text" and not encoded) or name in factors:
+            continue
+        uses = text_uses(formula, column)
+        if uses.by_level or uses.by_order:
+            continue
+        if encoded:
+            if not uses.as_numbers:
+                recodings[name] = _pooled_codes(column, uses)
+        elif not uses.as_numbers:
+            if not _is_two_groups(column, uses, cases):
+                recodings[name] = _pooled(column, uses)
+        elif len(column.categories) > FEW_VALUES and not np.isnan(column.numbers).any() and not uses.named:
+            recodings[name] = Recoding(Column(name, label=column.label, spelled=True), column.numbers)
+    return recodings
+
+
+def _is_two_groups(column: Column, uses: Uses, cases: Source[Cases]) -> bool:
+    if len(column.categories) != 2 or not uses.named:
+        return False
+    name = column.name
+    (tally,) = tallies(cases, lambda block: [Tally.of(block.values[name], [block.count])])
+    return bool((tally.totals[0][np.isin(tally.values, (0, 1))] >= _SMALLEST_GROUP).sum() == 2)
+
+
+def _pooled(column: Column, uses: Uses) -> Recoding:
+    texts = column.categories
+    # Other spellings of a named text stay listed, or new data would take them for it.
+    keys = {spelling_key(texts[int(value)]) for value in uses.named}
+    listed = [position for position, text in enumerate(texts) if spelling_key(text) in keys]
+    names = [texts[position] for position in listed]
+    values = np.full(len(texts), len(listed), np.int8 if len(listed) < 128 else np.int32)
+    values[listed] = np.arange(len(listed))
+    labels = {float(new): column.value_labels[old] for new, old in enumerate(listed) if old in column.value_labels}
+    categories = (*names, _name_for_others([column.show(position) for position in listed], names))
+    others = frozenset([*texts, *column.value_labels.values()]).difference(names, labels.values())
+    return Recoding(replace(column, categories=categories, value_labels=labels, ordered=False, pooled=others), values)
+
+
+def _pooled_codes(column: Column, uses: Uses) -> Recoding:
+    codes = sorted({*column.value_labels, *uses.named})
+    labels = {float(position): column.show(code) for position, code in enumerate(codes)}
+    as_text = replace(column, kind="text", categories=tuple(map(number_text, codes)), value_labels=labels)
+    return replace(_pooled(as_text, Uses({float(codes.index(code)) for code in uses.named})), codes=np.array(codes))
+
+
+def _name_for_others(shown: Sequence[str], taken: Sequence[str]) -> str:
+    name = "any value" if not shown else f"not {shown[0]}" if len(shown) == 1 else "any other"
+    while name in taken:
+        name = f"({name})"
+    return name
+
+
+def recoded(recodings: Mapping[str, Recoding], cases: Cases) -> Cases:
+    """The cases with their text columns recoded. Missing values stay missing."""
+    return cases.assign({name: recoding(cases.values[name]) for name, recoding in recodings.items()})
