@@ -6,10 +6,12 @@ sources. A file is known both by its place and by its identity, which covers lin
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from ogive.errors import DataError
 
 # The `content` of a saved model. A model that was loaded may be replaced by a model, and by nothing else.
 MODEL = "a saved model"
@@ -82,6 +84,34 @@ def own_inputs() -> Iterator[None]:
         yield
     finally:
         _places, _versions, _written = before
+
+
+@contextmanager
+def unchanged(files: Sequence[Path]) -> Iterator[Callable[[], None]]:
+    """For work that reads files more than once: give a check that they are still as they were on entry.
+
+    The check is also made if the block fails, since a change would be the true cause.
+    """
+    before = [_state(file) for file in files]
+
+    def check() -> None:
+        for file, state in zip(files, before):
+            if _state(file) != state:
+                raise DataError(f"{file} changed while it was being read, so nothing was written. Try again.")
+
+    try:
+        yield check
+    except Exception:
+        check()
+        raise
+
+
+def _state(file: Path) -> tuple[_Version, int] | None:
+    """A copy can be given the time of change of the file that it replaces, but not its ctime. A pipe has no state."""
+    if not file.is_file():
+        return None
+    status = file.stat()
+    return _Version.of(status), status.st_ctime_ns
 
 
 def _is_at(place: Path, status: os.stat_result) -> bool:

@@ -1,7 +1,7 @@
 """The result type: unrounded numbers, with a title, notes and a display."""
 
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +13,7 @@ from ogive import formats
 from ogive.errors import OgiveError
 from ogive.grid import Cell, Grid, Heading, Row
 from ogive.messages import suggestion
-from ogive.output import PathLike, whole_file
+from ogive.output import PathLike
 from ogive.vocabulary import Shown, shown
 
 _SCREEN_ROWS = 200
@@ -107,14 +107,13 @@ class Table:
     def save(self, path: PathLike) -> None:
         """Write the table as its suffix says: csv or parquet unrounded; docx, html, md, tex or xlsx formatted."""
         from ogive import render
+        from ogive.render import rows
 
         suffix = Path(path).suffix.lower()
         if suffix == ".parquet":
-            with whole_file(path, self.title) as scratch:
-                self.data.lazy().sink_parquet(scratch)
+            rows.write_parquet(self.data.lazy(), path, self.title)
         elif suffix == ".csv":
-            with whole_file(path, self.title) as scratch:
-                _inert(self.data.lazy()).sink_csv(scratch)
+            rows.write_csv(self._frames(), path, content=self.title)
         elif suffix not in render.SUFFIXES:
             raise OgiveError(
                 f"Cannot tell the format of {path}. {suggestion(suffix, ('.csv', '.parquet', *render.SUFFIXES))}"
@@ -125,6 +124,14 @@ class Table:
             )
         else:
             render.save(render.Document("", elements=[self.grid()]), path, self.title)
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        """The rows in frames that fit in memory. There is always one, for the column names."""
+        if isinstance(self.data, pl.DataFrame):
+            yield self.data
+        else:
+            yield pl.DataFrame(schema=self.data.collect_schema())
+            yield from self.data.collect_batches()
 
     def grid(self, most: int | None = None) -> Grid:
         """The table laid out for reading. If it has more than `most` rows, only the first few are shown."""
@@ -171,14 +178,6 @@ def _row(line: Line, rows: Sequence[tuple[Cell, ...]], width: int) -> Row:
         return Row((Cell(line.label),), line.indent)
     cells = rows[line.row] if line.row is not None else tuple(map(Cell, line.texts + ("",) * width))[:width]
     return Row((Cell(line.label), *cells), line.indent)
-
-
-def _inert(frame: pl.LazyFrame) -> pl.LazyFrame:
-    """Put an apostrophe before text that a spreadsheet would run as a formula on opening a CSV file."""
-    risky = r"^([=@\t\r]|[+-].*[^0-9.])"
-    names = frame.collect_schema().names()
-    renamed = dict(zip(names, pl.Series(names).str.replace(risky, "'$1")))
-    return frame.with_columns(pl.col(pl.String).str.replace(risky, "'$1")).rename(renamed)
 
 
 def user_column(name: str) -> Shown:

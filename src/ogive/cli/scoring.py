@@ -2,29 +2,30 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 import polars as pl
 
-from ogive.cli import paths, printing
+from ogive.cli import own_columns, paths, printing
 from ogive.cli.process import UsageError, tell
+from ogive.design.summaries import factor_columns
 from ogive.effects.new_data import Reading, open_columns, open_new
 from ogive.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
+from ogive.estimation.equation import Equation
 from ogive.estimation.parts import FramePart, Part, part_bytes
+from ogive.inputs import unchanged
 from ogive.messages import counted, listing
 from ogive.progress import tracked, working
 from ogive.readers import Metadata, Origin, check_table_name, write_table
-from ogive.readers.formats import format_of
+from ogive.readers.formats import find_files, format_of
 from ogive.readers.parts import Scratch
 from ogive.storage import saved
 from ogive.table import Table, frame_of, user_column
 
 _MEASURES = ("estimate", "std_error", "conf_low", "conf_high")
-# Text that loses nothing as a number: no leading zero as in a postcode, and no more digits than a sheet keeps.
-_WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 
 
 @dataclass
@@ -51,28 +52,38 @@ def score(
     equation = saved.load(path)
     equation = replace(equation, options=replace(equation.options, memory=memory))
     predictor, tally = make_predictor(equation, scale, conf_level), _Tally()
-    with working("Predicting"):
+    # The file is read once for the predictors and once for the cells to copy.
+    with working("Predicting"), unchanged([] if data == "-" else find_files(data)) as check_unchanged:
         origin = open_new(equation, data, **reading)
         new = open_columns(equation, origin)
         names = _added_names(predictor, origin.columns)
         parts, metadata = _own_rows(origin, memory)
-        typed = json or (output is not None and check_table_name(output) in (".xlsx", ".parquet"))
-        convert = _numbers(parts, metadata) if typed and format_of(origin.files[0], origin.name) == "text" else None
+        suffix = check_table_name(output) if output else ".json" if json else ".csv"
+        convert = _conversion(equation, origin, parts, metadata, suffix)
         read = Reading(equation.encoder, new.metadata)
         predictions = new.parts.map(lambda part: _predictions(predictor, read, part, names))
-        own = (part.load() for part in tracked(parts, len(parts)))
-        frames = _side_by_side(map(convert, own) if convert else own, predictions, tally)
+        own = map(convert or own_columns.texts, (part.load() for part in tracked(parts, len(parts))))
+        frames = _side_by_side(own, predictions, tally, check_unchanged)
         subject = f"{scale_name(scale)} of {equation.subject}"
         if output:
-            write_table(frames, output, metadata)
+            escaped = write_table(frames, output, metadata, convert.mixed if convert else ())
         else:
-            _print(frames, metadata, f"Predicted {subject}", json)
+            escaped = _print(frames, metadata, f"Predicted {subject}", json)
     used = equation.encoder.formula.predictors
     notes = [note.text for note in new.metadata.notes if note.column is None or note.column in used]
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
-    tell("\n".join(filter(None, [done, blank, *notes, rate_note(equation)])))
+    tell("\n".join(filter(None, [done, blank, _escape_note(escaped), *notes, rate_note(equation)])))
+
+
+def _escape_note(cells: int) -> str:
+    if not cells:
+        return ""
+    return (
+        f"An apostrophe was put before {counted(cells, 'cell')} that a spreadsheet would run as a formula. "
+        "An .xlsx or .parquet file keeps such text as it is."
+    )
 
 
 def _width(predictor: Predictor) -> int:
@@ -104,30 +115,23 @@ def _own_rows(origin: Origin, memory: str | None) -> tuple[Sequence[Part], Metad
     return [FramePart(dataset.frame, 0)], dataset.metadata
 
 
-def _numbers(parts: Sequence[Part], metadata: Metadata) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    """For formats that have types: a function that turns a text file's columns of plain numbers into numbers."""
-    patterns = {
-        pl.Float64: rf"^({_WHOLE}(\{metadata.decimal}[0-9]+)?)?$".replace(r"\,", ","),
-        pl.Int64: f"^({_WHOLE})?$",
-    }
-    types: dict[str, Any] = {}
-    for dtype, pattern in patterns.items():
-        fits = pl.concat(part.load().select(pl.all().str.contains(pattern).all()) for part in parts)
-        types |= {each.name: dtype for each in fits if each.all()}
-    return lambda frame: _cast(frame, types)
-
-
-def _cast(frame: pl.DataFrame, types: Mapping[str, Any]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [
-            each.str.replace(",", ".").cast(types[each.name], strict=False) if each.name in types else each
-            for each in frame
-        ]
-    )
+def _conversion(
+    equation: Equation, origin: Origin, parts: Sequence[Part], metadata: Metadata, suffix: str
+) -> own_columns.Conversion | None:
+    """How the user's columns get the types of the output's format; None if that is text."""
+    if suffix in (".csv", ".tsv"):
+        return None
+    source = format_of(origin.files[0], origin.name)
+    if source in ("Parquet", "Arrow") and suffix != ".json":
+        return own_columns.Conversion()
+    encoder = equation.encoder
+    quantities = set(encoder.formula.predictors) - factor_columns(encoder)
+    frames = (part.load() for part in parts)
+    return own_columns.conversion(frames, source, metadata.decimal, quantities, to_sheet=suffix == ".xlsx")
 
 
 def _side_by_side(
-    own: Iterable[pl.DataFrame], predictions: Iterator[pl.DataFrame], tally: _Tally
+    own: Iterable[pl.DataFrame], predictions: Iterator[pl.DataFrame], tally: _Tally, check_unchanged: Callable[[], None]
 ) -> Iterator[pl.DataFrame]:
     """Join two runs of frames that hold the same rows, cut in different places."""
     held = next(predictions)
@@ -138,14 +142,15 @@ def _side_by_side(
         tally.rows += frame.height
         tally.blank += added.to_series().null_count()
         yield frame.hstack(added)
+    check_unchanged()
 
 
-def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json: bool) -> None:
+def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json: bool) -> int:
     """Go through a temporary file, so that an error in a late row leaves nothing half printed."""
     as_table = json or sys.stdout.isatty()
     with Scratch() as scratch:
         file = scratch.folder / ("scored.parquet" if as_table else "scored.csv")
-        write_table(frames, file, metadata)
+        escaped = write_table(frames, file, metadata)
         if as_table:
             rows = pl.scan_parquet(file, glob=False)
             display = {name: user_column(name) for name in rows.collect_schema()}
@@ -155,3 +160,4 @@ def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json:
             with file.open("rb") as scored:
                 shutil.copyfileobj(scored, sys.stdout.buffer)
     scratch.remove()
+    return escaped

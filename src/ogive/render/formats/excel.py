@@ -4,20 +4,18 @@ import io
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
-
-from xlsxwriter import Workbook
 
 from ogive.errors import OgiveError
 from ogive.grid import Cell, Grid
 from ogive.render.document import Bullets, Document, Figure, Paragraph, Section, label
 from ogive.render.formats import Link
+from ogive.render.formats.excel_book import MOST_COLUMNS, MOST_ROWS, Book
 from ogive.render.formats.excel_numbers import number_format
 from ogive.render.layout import grouped, is_heading, spans
 from ogive.render.terminal import RULER, wrap
 from ogive.render.text import Text, bold, column_heading, italic, note, plain, runs
 
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_NAME = 1_048_576, 16_384, 31
+_LONGEST_NAME = 31
 _TEXT_WIDTH, _WIDEST_COLUMN, _TALLEST_ROW = 80, 50, 409
 _FONTS: dict[str, dict[str, object]] = {
     "plain": {},
@@ -29,8 +27,7 @@ _FONTS: dict[str, dict[str, object]] = {
 
 def render(document: Document, link: Link) -> bytes:
     """The .xlsx file."""
-    buffer = io.BytesIO()
-    book = _Book(buffer)
+    book = Book()
     book.set_properties({"title": plain(document.name)})
     if not document.lone_table:
         _text(_Sheet(book, "Report"), document)
@@ -42,33 +39,19 @@ def render(document: Document, link: Link) -> bytes:
             sheet.remark(note(element.note))
             options = {"image_data": io.BytesIO(element.draw("png")), "description": plain(element.description)}
             sheet.cells.insert_image(sheet.row + 1, 0, "figure.png", options)
-    book.close()
-    return buffer.getvalue()
-
-
-class _Book(Workbook):  # type: ignore[misc]  # XlsxWriter has no type information.
-    def __init__(self, buffer: io.BytesIO) -> None:
-        super().__init__(buffer, {"in_memory": True})
-        self._looks: dict[frozenset[tuple[str, object]], Any] = {}
-
-    def look(self, **properties: object) -> Any:
-        """A cell format, made once however many cells have it."""
-        key = frozenset(properties.items())
-        if key not in self._looks:
-            self._looks[key] = self.add_format(properties)
-        return self._looks[key]
+    return book.finished()
 
 
 class _Sheet:
     """A worksheet that is filled from the top; `row` is the line being written."""
 
-    def __init__(self, book: _Book, name: str) -> None:
+    def __init__(self, book: Book, name: str) -> None:
         self.book, self.cells, self.row = book, book.add_worksheet(_sheet_name(name)), 0
         self.cells.hide_gridlines(2)
         self.cells.fit_to_pages(1, 0)
 
     @classmethod
-    def titled(cls, book: _Book, name: str, title: str) -> "_Sheet":
+    def titled(cls, book: Book, name: str, title: str) -> "_Sheet":
         # The number comes first, so names stay distinct when they are cut short.
         sheet = cls(book, f"{name} {title}")
         for run in runs([bold(name), italic(title)]):
@@ -79,9 +62,6 @@ class _Sheet:
         """Write text, never a formula or a link, in one cell or merged up to column `last`."""
         parts = [(run.text, _FONTS[run.style]) for run in runs(text)] or [("", {})]
         words, font = parts[0]
-        if len(parts) == 1 and words.startswith("<r>"):
-            # XlsxWriter would take this for rich text that is already XML.
-            parts = [(words[0], font), (words[1:], font)]
         style = self.book.look(**look, **(font if len(parts) == 1 else {}))
         if last is not None and last > column:
             self.cells.merge_range(self.row, column, self.row, last, "", style)
@@ -154,7 +134,7 @@ def _widths(grid: Grid) -> list[int]:
 
 def _table(sheet: _Sheet, grid: Grid) -> None:
     # The caption, the headings and the note take five rows at most.
-    if len(grid.rows) + 5 > _MOST_ROWS or len(grid.headings) > _MOST_COLUMNS:
+    if len(grid.rows) + 5 > MOST_ROWS or len(grid.headings) > MOST_COLUMNS:
         raise OgiveError(f'The table "{plain(grid.title)}" is larger than an Excel sheet. Save it as .csv.')
     widths = _widths(grid)
     last = len(widths) - 1

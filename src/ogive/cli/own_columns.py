@@ -1,0 +1,136 @@
+"""The user's own columns in a scored file, given the types of its format only where that changes no value."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ogive.render.rows import as_text
+
+# No leading zero as in a postcode, and no more digits than a sheet keeps.
+_WHOLE = r"(0|-?[1-9][0-9]{0,14})"
+_DECIMAL = rf"(-0|{_WHOLE})\.[0-9]+"
+# As programs write it. 12E3 is a code.
+_EXPONENT = r"-?[1-9](\.[0-9]+)?[eE][+-][0-9]{1,3}"
+# Seventeen digits tell any two floats apart, so more than that is not a measurement.
+_FLOAT_DIGITS = 17
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """What some of a column's cells hold."""
+
+    whole: bool = False
+    fractions: bool = False
+    # Whole numbers written as 61.0, and other numbers that end in a zero, as 250.10 does.
+    point_zero: bool = False
+    padded: bool = False
+    # Text without digits, such as NA; and with digits, but no plain number.
+    words: bool = False
+    codes: bool = False
+
+    def __or__(self, other: "_Seen") -> "_Seen":
+        return _Seen(**{name: own or getattr(other, name) for name, own in vars(self).items()})
+
+    def is_numeric(self, is_quantity: bool) -> bool:
+        """Whether its digits are all numbers. In a column that may hold codes, 250.10 is not 250.1, nor 250.0 250."""
+        has_numbers = self.whole or self.fractions or self.point_zero or self.padded
+        spelling_matters = self.padded or (self.whole and self.point_zero)
+        return has_numbers and not self.codes and (is_quantity or not spelling_matters)
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """Columns to cast; `mixed` ones, of numbers and words, which only a sheet can hold; and the decimal mark."""
+
+    types: Mapping[str, pl.DataType] = field(default_factory=dict)
+    mixed: frozenset[str] = frozenset()
+    decimal: str = "."
+
+    def __call__(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([self._column(values) for values in frame])
+
+    def _column(self, values: pl.Series) -> pl.Series:
+        if values.dtype == pl.String and (values.name in self.types or values.name in self.mixed):
+            values = _with_points(values, self.decimal)
+        return values.cast(self.types[values.name], strict=False) if values.name in self.types else values
+
+
+def texts(frame: pl.DataFrame) -> pl.DataFrame:
+    """Every column as text, for a text file or the screen."""
+    return pl.DataFrame([as_text(values) for values in frame])
+
+
+def conversion(
+    frames: Iterable[pl.DataFrame], source: str, decimal: str, quantities: Collection[str], to_sheet: bool
+) -> Conversion:
+    """For a format that has types: plain numbers in a text file become numbers, and whole floats integers.
+
+    `source` is the format of the user's file, and `quantities` are the columns that the model uses as numbers.
+    """
+    seen: dict[str, _Seen] = {}
+    # In these formats, numbers that stand among words or missing values such as .a have been read as text.
+    may_be_mixed = to_sheet and source not in ("Parquet", "Arrow", "JSON Lines")
+    floats = set()
+    for frame in frames:
+        for values in frame:
+            if values.dtype.is_float():
+                floats.add(values.name)
+                found = _in_floats(values)
+            elif values.dtype == pl.String and (source == "text" or may_be_mixed):
+                found = _in_text(_with_points(values, decimal), foreign=_has_point(values, decimal))
+            else:
+                continue
+            seen[values.name] = seen.get(values.name, _Seen()) | found
+    types: dict[str, pl.DataType] = {}
+    mixed = set()
+    for name, found in seen.items():
+        if not found.is_numeric(name in quantities):
+            continue
+        if found.words:
+            if to_sheet:
+                mixed.add(name)
+        elif found == _Seen(whole=True) and (source == "text" or name in floats):
+            types[name] = pl.Int64()
+        elif source == "text":
+            types[name] = pl.Float64()
+    return Conversion(types, frozenset(mixed), decimal)
+
+
+def _with_points(cells: pl.Series, decimal: str) -> pl.Series:
+    return cells if decimal == "." else cells.str.replace(r"([0-9]),([0-9])", "${1}.${2}")
+
+
+def _has_point(cells: pl.Series, decimal: str) -> bool:
+    """Among decimal commas, 1.234 may be a code or a thousand."""
+    return decimal != "." and cells.str.contains(r"[0-9]\.").any()
+
+
+def _in_floats(values: pl.Series) -> _Seen:
+    whole = values.cast(pl.Int64, strict=False).eq_missing(values)
+    return _Seen(whole=bool(values.count()), fractions=not whole.all())
+
+
+def _in_text(cells: pl.Series, foreign: bool) -> _Seen:
+    cells = cells.drop_nulls()
+    whole = cells.str.contains(f"^{_WHOLE}$")
+    rest = cells.filter(~whole & (cells != ""))
+    is_number = rest.str.contains(f"^({_DECIMAL}|{_EXPONENT})$")
+    numbers, others = rest.filter(is_number), rest.filter(~is_number)
+    point_zero = numbers.str.ends_with(".0")
+    padded = numbers.str.contains(r"\.[0-9]+0$")
+    has_digits = others.str.contains("[0-9]")
+    return _Seen(
+        whole=whole.any(),
+        fractions=(~point_zero & ~padded).any(),
+        point_zero=point_zero.any(),
+        padded=padded.any(),
+        words=(~has_digits).any(),
+        codes=foreign or has_digits.any() or _loses_digits(numbers),
+    )
+
+
+def _loses_digits(numbers: pl.Series) -> bool:
+    long = numbers.filter(numbers.str.len_bytes() > _FLOAT_DIGITS)
+    digits = long.str.replace(r"[eE].*", "").str.strip_chars("-0.").str.count_matches("[0-9]")
+    return (digits > _FLOAT_DIGITS).any() or numbers.cast(pl.Float64).is_infinite().any()
