@@ -43,7 +43,8 @@ class Crosstab:
     def notes(self) -> list[str]:
         """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
         sample = self._counted.sample
-        return [note for note in (*exclusion_notes(sample), design_note(sample), *reading_notes(sample)) if note]
+        notes = (*exclusion_notes(sample), design_note(sample), *reading_notes(sample))
+        return [render.printable(note) for note in notes if note]
 
     def _level(self, conf_level: float | None) -> float:
         return self._conf_level if conf_level is None else conf_level

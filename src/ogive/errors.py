@@ -1,8 +1,13 @@
 """The exceptions that ogive raises for a problem in the data, the model or the request."""
 
+from ogive.characters import printable
+
 
 class OgiveError(Exception):
-    """The base of every error that names a cause and a remedy for the user."""
+    """The base of every error that names a cause and a remedy for the user. It may quote data, and is safe to print."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(printable(message, newlines=True))
 
 
 class FormulaError(OgiveError):

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from ogive.characters import printable
 from ogive.errors import OgiveError
 
 # A plain global, because worker threads write messages too and would not see a context variable.
@@ -36,9 +37,17 @@ def option(name: str, value: object = ...) -> str:
     if value is True:
         return either(f"{name}=True", flag)
     return either(
-        f"{name}={json.dumps(value, ensure_ascii=False, default=str)}",
-        " ".join(f"{flag} {shlex.quote(word)}" for word in _words(value)),
+        f"{name}={printable(json.dumps(value, ensure_ascii=False, default=str))}",
+        " ".join(f"{flag} {_shell_word(word)}" for word in _words(value)),
     )
+
+
+def _shell_word(word: str) -> str:
+    """Only the quotes $'...' of bash and zsh can spell a control character."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    spelled = printable(word.replace("\\", "\\\\").replace("'", "\\'"))
+    return f"$'{spelled}'"
 
 
 def _words(value: object) -> list[str]:
@@ -49,7 +58,7 @@ def _words(value: object) -> list[str]:
 
 def listing(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:
     """Items in running text: "a, b and c", or "a, b and 12 more" past `most`."""
-    words = [str(item) for item in items]
+    words = [printable(str(item)) for item in items]
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most:,} more"
     return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
@@ -57,7 +66,7 @@ def listing(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:
 
 def quoted(text: object) -> str:
     """A user's name or value, set off from the sentence around it."""
-    return f'"{text}"'
+    return f'"{printable(str(text))}"'
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
@@ -75,7 +84,7 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     choices = list(known)
     folded = {choice.casefold(): choice for choice in choices}
     if close := difflib.get_close_matches(str(word)[:200].casefold(), folded, n=1):
-        return f'Did you mean "{folded[close[0]]}"?'
+        return f"Did you mean {quoted(folded[close[0]])}?"
     return f"Choose from {listing(map(quoted, choices), 'or', most=20)}." if choices else ""
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ogive import formats
+from ogive.characters import printable
 from ogive.errors import OgiveError
 from ogive.grid import Cell, Grid, Heading, Row
 from ogive.messages import suggestion
@@ -67,6 +68,11 @@ class Table:
     corner: str = "Term"
     # Whatever must live as long as `data` does, such as the folder that it reads from.
     anchor: object = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        # They quote the data, and people print them.
+        object.__setattr__(self, "title", printable(self.title))
+        object.__setattr__(self, "notes", list(map(printable, self.notes)))
 
     @property
     def columns(self) -> list[str]:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from ogive.characters import printable
 from ogive.errors import OgiveError
 
 # Single characters where possible, so that columns stay in line.
@@ -26,8 +27,6 @@ class UsageError(OgiveError):
 
 def tell(text: str) -> None:
     """Write a line to standard error. It may quote the data, so control characters are spelled out."""
-    from ogive.render.text import printable
-
     if sys.stderr is not None:
         with suppress(OSError):
             print(printable(text, newlines=True), file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 """The fitted equation, written out."""
 
+from ogive.characters import printable
 from ogive.design.encoder import INTERCEPT
 from ogive.estimation.equation import Equation
 
@@ -24,4 +25,4 @@ def equation_text(equation: Equation, digits: int) -> str:
         ]
         right = " ".join(pieces) or "0"
         lines.append(f"{left} = {right.removeprefix('+ ').replace('- ', '-', right.startswith('-'))}")
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))

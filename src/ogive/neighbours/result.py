@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from ogive.characters import printable
 from ogive.errors import UnsupportedError
 from ogive.estimation.options import Options
 from ogive.estimation.sample import Sample
@@ -36,7 +37,7 @@ class Result(ABC):
 
     def __init__(self, title: str, formula: str, size: str, notes: Sequence[str]) -> None:
         self.title, self.formula, self._size = title, formula, size
-        self.notes = list(notes)
+        self.notes = list(map(printable, notes))
 
     @abstractmethod
     def tables(self) -> dict[str, Table]:

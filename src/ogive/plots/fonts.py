@@ -7,7 +7,7 @@ from functools import cache
 from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.ft2font import FT2Font
 
-from ogive.render.text import printable
+from ogive.characters import printable
 
 SIZE = 9.0
 LINE = 1.2 * SIZE / 72

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ogive.characters import printable
 from ogive.errors import DataError
 from ogive.messages import counted, listing, quoted, suggestion
 
@@ -70,7 +71,8 @@ class Dataset:
     @property
     def notes(self) -> list[str]:
         """What the reader decided, then what is wrong with any column that cannot be used."""
-        return [*(note.text for note in self.metadata.notes), *self.metadata.faults.values()]
+        notes = [*(note.text for note in self.metadata.notes), *self.metadata.faults.values()]
+        return list(map(printable, notes))
 
     def declaring(
         self, missing: Mapping[str | None, Sequence[str]], kept: Mapping[str | None, Sequence[str]]
@@ -98,7 +100,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         size = f"{counted(self.frame.height, 'row')}, {counted(self.frame.width, 'column')}"
-        return "\n".join([f"{self.metadata.name}: {size}", str(self.frame), *self.notes])
+        return printable("\n".join([f"{self.metadata.name}: {size}", str(self.frame), *self.notes]), newlines=True)
 
 
 def unknown_column(column: str, source: str, known: Iterable[str]) -> DataError:

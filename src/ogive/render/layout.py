@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from ogive.characters import printable
 from ogive.grid import Grid, Row
-from ogive.render.text import printable, words
+from ogive.render.text import words
 
 
 @dataclass(frozen=True)

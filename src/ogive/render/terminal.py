@@ -6,10 +6,11 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
+from ogive.characters import printable
 from ogive.grid import Grid
 from ogive.render.document import Bullets, Document, Figure, Paragraph, Section, label
 from ogive.render.layout import Panel, Ruler, grouped, is_heading, panels, spans
-from ogive.render.text import plain, printable, words
+from ogive.render.text import plain, words
 
 __all__ = ["RULER", "document_text", "grid_text", "printable", "underlined", "wrap"]
 

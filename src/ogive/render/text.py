@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ogive.characters import printable
+
 Style = Literal["plain", "italic", "bold", "code"]
 
-# Controls, line separators, bidirectional overrides, lone surrogates and the two code points that XML forbids.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # Any space but those inside a group's size, "(n = 557)".
 _BREAK = re.compile(r"(?<!\([nN] =)(?<!\([nN]) ")
 _SYMBOLS = frozenset({"p", "z", "t", "F", "N", "n", "df", "SE", "OR", "M", "SD", "B", "b", "r", "Mdn", "R²"})
@@ -55,13 +55,6 @@ def typeset(text: str) -> list[Run]:
             found.append(italic(match[0]))
             start = match.end()
     return found
-
-
-def printable(text: str, newlines: bool = False) -> str:
-    r"""The text with control characters spelled out (`\x1b`, `\t`), so that they can be seen and do nothing."""
-    if newlines:
-        return "\n".join(map(printable, text.split("\n")))
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def runs(text: Text) -> list[Run]:

@@ -3,6 +3,7 @@
 import re
 
 from ogive import formats
+from ogive.characters import printable
 from ogive.design.columns import number_text
 from ogive.design.variables import Factor, Numeric
 from ogive.estimation.equation import Equation
@@ -183,10 +184,10 @@ def saved_notes(equation: Equation) -> list[str]:
 def data_notes(equation: Equation) -> list[str]:
     """Everything that a reader of the results should know about the data."""
     if not isinstance(equation, Fit):
-        return list(equation.notes) if isinstance(equation, Saved) else []
+        return list(map(printable, equation.notes)) if isinstance(equation, Saved) else []
     sample = equation.sample
     return [
-        note
+        printable(note)
         for note in (
             *_sample_notes(sample),
             *reading_notes(sample),
