@@ -15,6 +15,7 @@ from ogive.diagnostics import (
     collinearity,
     counts,
     discrimination,
+    dispersion,
     goodness,
     independence,
     influence,
@@ -297,7 +298,7 @@ class Model:
     @_table
     def overdispersion(self) -> Table:
         """Whether grouped counts vary more than the model allows."""
-        return counts.overdispersion(self._fit("overdispersion"))
+        return dispersion.overdispersion(self._fit("overdispersion"))
 
     @_table
     def proportional_odds(self) -> Table:

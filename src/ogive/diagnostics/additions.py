@@ -15,6 +15,7 @@ import numpy as np
 from ogive.arrays import Floats, Ints, Mask
 from ogive.design.matrix import Matrix
 from ogive.design.panels import Dense
+from ogive.diagnostics.rao_scott import corrected_test, fourth_powers
 from ogive.errors import ConvergenceError, SeparationError
 from ogive.estimation.auxiliary import Addition, refit
 from ogive.estimation.basis import Basis
@@ -44,6 +45,7 @@ class Extension:
 
     `root`, of their covariance, has no columns unless it was asked for. `change` is the mean change in probability,
     and that change relative to the mean chance of the less likely outcomes; NaN unless it was asked for.
+    `test` is the score test, where that stands in for Wald's.
     """
 
     estimates: Floats
@@ -51,12 +53,21 @@ class Extension:
     identified: Mask
     gain: float
     change: tuple[float, float] = (np.nan, np.nan)
+    test: dict[str, Any] | None = None
+
+
+def tests_by_score(fit: Fit) -> bool:
+    """Whether additions get Rao and Scott's score test. Wald's, on a plain sandwich, rejects far too often."""
+    options = fit.options
+    return options.has_design and bool(options.sampling_weights or options.strata or not options.cluster)
 
 
 def joint_test(fit: Fit, found: Extension | None) -> dict[str, Any]:
-    """The test of all the added parameters: likelihood ratio, or Wald under a design."""
+    """The test of all the added parameters: likelihood ratio, or under a design score or Wald."""
     if found is None:
         return {"p_value": np.nan, "note": NO_ESTIMATE}
+    if found.test is not None:
+        return found.test
     known = found.identified
     value = quadratic_form(found.estimates[known], found.root[known]) if fit.options.has_design else found.gain
     return wald_test(value, int(known.sum()), fit.df) | ({} if known.any() else {"note": REDUNDANT})
@@ -227,6 +238,40 @@ def _design_covariances(fit: Fit, batch: _Batch, points: list[Floats], rows: lis
     return [whole[end - len(each) : end, end - len(each) : end] for each, end in zip(rows, ends)]
 
 
+def _corrected_tests(fit: Fit, batch: _Batch, gradient: Floats, directions: list[Floats]) -> list[dict[str, Any]]:
+    """The score test along each set of directions, with the score's sum as `lean` to give a single one its sign."""
+    assert fit.sample.survey is not None
+    tests: list[dict[str, Any]] = [{"p_value": np.nan, "note": REDUNDANT} for _ in directions]
+    rows = {position: each.T for position, each in enumerate(directions) if each.size}
+    if not rows:
+        return tests
+    sizes, stacked = [len(each) for each in rows.values()], [np.concatenate(list(rows.values()))]
+    (whole,) = _design_covariances(fit, batch, [batch.point], stacked)
+    scores = fit.sample.cases.derive(partial(_pulls, batch, [batch.point], stacked, fit.maker))
+    starts = np.cumsum(sizes) - sizes
+    powers = fourth_powers(scores, starts, len(whole), fit.sample.survey)
+    for (position, own), start, power in zip(rows.items(), starts, powers):
+        score, run = own @ gradient, slice(start, start + len(own))
+        tests[position] = corrected_test(score, whole[run, run], power, fit.df) | {"lean": score.sum()}
+    return tests
+
+
+def design_score_tests(fit: Fit, additions: Sequence[Addition], apart: bool = False) -> list[dict[str, Any]]:
+    """Rao and Scott's score test of each addition, or `apart` of each added parameter given the others. No refit."""
+    batches, tests = list(_batches(fit, additions)), []
+    borders = fit.maximum.problem.blocks.total(partial(_borders, batches)) if batches else []
+    for batch, (gradient, rows) in zip(batches, borders):
+        directions = [_own_directions(fit.maximum.root, rows, members, _PRESENT) for members in batch.members()]
+        if apart:
+            directions = [
+                own @ own[[member]].T if own.size else own
+                for own, members in zip(directions, batch.members())
+                for member in members
+            ]
+        tests += _corrected_tests(fit, batch, gradient, directions)
+    return tests
+
+
 def _differences(kernel: Kernel, both: Floats, block: Block) -> Floats:
     before, after = (kernel.family.probabilities(eta) for eta in block.predictors(kernel.layout.expand(both)))
     return block.sum(np.array([np.abs(after - before).sum(axis=0) / 2, 1 - before.max(axis=0)]))
@@ -237,7 +282,9 @@ def _change(fit: Fit, blocks: Source[Block], kernel: Kernel, before: Floats, aft
     return float(change / fit.sample.n), float(change / uncertainty)
 
 
-def _together(fit: Fit, batch: _Batch, errors: bool, measure_below: float) -> dict[int, Extension]:
+def _together(
+    fit: Fit, batch: _Batch, errors: bool, measure_below: float, tests: Sequence[dict[str, Any] | None]
+) -> dict[int, Extension]:
     """The additions, by position, for which the fit's own curvature serves."""
     top, members = fit.maximum, batch.members()
     objective = Likelihood(top.problem.blocks.derive(batch), batch.kernel, top.problem.rows)
@@ -254,7 +301,7 @@ def _together(fit: Fit, batch: _Batch, errors: bool, measure_below: float) -> di
     summits = {key: summit for key, summit in zip(roots, solve(objective, searches)) if summit}
     points = {key: summit.parameters for key, summit in summits.items()}
     spreads: dict[int, Floats | None] = {key: np.zeros((len(members[key]), 0)) for key in points}
-    if errors or fit.options.has_design:
+    if errors or (fit.options.has_design and not tests_by_score(fit)):
         inverses = _inverse_rows(objective, points, roots, members, 1e-14 if fit.options.has_design else 1e-8)
         covariances = [covariance for _, covariance in inverses.values()]
         if fit.options.has_design and inverses:
@@ -265,7 +312,7 @@ def _together(fit: Fit, batch: _Batch, errors: bool, measure_below: float) -> di
     for key, root in spreads.items():
         if root is not None:
             gain, known = max(2 * (summits[key].value - top.value), 0.0), np.ones(len(root), bool)
-            found[key] = Extension(points[key][members[key]], root, known, gain)
+            found[key] = Extension(points[key][members[key]], root, known, gain, test=tests[key])
             if joint_test(fit, found[key])["p_value"] < measure_below:
                 change = _change(fit, objective.blocks, batch.kernel, batch.point, points[key])
                 found[key] = replace(found[key], change=change)
@@ -277,14 +324,17 @@ def _root(covariance: Floats) -> Floats | None:
     return None if inverse is None else np.linalg.inv(inverse).T.astype(float)
 
 
-def alone(fit: Fit, addition: Addition, measure_below: float = 0.0) -> Extension | None:
+def alone(
+    fit: Fit, addition: Addition, measure_below: float = 0.0, test: dict[str, Any] | None = None
+) -> Extension | None:
     """The model with one addition, fitted in full; None if it has no maximum."""
     try:
         again = refit(fit, addition)
     except (SeparationError, ConvergenceError):
         return None
     top = again.maximum
-    found = Extension(again.estimates, again.root, again.identified, np.nan if addition.dropped else again.gain(fit))
+    gain = np.nan if addition.dropped else again.gain(fit)
+    found = Extension(again.estimates, again.root, again.identified, gain, test=test)
     if not joint_test(fit, found)["p_value"] < measure_below:
         return found
     before = np.r_[fit.maximum.lift @ fit.maximum.parameters, np.zeros(len(again.estimates))]
@@ -303,9 +353,12 @@ def extend(
 
     def each_fit() -> Iterator[Extension | None]:
         for batch in _batches(fit, additions):
-            found = {} if fit.maximum.problem.penalised else _together(fit, batch, errors, measure_below)
+            tests: Sequence[dict[str, Any] | None] = [None] * len(batch.additions)
+            if tests_by_score(fit):
+                tests = design_score_tests(fit, batch.additions)
+            found = {} if fit.maximum.problem.penalised else _together(fit, batch, errors, measure_below, tests)
             for position, addition in enumerate(batch.additions):
-                yield found.get(position) or alone(fit, addition, measure_below)
+                yield found.get(position) or alone(fit, addition, measure_below, tests[position])
 
     with single_threaded_blas():
         return list(tracked(each_fit(), len(additions), "model"))

@@ -1,4 +1,4 @@
-"""Whether the counts can bear the model: sample size, expected frequencies and overdispersion."""
+"""Whether the counts can bear the model: sample size and expected frequencies."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,18 +7,10 @@ import numpy as np
 
 from ogive import formats
 from ogive.arrays import Floats
-from ogive.design.cases import or_ones
 from ogive.design.expressions import Scope
 from ogive.design.variables import Factor
-from ogive.diagnostics.goodness import covariate_patterns, pearson
-from ogive.errors import UnsupportedError
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
-from ogive.estimation.likelihood import Kernel
-from ogive.inference.contrasts import refuse_under_design
-from ogive.inference.distributions import wald_test
-from ogive.messages import option
-from ogive.sources.tally import distinct
 from ogive.table import Table, one_row, records
 from ogive.vocabulary import Shown
 
@@ -104,64 +96,4 @@ def expected_frequencies(fit: Fit) -> Table:
         f"Expected frequencies of {fit.outcome.name}",
         [note if rows else "The model has no categorical predictor."],
         dict.fromkeys(frame.columns) | {"expected": Shown("Expected", formats.statistic)},
-    )
-
-
-def _dispersion(observed: Floats, expected: Floats) -> Floats:
-    """Pearson's statistic, its exact variance if the model were known (Haldane 1937), and the number of groups."""
-    sizes, levels = observed.sum(axis=0), len(observed)
-    variance = (
-        2 * (levels - 1) + ((sizes / np.maximum(expected, 1e-300)).sum(axis=0) - levels**2 - 2 * levels + 2) / sizes
-    )
-    return np.array([pearson(observed, expected), variance.sum(), len(sizes)])
-
-
-def _rows_as_groups(kernel: Kernel, point: Floats, block: Block) -> Floats:
-    rows, group = distinct(block.cases.rows)
-    count, p = (
-        or_ones(block.cases.count, len(block)),
-        kernel.family.probabilities(block.predictors(kernel.layout.expand(point))),
-    )
-    observed, expected = (
-        [np.bincount(group, count * each, len(rows)) for each in side]
-        for side in ([1 - block.outcome, block.outcome], p)
-    )
-    return _dispersion(np.array(observed), np.array(expected))
-
-
-def overdispersion(fit: Fit) -> Table:
-    """Pearson's χ² over its degrees of freedom, for data that come in groups."""
-    refuse_under_design(fit, "A test of overdispersion", "Such errors already allow for it.")
-    statistic, variance, groups = 0.0, 0.0, fit.sample.n
-    if fit.outcome.grouped:
-        statistic, variance, groups = fit.case_blocks.total(partial(_rows_as_groups, fit.kernel, fit.point))
-    elif fit.options.frequency:
-        if (patterns := covariate_patterns(fit)) is None:
-            raise UnsupportedError(
-                f"There are too many covariate patterns to pool. Give the groups by {option('trials')}."
-            )
-        statistic, variance, groups = _dispersion(*patterns)
-    if groups == fit.sample.n:
-        raise UnsupportedError(
-            "Single cases cannot be overdispersed. It shows only in counts of events out of several trials."
-        )
-    df = int(groups) * fit.family.equations - len(fit.point)
-    if df <= 0:
-        raise UnsupportedError(
-            "The model has a parameter for every group, so nothing is left to measure dispersion by."
-        )
-    row = {
-        "dispersion": statistic / df,
-        **wald_test(statistic, df, None),
-        "z": (statistic - df) / np.sqrt(max(variance, 1e-300)),
-    }
-    note = (
-        f"Pearson's χ² over {groups:,.0f} groups; the dispersion is 1 under the model. "
-        "With small groups, z is more reliable than the p-value."
-    )
-    return Table(
-        one_row(row),
-        f"Overdispersion of {fit.subject}",
-        [note],
-        dict.fromkeys(row) | {"z": Shown("z", formats.statistic)},
     )

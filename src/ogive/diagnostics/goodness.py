@@ -1,6 +1,5 @@
 """Goodness of fit: Hosmer-Lemeshow and its design-based form, the link test, and tests over covariate patterns."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,23 +7,18 @@ import numpy as np
 from scipy import special
 
 from ogive import formats
-from ogive.arrays import Floats, sums_by
-from ogive.design.cases import OUTCOME, Cases, collapse, concatenate, pattern_numbers
-from ogive.design.matrix import Matrix
-from ogive.design.panels import Coded
-from ogive.diagnostics.additions import Extension, extend, joint_test
+from ogive.arrays import Floats
+from ogive.diagnostics.additions import Extension, design_score_tests, extend, joint_test
 from ogive.diagnostics.calibration import check_groups
+from ogive.diagnostics.dispersion import Scatter, pearson
+from ogive.diagnostics.patterns import SATURATED, covariate_patterns, fewest_patterns, is_saturated
 from ogive.diagnostics.scores import Ranked, ranked_sample
 from ogive.errors import UnsupportedError
 from ogive.estimation.auxiliary import Addition
 from ogive.estimation.blocks import Block
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
-from ogive.estimation.likelihood import Kernel
-from ogive.estimation.linalg import quadratic_form
-from ogive.estimation.sandwich import sandwich_root, score_variance
 from ogive.families import Family
-from ogive.families.layout import Layout
 from ogive.inference.distributions import describe_test, wald_test
 from ogive.inference.term_tests import wald_test_columns
 from ogive.table import Line, Table, frame_of, records
@@ -33,18 +27,18 @@ from ogive.vocabulary import Shown
 Row = dict[str, Any]
 TEST_NAMES = {
     "hosmer_lemeshow": "Hosmer-Lemeshow",
-    "archer_lemeshow": "Archer-Lemeshow",
+    "rao_scott": "Rao-Scott",
     "link": "Link (η²)",
     "pearson": "Pearson",
     "deviance": "Deviance",
 }
-_MOST_PATTERNS = 1_000_000
-_RESIDUALS = "\0residuals"
-
-
-def pearson(observed: Floats, expected: Floats) -> float:
-    """Σ(O - E)²/E."""
-    return float(((observed - expected) ** 2 / np.maximum(expected, 1e-300)).sum())
+_SPARSE = "covariate patterns too sparse"
+# The least count that a cell should expect, and the share of cells that may expect less (Cochran's rule).
+_LEAST_EXPECTED, _SPARSE_SHARE = 5, 0.2
+# Each group adds a column to the design's test, and more than this would only dilute it.
+_MOST_TESTED_GROUPS = 50
+# How far small counts may lift the mean of the deviance above that of χ², in standard deviations.
+_DEVIANCE_BIAS = 0.15
 
 
 def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ranked]:
@@ -55,42 +49,46 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
         raise UnsupportedError(
             "Under a design, goodness of fit is tested on the analysis sample only. Use calibration()."
         )
+    name = "rao_scott" if found.weighted else "hosmer_lemeshow"
+    if data is None and is_saturated(require_data(equation, "This test")):
+        return {"test": name, "note": SATURATED}, bins
     if found.weighted:
-        return {"test": "archer_lemeshow", **_archer_lemeshow(require_data(equation, "This test"), bins)}, bins
+        return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
     # Fagerland and Hosmer's degrees of freedom, which for two outcomes are the familiar groups - 2.
     df = (len(bins.values) - 2 * (data is None)) * equations + (equations - 1) * (
         equation.family.parallel and data is None
     )
     test = wald_test(pearson(bins.observed, bins.expected), max(df, 0), None)
-    return {"test": "hosmer_lemeshow", **test, "note": None if df > 0 else "too few distinct predictions"}, bins
+    return {"test": name, **test, "note": None if df > 0 else "too few distinct predictions"}, bins
 
 
-def _by_group(family: Family, coefficients: Floats, lows: Floats, block: Block) -> Block:
-    eta = block.predictors(coefficients)
-    codes = np.searchsorted(lows[1:] - 1e-12 * np.maximum(np.abs(lows[1:]), 1), family.ranking(eta), "right")
-    residuals = (block.outcome == np.arange(len(family.levels))[:, None]) - family.probabilities(eta)
-    cases = block.cases.assign({_RESIDUALS: residuals[1:].T})
-    return replace(block, cases=cases, matrix=Matrix((Coded(np.arange(len(lows)), codes),), len(block), len(lows)))
+def _filled_starts(fit: Fit, bins: Ranked) -> list[int]:
+    """The first of each run of neighbouring groups that together expect enough cases besides their usual outcome."""
+    cases_per_weight = fit.outcome.counts / bins.observed.sum(axis=1)
+    starts, held = [0], np.zeros(len(cases_per_weight))
+    for following, expected in enumerate(bins.expected.T, 1):
+        held += expected * cases_per_weight
+        if held.sum() - held.max() >= _LEAST_EXPECTED:
+            starts.append(following)
+            held[:] = 0
+    # The last start opens a run that never filled, which joins the one before it.
+    return starts[:-1]
 
 
-def _centred_residuals(means: Floats, block: Block) -> Floats:
-    return block.cases.values[_RESIDUALS].T - block.matrix.times(means)
+def _indicators(family: Family, coefficients: Floats, lows: Floats, block: Block) -> Floats:
+    edges = lows[1:] - 1e-12 * np.maximum(np.abs(lows[1:]), 1)
+    group = np.searchsorted(edges, family.ranking(block.predictors(coefficients)), "right")
+    return (group == np.arange(len(lows))[:, None]).astype(float)
 
 
-def _archer_lemeshow(fit: Fit, bins: Ranked) -> Row:
-    """The design-based Wald test that the groups' mean residuals are equal (Archer and Lemeshow 2006)."""
-    assert fit.sample.survey is not None
-    count, equations = len(bins.values), fit.family.equations
-    if count < 3:
-        return {"note": "too few distinct predictions"}
-    means = (bins.observed - bins.expected)[1:] / bins.sizes
-    blocks = fit.case_blocks.derive(partial(_by_group, fit.family, fit.kernel.layout.expand(fit.point), bins.values))
-    kernel = Kernel(fit.family, Layout.separate(equations, count))
-    meat = score_variance(blocks, kernel, partial(_centred_residuals, means), fit.sample.survey)
-    root = sandwich_root(np.eye(len(meat)), meat) / np.tile(bins.sizes, equations)[:, None]
-    contrasts = np.kron(np.eye(equations), np.diff(np.eye(count), axis=0))
-    test = wald_test(quadratic_form(contrasts @ means.ravel(), contrasts @ root), len(contrasts), fit.df)
-    return test | {"note": "too few clusters" if np.isnan(test["p_value"]) else None}
+def _design_test(fit: Fit, bins: Ranked) -> Row:
+    """Would an indicator for each group improve the model? Sparse groups are merged with their neighbours."""
+    if len(bins.values) > _MOST_TESTED_GROUPS:
+        bins = bins.grouped(_MOST_TESTED_GROUPS)
+    lows = bins.values[_filled_starts(fit, bins)]
+    if len(lows) < 3:
+        return {"note": "too few distinct predictions" if len(bins.values) < 3 else "too few events"}
+    return design_score_tests(fit, [Addition(partial(_indicators, fit.family, fit.coefficients, lows), len(lows))])[0]
 
 
 def _squared_predictors(coefficients: Floats, parallel: bool, block: Block) -> Floats:
@@ -107,35 +105,14 @@ def link_extension(fit: Fit) -> Extension | None:
     return fit.remembered("link test", lambda: extend(fit, [squares], measure_below=0.05)[0])
 
 
-def _distinct_cases(fit: Fit) -> Cases | None:
-    columns, capacity = (*fit.encoder.formula.predictors, OUTCOME), fit.sample.patterns.capacity
-    merge = partial(collapse, columns=columns)
-    # Data that is too large for memory may hold only so many numbers in one place.
-    most = 8 * capacity // len(columns) if capacity else _MOST_PATTERNS
-    waiting: list[Cases] = []
-    for cases in fit.sample.patterns.map(merge):
-        waiting.append(cases)
-        if sum(map(len, waiting)) > 2 * most:
-            waiting = [merge(concatenate(waiting))]
-            if len(waiting[0]) > most:
-                return None
-    return concatenate(waiting)
-
-
-def covariate_patterns(fit: Fit) -> tuple[Floats, Floats] | None:
-    """Observed and expected counts, (J, patterns); None if there are too many patterns to hold."""
-    if (cases := _distinct_cases(fit)) is None:
-        return None
-    pattern, first = pattern_numbers(cases, fit.encoder.formula.predictors)
-    levels, block = len(fit.family.levels), fit.maker(cases.take(first))
-    cells = fit.outcome.codes(cases.values[OUTCOME]).astype(np.intp) * len(first) + pattern
-    observed = sums_by(cells, cases.count, levels * len(first)).reshape(levels, -1)
-    return observed, fit.family.probabilities(block.predictors(fit.coefficients)) * observed.sum(axis=0)
-
-
 def well_filled(expected: Floats) -> bool:
     """Cochran's rule: at least 80% of the expected counts are 5 or more."""
-    return bool(np.mean(expected < 5) <= 0.2)
+    return bool(np.mean(expected < _LEAST_EXPECTED) <= _SPARSE_SHARE)
+
+
+def _deviance_excess(expected: Floats) -> float:
+    """How far the deviance's mean lies above its degrees of freedom (Williams 1976)."""
+    return float(((1 / np.maximum(expected, 1)).sum() - (1 / expected.sum(axis=0)).sum()) / 6)
 
 
 def pattern_tests(fit: Fit) -> list[Row]:
@@ -146,16 +123,23 @@ def pattern_tests(fit: Fit) -> list[Row]:
 
     if fit.options.has_design:
         return withheld("not under a design")
-    # There are at least as many patterns as distinct predictions, which often settles it without a pass.
-    cells = len(ranked_sample(fit, None, population=False)[1].values) * len(fit.family.levels)
-    if fit.sample.n < 4 * cells or (found := covariate_patterns(fit)) is None:
-        return withheld("covariate patterns too sparse")
-    observed, expected = found
-    df = observed.shape[1] * fit.family.equations - len(fit.point)
-    if df <= 0 or not well_filled(expected):
-        return withheld("the model is saturated" if df <= 0 else "covariate patterns too sparse")
-    values = {"pearson": pearson(observed, expected), "deviance": 2 * float(special.rel_entr(observed, expected).sum())}
-    return [{"test": name, **wald_test(value, df, None)} for name, value in values.items()]
+    if is_saturated(fit):
+        return withheld(SATURATED)
+    fewest_cases = (1 - _SPARSE_SHARE) * _LEAST_EXPECTED * fewest_patterns(fit) * len(fit.family.levels)
+    found = covariate_patterns(fit) if fit.sample.n >= fewest_cases else None
+    if found is None or not well_filled(found.expected):
+        return withheld(_SPARSE)
+    scatter, deviance = (
+        Scatter.of(found.observed, found.expected),
+        2 * special.rel_entr(found.observed, found.expected).sum(),
+    )
+    pearson_holds = scatter.follows_chi_square(fit.family.equations)
+    deviance_holds = _deviance_excess(found.expected) <= _DEVIANCE_BIAS * np.sqrt(2 * found.df)
+    sparse = {"note": _SPARSE}
+    return [
+        {"test": "pearson", **(wald_test(scatter.pearson, found.df, None) if pearson_holds else sparse)},
+        {"test": "deviance", **(wald_test(float(deviance), found.df, None) if deviance_holds else sparse)},
+    ]
 
 
 def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
@@ -168,6 +152,9 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
     statistic = Shown("χ²" if equation.df is None else "F", formats.statistic)
     notes = [
         f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",
+        "Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design."
+        if equation.options.has_design
+        else "",
         bins.note,
     ]
     return Table(

@@ -9,7 +9,16 @@ import polars as pl
 from ogive import formats
 from ogive.arrays import Floats
 from ogive.design.encoder import EncodedTerm
-from ogive.diagnostics.additions import NO_ESTIMATE, REDUNDANT, Extension, alone, extend, joint_test
+from ogive.diagnostics.additions import (
+    NO_ESTIMATE,
+    REDUNDANT,
+    Extension,
+    alone,
+    design_score_tests,
+    extend,
+    joint_test,
+    tests_by_score,
+)
 from ogive.diagnostics.curves import (
     box_tidwell_addition,
     distribution,
@@ -54,7 +63,8 @@ def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: fl
 
 
 def _spline_test(fit: Fit) -> str:
-    return f"{test_name(fit, choose_test(fit, None))} test of a natural cubic spline against the straight line"
+    name = "Rao-Scott score" if tests_by_score(fit) else test_name(fit, choose_test(fit, None))
+    return f"{name} test of a natural cubic spline against the straight line"
 
 
 def _splines(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
@@ -70,10 +80,17 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
         row["term"]: [{"test": "spline", "note": "negative values, so a spline test", **row}]
         for row in _splines(fit, signed, conf_level)[0]
     }
-    for term, each in zip(positive, extend(fit, [box_tidwell_addition(fit, term) for term in positive], errors=True)):
+    additions = [box_tidwell_addition(fit, term) for term in positive]
+    for term, each in zip(positive, extend(fit, additions, errors=True)):
         estimates = _estimate_rows(fit, each, 1, conf_level)
         found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
-    note = "Box-Tidwell: the Wald test of x·ln x, added for one predictor at a time."
+    name = "Wald"
+    if tests_by_score(fit):
+        name, rows = "Rao-Scott score", (row for term in positive for row in found[term.name])
+        for row, test in zip(rows, design_score_tests(fit, additions, apart=True)):
+            if "statistic" in test:
+                row |= {"statistic": np.copysign(np.sqrt(test["statistic"]), test["lean"]), "p_value": test["p_value"]}
+    note = f"Box-Tidwell: the {name} test of x·ln x, added for one predictor at a time."
     statistic = statistic_heading(fit)
     if signed:
         note += f" A row with df is a {_spline_test(fit)}."

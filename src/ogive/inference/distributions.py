@@ -76,5 +76,6 @@ def describe_test(test: Mapping[str, Any]) -> str:
     """A test in running text: "χ²(2) = 5.10, p = .078"."""
     if test["p_value"] is None or np.isnan(test["p_value"]):
         return "not available"
-    name = f"F({test['df']}, {test['df_denominator']})" if "df_denominator" in test else f"χ²({test['df']})"
+    df = [f"{round(test[key], 1):.12g}" for key in ("df", "df_denominator") if key in test]
+    name = f"{'F' if 'df_denominator' in test else 'χ²'}({', '.join(df)})"
     return f"{name} = {formats.statistic(test['statistic'])}, {formats.p_phrase(test['p_value'])}"

@@ -90,8 +90,8 @@ def _model_summary(measures: Row) -> Table:
 def _hosmer_lemeshow(results: Results) -> Table:
     row = goodness_of_fit(results.fit, 10, None).to_dicts()[0]
     frame = records([row], _test_display(results))
-    name = "Archer" if results.equation.options.has_design else "Hosmer"
-    return Table(frame, f"{name} and Lemeshow Test", [row.get("note") or ""], filled(_test_display(results), frame))
+    title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.options.has_design else "")
+    return Table(frame, title, [row.get("note") or ""], filled(_test_display(results), frame))
 
 
 def _classification(results: Results) -> Table | Unavailable:

@@ -7,6 +7,7 @@ from ogive import formats
 from ogive.design.summaries import factor_columns
 from ogive.diagnostics import counts
 from ogive.diagnostics.influence import COOKS_LIMIT, LEVERAGE_TIMES_MEAN, RESIDUAL_CONCERN, RESIDUAL_INSPECT
+from ogive.diagnostics.patterns import is_saturated
 from ogive.diagnostics.verdicts.census import Case, census, surprise
 from ogive.diagnostics.verdicts.finding import STRONG, SUGGESTIVE, Finding, judge
 from ogive.errors import UnsupportedError
@@ -22,6 +23,8 @@ _NOTABLE_MOVE, _FAR_OUT = 0.5, 4
 
 def outliers(fit: Fit) -> Finding:
     """The number of large residuals against a Poisson count with the mean that the model expects."""
+    if is_saturated(fit):
+        raise UnsupportedError("A saturated model expects exactly as many large residuals as there are.")
     found = census(fit)
     concern, inspect = found.concern, found.inspect
     p_value = min(

@@ -12,6 +12,7 @@ from ogive.diagnostics import brant
 from ogive.diagnostics.additions import Extension, extend, joint_test, score_p_values
 from ogive.diagnostics.curves import SPLINE_DF, exact_knots, rough_splines, spline_addition, straight_terms
 from ogive.diagnostics.goodness import TEST_NAMES, grouped_test, link_extension, pattern_tests, well_filled
+from ogive.diagnostics.patterns import is_saturated
 from ogive.diagnostics.verdicts.finding import MATERIAL, NEGLIGIBLE, STRONG, SUGGESTIVE, Finding, judge
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit, estimate
@@ -30,6 +31,8 @@ def _evidence(fit: Fit, found: Extension | None) -> float:
     """An addition's p-value. With few events a design's Wald test is too eager, so the likelihood must agree."""
     if found is None:
         return np.nan
+    if found.test is not None:
+        return float(found.test["p_value"])
     return float(np.maximum(joint_test(fit, found)["p_value"], chi_square_tail(found.gain, found.identified.sum())))
 
 
@@ -87,7 +90,10 @@ def linearity(fit: Fit) -> Finding:
             )
             where = either('linearity("quartiles")', "the full tables (--full)")
             return Finding("caution", finding, f"Look at its shape in {where}.")
-        names = listing(labels, "or") if len(terms) <= 4 else f"the {len(terms):,} numeric predictors"
+        tested = [label for label, p_value in zip(labels, p_values) if not np.isnan(p_value)]
+        if not tested:
+            raise UnsupportedError("The design has too few clusters to test a curve.")
+        names = listing(tested, "or") if len(tested) <= 4 else f"the {len(tested):,} numeric predictors"
         return Finding("ok", f"There is no clear sign of a curve in {names} (spline tests, Holm-adjusted).")
     serious = [each for each, (_, share) in changes.items() if p_values[each] < STRONG and share >= MATERIAL]
     visible = [each for each, (_, share) in changes.items() if share >= NEGLIGIBLE]
@@ -115,19 +121,23 @@ def _form_remedy(fit: Fit) -> str:
 
 def model_fit(fit: Fit) -> Finding:
     """Only the link test can make a problem, because only it shows how much better a model could do."""
+    if is_saturated(fit):
+        raise UnsupportedError("The model is saturated: it reproduces every group's proportions, so it cannot misfit.")
     grouped, bins = grouped_test(fit, 10, None)
     link, patterns = link_extension(fit), pattern_tests(fit)[0]
     tests = [grouped, {"test": "link", **joint_test(fit, link)}, patterns]
-    parts = [f"{_IN_TEXT[each['test']]} {describe_test(each)}" for each in tests if each.get("p_value", np.nan) >= 0]
-    if not parts:
-        raise UnsupportedError("The model has too few distinct predictions for a test.")
+    # Hosmer and Lemeshow's test is unreliable with small expected counts.
+    reliable = fit.options.has_design or well_filled(bins.expected)
+    made = [each for each in tests if each.get("p_value", np.nan) >= 0]
+    if not made or (made == [grouped] and not reliable):
+        raise UnsupportedError("The model has too few distinct predictions, or too few events, for a test.")
+    parts = [f"{_IN_TEXT[each['test']]} {describe_test(each)}" for each in made]
     p_link, (points, share) = _evidence(fit, link), link.change if link else (np.nan, np.nan)
     finding = f"The tests of fit give {'; '.join(parts)}."
     if p_link < SUGGESTIVE:
         finding += f" Adding η² moves predictions by {'only ' if share < NEGLIGIBLE else ''}{_points(points)}."
-    # The tests over groups are unreliable with small expected counts, and in large samples detect any trifle.
+    # In large samples the tests over groups detect any trifle.
     gap = np.abs(bins.observed - bins.expected).sum() / 2 / (bins.sizes - bins.expected.max(axis=0)).sum()
-    reliable = bins.expected.min() >= 5 if fit.options.has_design else well_filled(bins.expected)
     doubts = [
         p_link < SUGGESTIVE / 2 and share >= NEGLIGIBLE,
         grouped.get("p_value", 1) < SUGGESTIVE / 2 and reliable and gap >= NEGLIGIBLE,
