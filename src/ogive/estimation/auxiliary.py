@@ -9,11 +9,10 @@ import numpy as np
 from ogive.arrays import Floats, Ints, Mask
 from ogive.design.cases import Cases
 from ogive.estimation.blocks import Block, BlockMaker
-from ogive.estimation.constrained import restrict
+from ogive.estimation.constrained import restricted_maxima
 from ogive.estimation.fit import Fit, design_root
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.maximum import Maximum, Problem, maximise
-from ogive.estimation.solver import solve
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Auxiliary:
         top = self.maximum
         if not top.problem.penalised or not self.identified.any():
             return max(2 * (top.value - fit.maximum.value), 0.0)
-        (summit,) = solve(top.objective, [restrict(top, top.lift[-len(self.estimates) :][self.identified])])
+        (summit,) = restricted_maxima(top, [top.lift[-len(self.estimates) :][self.identified]])
         return max(2 * (top.value - summit.value), 0.0) if summit.converged else np.nan
 
 

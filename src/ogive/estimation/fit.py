@@ -14,7 +14,7 @@ from ogive.design.summaries import Summary, summarise
 from ogive.errors import ConvergenceError, DataError, SeparationError, UnsupportedError
 from ogive.estimation import separation_message
 from ogive.estimation.blocks import Block, BlockMaker
-from ogive.estimation.constrained import restrict
+from ogive.estimation.constrained import restricted_maxima
 from ogive.estimation.equation import Equation, make_layout
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
 from ogive.estimation.maximum import Maximum, Problem, Separated, maximise
@@ -98,7 +98,7 @@ class Fit(Equation):
         top = self.maximum
         keys = [("restricted", fixed.tobytes()) for fixed in constraints]
         wanted = {key: fixed for key, fixed in zip(keys, constraints) if len(fixed) and key not in self._memory}
-        self._memory.update(zip(wanted, solve(top.objective, [restrict(top, fixed) for fixed in wanted.values()])))
+        self._memory.update(zip(wanted, restricted_maxima(top, list(wanted.values()))))
         return [self._memory.get(key) or Summit(top.parameters, top.value, 0.0, True) for key in keys]
 
 

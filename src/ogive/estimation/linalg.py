@@ -16,6 +16,22 @@ def inverse_root(matrix: Floats) -> Floats | None:
     return root if not failed and np.isfinite(root).all() else None
 
 
+def inverse_roots(matrices: Floats) -> Floats:
+    """`inverse_root` for a stack of matrices, with NaN in the root of any that is not positive definite."""
+    count, size, _ = matrices.shape
+    if count < 3 * size:
+        found = map(inverse_root, matrices)
+        return np.array([np.full((size, size), np.nan) if root is None else root for root in found])
+    roots = np.zeros_like(matrices)
+    for column in range(size):
+        earlier = roots[:, :column, :column]
+        overlap = np.einsum("sj,sjk->sk", matrices[:, column, :column], earlier)
+        square = matrices[:, column, column] - np.einsum("sk,sk->s", overlap, overlap)
+        roots[:, column, column] = scale = np.where(square > 0, square, np.nan) ** -0.5
+        roots[:, :column, column] = -np.einsum("sjk,sk->sj", earlier, overlap) * scale[:, None]
+    return roots
+
+
 def inflation(matrix: Floats, root: Floats) -> float:
     """The largest variance inflation factor: about how many times rounding errors are magnified."""
     return float((np.einsum("ij,ij->i", root, root) * matrix.diagonal()).max(initial=1))

@@ -1,7 +1,7 @@
 """Find the maximum of a likelihood and prove it, or prove that there is none."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ogive.estimation.blocks import Block
 from ogive.estimation.firth import PenalisedLikelihood
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
 from ogive.estimation.linalg import inflation, inverse_root
+from ogive.estimation.peaks import Peaks, find_peaks
 from ogive.estimation.pilot import draw_pilot
 from ogive.estimation.separation import Separator
 from ogive.estimation.solver import Compass, Iteration, Summit, climb, evaluate, solve
@@ -24,6 +25,10 @@ _PATIENCE = 25
 # The last Newton step may move no linear predictor by more than this, which also bounds the standard errors'
 # relative error by half as much.
 _SETTLED = 1e-6
+# With more variance than this in its linear predictor, a case can gain or lose all its weight within an interval.
+_VOLATILE = 10.0
+# So many random directions measure those variances well enough.
+_PROBES = 8
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,16 @@ class Maximum:
     root: Floats
     lift: Floats
     history: tuple[Iteration, ...]
+    # Of a penalised likelihood, unless it can have only one.
+    peaks: Peaks | None = None
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether the curvature here is a fair guide nearby, which a far-out case can prevent."""
+        root, size = self.root, len(self.root)
+        if size > _PROBES:
+            root = root @ np.random.default_rng(0).normal(size=(size, _PROBES)) / np.sqrt(_PROBES)
+        return max(self.objective.blocks.map(partial(_largest_variance, self.kernel, root))) < _VOLATILE
 
     @property
     def kernel(self) -> Kernel:
@@ -107,7 +122,17 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
         found = _ascend(objective, steering, history)
         if isinstance(found, Separator):
             raise Separated(problem, basis, found)
-        return Maximum(problem, basis, objective, *found, lift, tuple(history))
+        peaks = find_peaks(objective, *found) if isinstance(objective, PenalisedLikelihood) else None
+        if peaks is not None and peaks.highest.parameters is not found[0]:
+            found = _ascend(objective, _unsteered(objective, peaks.highest.parameters), history)
+            assert not isinstance(found, Separator)
+        return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
+
+
+def _largest_variance(kernel: Kernel, root: Floats, block: Block) -> float:
+    directions = kernel.layout.expand(root.T)
+    moves = (replace(tile, offset=None).predictors(directions) for tile in block.tiles(directions[..., 0].size or 1))
+    return max(float(np.einsum("kan,kan->an", each, each).max(initial=0)) for each in moves)
 
 
 def _unsteered(objective: Likelihood, point: Floats) -> _Course:
@@ -174,7 +199,7 @@ def _ascend(
         point = summit.parameters
         compass.newton, tolerance = True, min(tolerance, 1e-8) * 1e-4
     raise ConvergenceError(
-        "The fit did not converge, although the data are not separated. Look for extreme values among the predictors, "
+        "The fit did not converge, although a finite estimate exists. Look for extreme values among the predictors, "
         "offsets or weights, and for terms that nearly determine the outcome."
     )
 

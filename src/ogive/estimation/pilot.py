@@ -26,19 +26,26 @@ def draw_pilot(blocks: Source[Block], rows: int, shares: Floats, parameters: int
     if size < max(FEWEST_ROWS, _FEWEST_PER_PARAMETER * parameters):
         return None
     chances = np.minimum(size / (len(shares) * shares * rows), 1)
-    pieces = [piece for piece in blocks.map(partial(_thin, chances)) if len(piece)]
-    halves = [_join(half) for half in (pieces[::2], pieces[1::2]) if half]
+    pieces = [piece for piece in blocks.map(partial(_thin_by_outcome, chances)) if len(piece)]
+    halves = [join(half) for half in (pieces[::2], pieces[1::2]) if half]
     return (MemorySource(halves), sum(map(len, halves))) if halves else None
 
 
-def _thin(chances: Floats, block: Block) -> Block:
+def _thin_by_outcome(chances: Floats, block: Block) -> Block:
+    return thin(block, chances.take(block.outcome))
+
+
+def thin(block: Block, chances: Floats) -> Block:
+    """Each row with its own chance, weighted to stand for those that are left out."""
     draws = np.random.default_rng(int(block.cases.rows[0])).random(len(block))
-    chosen: Ints = np.flatnonzero(draws < chances.take(block.outcome))
+    chosen: Ints = np.flatnonzero(draws < chances)
     piece = block.take(chosen)
-    return replace(piece, weight=or_ones(piece.weight, len(piece)) / chances.take(piece.outcome))
+    return replace(piece, weight=or_ones(piece.weight, len(piece)) / chances[chosen])
 
 
-def _join(pieces: list[Block]) -> Block:
+def join(pieces: list[Block]) -> Block:
+    """The pieces as one block, for arithmetic only."""
+
     def joined(arrays: list[Floats | None]) -> Floats | None:
         return None if arrays[0] is None else np.concatenate(arrays, axis=-1)  # type: ignore[arg-type]
 

@@ -20,7 +20,11 @@ Search = Generator[Request, Evaluation, Result]
 
 # Borrowed curvature must shrink the decrement by this factor in each pass, or it is replaced by the exact one.
 _GOOD_PROGRESS = 0.2
-_MOST_RETREATS = 60
+_MOST_TRIALS = 100
+# A step is long enough once the slope along it has fallen to this share (Wolfe's condition).
+_FLATTER = 0.9
+# A smaller relative change of the value may be rounding error, where large terms of a linear predictor cancel.
+_DOUBTFUL_CHANGE = 1e-9
 # The most numbers in the matrices of one pass, which bounds its memory.
 _MATRIX_BUDGET = 4_000_000
 
@@ -150,7 +154,8 @@ def climb(
     for _ in range(steps):
         if here.matrix is not None:
             compass.renew(here.matrix)
-            compass.pairs = [] if objective.true_curvature else compass.pairs
+            # What was learned over a long step says little about the curvature where it ended.
+            compass.pairs = [] if objective.true_curvature or before > 1 else compass.pairs
         direction = compass.direction(here.gradient)
         decrement = max(float(here.gradient @ direction), 0.0)
         if history is not None:
@@ -162,19 +167,46 @@ def climb(
         renewals += slow
         compass.newton |= renewals > 1
         need = Need.CURVATURE if slow or compass.newton else Need.GRADIENT
-        step = direction
-        for _ in range(_MOST_RETREATS):
-            there = yield Request(point + step, need)
-            gain, promised = there.value - here.value, float(here.gradient @ step)
-            if gain >= 1e-4 * promised - rounding(here.value) and np.isfinite(there.gradient).all():
-                break
-            # Retreat to the top of the parabola through what is known, but by no less than half.
-            step = step * (min(max(promised / (2 * (promised - gain)), 0.05), 0.5) if np.isfinite(gain) else 0.2)
-        else:
+        found = yield from _line_search(point, here, direction, need)
+        if found is None:
             break
+        step, there = found
         compass.learn(step, here.gradient - there.gradient)
         point, here, before = point + step, there, decrement
     return Summit(point, here.value, before, False)
+
+
+def _line_search(
+    point: Floats, here: Evaluation, direction: Floats, need: Need
+) -> Search[tuple[Floats, Evaluation] | None]:
+    """A step that gains, and after which the slope is flatter; None if no step gains.
+
+    A far-out case is a wall that has no curvature until it is reached. A step that merely gains stops short of it,
+    again and again, whereas one that flattens the slope ends on it.
+    """
+    promised = float(here.gradient @ direction)
+    short, long, length, best = 0.0, np.inf, 1.0, None
+    for _ in range(_MOST_TRIALS):
+        there = yield Request(point + length * direction, need)
+        gain, slope = there.value - here.value, float(there.gradient @ direction)
+        gains = gain >= 1e-4 * length * promised - rounding(here.value)
+        level = abs(gain) < _DOUBTFUL_CHANGE * abs(here.value) and abs(slope) <= _FLATTER * promised
+        if np.isfinite(slope) and (gains or level):
+            short, best = length, (length * direction, there)
+            if slope <= _FLATTER * promised or promised * length < rounding(here.value):
+                break
+        else:
+            long = length
+        if long == np.inf:
+            length *= 4
+        elif short:
+            length = (short + long) / 2
+        elif np.isfinite(gain) and gain < length * promised:
+            # Retreat to the top of the parabola through what is known, but by no less than half.
+            length *= min(max(length * promised / (2 * (length * promised - gain)), 0.05), 0.5)
+        else:
+            length *= 0.2
+    return best
 
 
 def evaluate(objective: Likelihood, parameters: Floats, need: Need) -> Evaluation:

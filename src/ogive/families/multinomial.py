@@ -35,8 +35,10 @@ class Multinomial(Family):
         return log_p, np.subtract(observed, odds, out=odds)
 
     def curvature(self, eta: Floats, outcome: Array, slope: Floats) -> Weights:
-        p = self.probabilities(eta)[1:]
-        return {(a, b): p[a] * ((a == b) - p[b]) for a in range(len(p)) for b in range(a, len(p))}
+        every = self.probabilities(eta)
+        # Summed rather than taken from 1, which would leave no digits for a far-out case.
+        p, others = every[1:], (1 - np.eye(len(every))[1:]) @ every
+        return {(a, b): p[a] * (others[a] if a == b else -p[b]) for a in range(len(p)) for b in range(a, len(p))}
 
     def probabilities(self, eta: Floats) -> Floats:
         return np.exp(_log_probabilities(eta))

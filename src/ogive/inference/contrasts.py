@@ -4,10 +4,9 @@ import numpy as np
 
 from ogive.arrays import Floats, Mask
 from ogive.errors import UnsupportedError
-from ogive.estimation.constrained import profile_limit
+from ogive.estimation.constrained import profile_limits
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
-from ogive.estimation.solver import solve
 from ogive.inference.distributions import critical, two_sided, wald_columns
 from ogive.messages import choose, option
 from ogive.progress import working
@@ -75,9 +74,7 @@ def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
     units = rows / scales[:, None] + 0.0
     found: dict[tuple[bytes, float], float] = fit.remembered("profile limits", dict)
     wanted = {(unit.tobytes(), side): unit for unit in units for side in (-z, z) if (unit.tobytes(), side) not in found}
-    found.update(
-        zip(wanted, solve(top.objective, [profile_limit(top, unit, side) for (_, side), unit in wanted.items()]))
-    )
+    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()])))
     low, high = (np.array([found[unit.tobytes(), side] for unit in units]) * scales for side in (-z, z))
     losses = [top.value - each.value if each.converged else np.nan for each in fit.restricted(list(units[:, None]))]
     statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
