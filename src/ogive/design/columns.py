@@ -1,5 +1,6 @@
 """What a column's values mean. Inside ogive every column is numbers; text is a position among its categories."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -73,6 +74,8 @@ class Column:
 
     def code(self, value: float) -> str:
         """A value as the data spells it."""
+        if math.isnan(value):
+            return "missing"
         return self.categories[int(value)] if self.kind == "text" else number_text(value)
 
     def show(self, value: float) -> str:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ogive.design.transforms import TRANSFORMS, State, constants, cut_labels, fi
 from ogive.errors import DataError
 from ogive.language.parser import COMPARISONS
 from ogive.language.tree import Call, Chain, Name, Node, Number, Prefix, Text, is_call, unwrapped
-from ogive.messages import row_list
+from ogive.messages import listing, option, row_list
 
 _COMPARE = dict(zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)))
 # Each function with its derivative.
@@ -46,6 +46,11 @@ class Scope:
 
     columns: Mapping[str, Column]
     learned: Mapping[str, State] = field(default_factory=dict)
+    # While the sample is being chosen, what a transform has yet to learn makes its values unknown.
+    tentative: bool = False
+
+    def before_learning(self) -> "Scope":
+        return replace(self, tentative=True)
 
     def state(self, call: Call) -> State:
         if str(call) in self.learned:
@@ -73,10 +78,11 @@ class Scope:
         values = self.evaluate(node, cases, whole=whole)[0]
         if not (defined := np.isfinite(values)).all():
             bad = np.flatnonzero(~defined.reshape(-1, len(cases)).all(axis=0))
-            shown = ", ".join(
-                f"{name} = {self.columns[name].show(cases.values[name][bad[0]])}" for name in node.columns
-            )
-            if is_call(node, "cut"):
+            first = {name: cases.values[name][bad[0]] for name in node.columns}
+            shown = ", ".join(f"{name} = {self.columns[name].show(value)}" for name, value in first.items())
+            if absent := [name for name, value in first.items() if np.isnan(value)]:
+                advice = f"Give a value for {listing(absent)} too, with {option('at')}."
+            elif is_call(node, "cut"):
                 advice = "Widen the breaks (-Inf and Inf are allowed), or add include.lowest = TRUE."
             else:
                 advice = "Use a transform that is defined there (log1p allows 0), or leave those rows out."
@@ -133,6 +139,7 @@ class _Evaluation:
     def call(self, node: Call, whole: bool) -> Dual:
         function, inner = node.function, node.arguments[0]
         if function == "is.na":
+            inner = unwrapped(inner)
             return np.isnan(self.column(inner.name) if isinstance(inner, Name) else self.run(inner)[0]) * 1.0, None
         if function == "numeric" and isinstance(inner, Name) and self.scope.columns[inner.name].kind == "text":
             return self.spelled_numbers(inner), None
@@ -143,6 +150,8 @@ class _Evaluation:
         if function in TRANSFORMS:
             if not whole and function not in ("center", "scale"):
                 raise node.place.error(f"{function}() makes several columns, so it must stand as a term of its own.")
+            if self.scope.tentative and function != "cut" and str(node) not in self.scope.learned:
+                return np.full(len(self.cases), np.nan), None
             value, rate = TRANSFORMS[function].apply(node, self.scope.state(node), value + np.zeros(len(self.cases)))
             return value, _times(slope, rate)
         return value, slope

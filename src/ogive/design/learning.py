@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ogive.design.cases import ROW, Cases, or_ones
 from ogive.design.columns import Column
 from ogive.design.encoder import Encoder
 from ogive.design.expressions import Scope
+from ogive.design.frames import missing_masks
+from ogive.design.missing import any_of, lacking
 from ogive.design.transforms import TRANSFORMS, State
 from ogive.design.variables import Factor, Numeric, Variable, is_factor, variable_name
 from ogive.errors import DataError
@@ -31,14 +34,29 @@ class Observations:
     node: Node
 
     def total(self, function: Callable[[Floats], list[Floats]]) -> Floats:
-        scope, node = self.scope, self.node
-        return self.source.total(
-            lambda cases: np.array(function(scope.numbers(node, cases))) @ or_ones(cases.count, len(cases))
-        )
+        observe = partial(_observed, self.scope, self.node)
+
+        def sums(cases: Cases) -> Floats:
+            values, count = observe(cases)
+            return np.array(function(values)) @ or_ones(count, len(values))
+
+        return self.source.total(sums)
 
     def tally(self) -> Tally:
-        scope, node = self.scope, self.node
-        return tallies(self.source, lambda cases: [Tally.of(scope.numbers(node, cases), [cases.count])])[0]
+        observe = partial(_observed, self.scope, self.node)
+
+        def count(cases: Cases) -> list[Tally]:
+            values, count = observe(cases)
+            return [Tally.of(values, [count])]
+
+        return tallies(self.source, count)[0]
+
+
+def _observed(scope: Scope, node: Node, cases: Cases) -> tuple[Floats, Floats | None]:
+    """The values that are not missing, and their counts. Inside a condition, a transform may meet missing ones."""
+    if found := lacking([node], missing_masks(cases.values, node.columns), scope, cases):
+        cases = cases.take(~any_of(found, len(cases)))
+    return scope.numbers(node, cases), cases.count
 
 
 def learn(

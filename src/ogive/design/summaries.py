@@ -10,6 +10,7 @@ from ogive.arrays import Array, Floats
 from ogive.design.cases import Cases, or_ones
 from ogive.design.encoder import Encoder
 from ogive.design.variables import Factor, Numeric
+from ogive.errors import DataError
 from ogive.sources import Source
 from ogive.sources.tally import Tally
 
@@ -18,7 +19,10 @@ FEW_VALUES = 10
 
 @dataclass(frozen=True)
 class Summary:
-    """A column's weighted mean and SD, and its range. `values` lists them, with `weights`, for a factor or if few."""
+    """A column's weighted mean and SD, and its range. `values` lists them, with `weights`, for a factor or if few.
+
+    All are of the cases that have a value. `missing` is the weighted share of those that do not.
+    """
 
     mean: float
     sd: float
@@ -26,6 +30,7 @@ class Summary:
     high: float
     values: tuple[float, ...] = ()
     weights: tuple[float, ...] = ()
+    missing: float = 0.0
 
     @property
     def is_indicator(self) -> bool:
@@ -68,7 +73,14 @@ class Moments:
         return float(np.sqrt(self.squares / self.weight * cases / (cases - 1))) if cases > 1 else np.nan
 
 
-_Piece = tuple[Moments, Tally | None]
+@dataclass(frozen=True)
+class _Piece:
+    """What some cases tell of a column: of its values, and of the cases without one."""
+
+    moments: Moments
+    tally: Tally | None
+    missing_cases: float = 0.0
+    missing_weight: float = 0.0
 
 
 def factor_columns(encoder: Encoder) -> set[str]:
@@ -87,11 +99,16 @@ def _pieces(encoder: Encoder, cases: Cases) -> dict[str, _Piece]:
                 columns[each.name] = each.values(encoder.scope, cases)[0]
             elif each.column and encoder.scope.columns[each.column].kind == "text":
                 spelled[each.name] = each.values(encoder.scope, cases)[0]
-    factors, pieces = factor_columns(encoder), {}
+    factors, optional, pieces = factor_columns(encoder), encoder.formula.optional, {}
     for name, values in columns.items():
+        weights, missing_cases, missing_weight = cases.weight, 0.0, 0.0
+        if name in optional and (absent := np.isnan(values)).any():
+            missing_cases = or_ones(cases.count, len(cases))[absent].sum()
+            missing_weight = or_ones(weights, len(cases))[absent].sum()
+            values, weights = values[~absent], None if weights is None else weights[~absent]
         listed = name in factors or len(set(values[:40].tolist())) <= FEW_VALUES
-        tally = Tally.of(values, [or_ones(cases.weight, len(cases))]) if listed else None
-        pieces[name] = Moments.of(spelled.get(name, values), cases.weight), tally
+        tally = Tally.of(values, [or_ones(weights, len(values))]) if listed else None
+        pieces[name] = _Piece(Moments.of(spelled.get(name, values), weights), tally, missing_cases, missing_weight)
     return pieces
 
 
@@ -101,18 +118,25 @@ def summarise(encoder: Encoder, source: Source[Cases], n: int) -> Mapping[str, S
 
     def merge(left: dict[str, _Piece], right: dict[str, _Piece]) -> dict[str, _Piece]:
         merged = {}
-        for name, (moments, tally) in left.items():
-            more, other = right[name]
-            both = Tally.merged([tally, other]) if tally and other else None
-            merged[name] = (
-                moments + more,
+        for name, piece in left.items():
+            other = right[name]
+            both = Tally.merged([piece.tally, other.tally]) if piece.tally and other.tally else None
+            merged[name] = _Piece(
+                piece.moments + other.moments,
                 both if both and (name in factors or len(both.values) <= FEW_VALUES) else None,
+                piece.missing_cases + other.missing_cases,
+                piece.missing_weight + other.missing_weight,
             )
         return merged
 
     summaries = {}
-    for name, (moments, tally) in reduce(merge, source.map(partial(_pieces, encoder))).items():
+    for name, piece in reduce(merge, source.map(partial(_pieces, encoder))).items():
+        moments, tally = piece.moments, piece.tally
+        if not moments.weight:
+            raise DataError(f"{name} is missing for every case in the analysis sample. Remove it from the formula.")
         listed = tally is not None and (name in factors or len(tally.values) <= FEW_VALUES)
         levels = (tuple(tally.values.tolist()), tuple(tally.totals[0].tolist())) if tally and listed else ((), ())
-        summaries[name] = Summary(moments.mean, moments.sd(n), moments.low, moments.high, *levels)
+        missing = float(piece.missing_weight / (piece.missing_weight + moments.weight))
+        sd = moments.sd(n - piece.missing_cases)
+        summaries[name] = Summary(moments.mean, sd, moments.low, moments.high, *levels, missing=missing)
     return summaries

@@ -106,7 +106,9 @@ class Factor:
         if table is not None and values.dtype.kind != "f" and values.min(initial=0) >= 0:
             return table.take(values, mode="clip")
         found = np.minimum(np.searchsorted(ascending, values), len(order) - 1)
-        return np.where(ascending[found] == values, order[found], -1)
+        # Groups of cases may have a level for those without a value.
+        same = (ascending[found] == values) | (np.isnan(values) if np.isnan(ascending[-1]) else False)
+        return np.where(same, order[found], -1)
 
     def codes(self, scope: Scope, cases: Cases) -> Ints:
         """Each case's position among the levels."""

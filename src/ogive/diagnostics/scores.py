@@ -110,8 +110,7 @@ def _new_scores(equation: Equation, data: object) -> Scores:
     new = open_columns(equation, origin, extra)
     scope = Scope({**new.describe(extra), **equation.encoder.scope.columns})
     selection = Selection(
-        formula.response,
-        formula.predictors,
+        formula,
         (),
         None,
         scope,

@@ -15,6 +15,7 @@ from ogive.design.summaries import factor_columns
 from ogive.design.variables import Factor
 from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import Equation
+from ogive.language.tree import Name, is_call, unwrapped
 from ogive.messages import listing, option, suggestion
 
 # A value for each of some keys of the cases.
@@ -35,7 +36,8 @@ class Axis:
     factor: Factor | None = None
 
     def show(self, value: float) -> str:
-        return self.meaning.show(value) if self.factor or self.meaning.is_factor else formats.brief(value)
+        is_number = self.meaning.kind == "number" and not self.factor and not math.isnan(value)
+        return formats.brief(value) if is_number else self.meaning.show(value)
 
     def stored(self, value: float) -> str | float:
         """The value as a table holds it: a label if the level has one, and otherwise the number."""
@@ -81,6 +83,13 @@ def levels_of(equation: Equation, axis: Axis) -> tuple[float, ...] | None:
         return None
     summary = equation.summaries[axis.key]
     return summary.values if summary.is_indicator or axis.meaning.kind == "text" else None
+
+
+def column_as_factor(equation: Equation, axis: Axis) -> Factor:
+    """A column of few values as groups of cases, with a last group for any cases that lack it."""
+    summary = equation.summaries[axis.key]
+    levels = (*summary.values, math.nan) if summary.missing else summary.values
+    return Factor(Name(axis.key), axis.name, axis.meaning, levels)
 
 
 def resolve(equation: Equation, axis: Axis, given: object) -> list[float]:
@@ -140,6 +149,11 @@ class Grid:
             resolve(equation, axis, at[axis.name]) if isinstance(at, Mapping) else usual_values(equation, axis)
             for axis in chosen
         ]
+        return cls.of_levels(chosen, values, purpose)
+
+    @classmethod
+    def of_levels(cls, chosen: Sequence[Axis], values: Sequence[Sequence[float]], purpose: str) -> "Grid":
+        """From each axis's values."""
         if (size := math.prod(map(len, values))) > limits.GRID_POINTS:
             raise OgiveError(
                 f"{option(purpose)} makes {size:,} combinations; the limit is {limits.GRID_POINTS:,}. Use fewer values."
@@ -170,14 +184,23 @@ def extrapolates(equation: Equation, setting: Setting) -> bool:
         return False
     columns, summaries = equation.encoder.scope.columns, equation.summaries
     numbers = (key for key in setting if key in columns and columns[key].kind != "text")
-    return any(not summaries[key].low <= setting[key] <= summaries[key].high for key in numbers)
+    return any(setting[key] < summaries[key].low or setting[key] > summaries[key].high for key in numbers)
 
 
 def typical(equation: Equation, apart: Iterable[str] = ()) -> dict[str, float]:
     """Each column at its mean, or if it is a factor or holds only 0 and 1, at its most common value."""
     taken, factors = set(apart), factor_columns(equation.encoder)
     summaries = {name: equation.summaries[name] for name in equation.encoder.formula.predictors if name not in taken}
-    return {name: each.mode if name in factors or each.is_indicator else each.mean for name, each in summaries.items()}
+    usual = {name: each.mode if name in factors or each.is_indicator else each.mean for name, each in summaries.items()}
+    absent = (name for name, each in summaries.items() if each.missing > 1 / 2 and _is_only_tested(equation, name))
+    return usual | dict.fromkeys(absent, math.nan)
+
+
+def _is_only_tested(equation: Equation, name: str) -> bool:
+    """Whether the model asks only if the column is missing."""
+    formula = equation.encoder.formula
+    using = (unwrapped(node, "factor") for node in formula.variables + formula.offsets if name in node.columns)
+    return all(is_call(node, "is.na") for node in using)
 
 
 def describe_setting(equation: Equation, setting: Setting) -> str:

@@ -10,7 +10,7 @@ from ogive import formats
 from ogive.arrays import Floats
 from ogive.design.variables import Factor
 from ogive.effects.averages import Averages, average, check_size
-from ogive.effects.grid import At, Axis, Grid, axes, extrapolates, find_axis, levels_of, names_in
+from ogive.effects.grid import At, Axis, Grid, axes, column_as_factor, extrapolates, find_axis, levels_of, names_in
 from ogive.effects.predict import outcome_names, rate_note
 from ogive.effects.presentation import extrapolation_display, grid_columns, grid_display
 from ogive.effects.runs import Groups, Scenario
@@ -19,7 +19,6 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import statistic_heading
 from ogive.inference.distributions import critical, wald_columns
-from ogive.language.tree import Name
 from ogive.messages import choose, option
 from ogive.table import Line, Table, frame_of
 from ogive.vocabulary import Shown, interval
@@ -80,8 +79,8 @@ def _groups(fit: Fit, by: Names, held: Grid) -> tuple[Groups, Grid]:
             raise OgiveError(
                 f"{axis.name} has too many values to group by. Use {option('at', {axis.name: 'sd'})} or chosen values."
             )
-        factors.append(axis.factor or Factor(Name(axis.key), axis.name, axis.meaning, fit.summaries[axis.key].values))
-    return Groups(tuple(factors)), Grid.of(fit, {axis.name: "levels" for axis in chosen}, "by")
+        factors.append(axis.factor or column_as_factor(fit, axis))
+    return Groups(tuple(factors)), Grid.of_levels(chosen, [each.levels for each in factors], "by")
 
 
 def _contrasts(

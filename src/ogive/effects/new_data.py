@@ -12,6 +12,7 @@ from ogive.arrays import Ints
 from ogive.design.cases import ROW, Cases
 from ogive.design.encoder import Encoder
 from ogive.design.frames import missing_masks, replay
+from ogive.design.missing import any_of, lacking
 from ogive.errors import DataError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
@@ -71,16 +72,17 @@ class Reading:
     metadata: Metadata
 
     def __call__(self, frame: pl.DataFrame, first_row: int) -> tuple[Cases, Ints]:
-        """The complete rows, and their positions in the frame."""
-        columns, names = self.encoder.scope.columns, self.encoder.formula.predictors
+        """The rows that have a value for every term, and their positions in the frame."""
+        scope, formula = self.encoder.scope, self.encoder.formula
+        columns, names = scope.columns, formula.predictors
         values = {name: replay(frame.get_column(name), columns[name], self.metadata, first_row) for name in names}
         positions = np.arange(frame.height)
         cases = Cases({**values, ROW: positions + first_row + 1})
         with np.errstate(all="ignore"):
             if np.isfinite(sum(values.values(), np.zeros(frame.height))).all():
                 return cases, positions
-        if masks := missing_masks(values, names):
-            positions = np.flatnonzero(~np.logical_or.reduce(list(masks.values())))
+        if masks := lacking(formula.variables + formula.offsets, missing_masks(values, names), scope, cases):
+            positions = np.flatnonzero(~any_of(masks, len(cases)))
             cases = cases.take(positions)
         for name in names:
             if (infinite := np.isinf(cases.values[name])).any():

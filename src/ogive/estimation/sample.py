@@ -104,7 +104,7 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
     plain = (term[0].name for term in formula.terms if len(term) == 1 and isinstance(term[0], Name))
     stacked = tuple(name for name in plain if not scope.columns[name].is_factor)
     rows = block_rows(len(modelled))
-    selection = Selection(formula.response, formula.predictors, stacked, condition, scope, options, None, rows)
+    selection = Selection(formula, stacked, condition, scope, options, None, rows)
     if options.cluster or options.strata:
         counted += formula.response.columns if is_call(formula.response, "cbind") else ()
         units = find_units(data, options, counted, lambda frame: selection.sizes(selection.rows(frame, 0)))

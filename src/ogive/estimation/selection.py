@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NoReturn
 
@@ -13,10 +14,12 @@ from ogive.arrays import Array, Floats, Ints, Mask
 from ogive.design.cases import COUNT, ID, OUTCOME, ROW, WEIGHT, Cases, or_ones
 from ogive.design.expressions import Scope
 from ogive.design.frames import missing_masks, replay, to_numbers
+from ogive.design.missing import any_of, lacking
 from ogive.errors import DataError
 from ogive.estimation.options import Options
 from ogive.estimation.parts import Part
 from ogive.estimation.survey import Units
+from ogive.language.terms import Formula
 from ogive.language.tree import Name, Node, is_call
 from ogive.messages import option, row_list
 from ogive.readers import Metadata
@@ -42,8 +45,7 @@ class Account:
 class Selection:
     """The rules that decide the sample. `stacked` names the predictors that enter as plain numbers."""
 
-    response: Node
-    predictors: tuple[str, ...]
+    formula: Formula
     stacked: tuple[str, ...]
     condition: Node | None
     scope: Scope
@@ -52,6 +54,20 @@ class Selection:
     block_rows: int
     # Set for new data, whose predictors are read in the terms of the model's own columns.
     replayed: Metadata | None = None
+
+    @property
+    def response(self) -> Node:
+        return self.formula.response
+
+    @cached_property
+    def predictors(self) -> tuple[str, ...]:
+        return self.formula.predictors
+
+    @cached_property
+    def _results(self) -> tuple[Node, ...]:
+        """The expressions that must have a value in every case."""
+        counts = (Name(name) for name in (self.options.frequency, self.options.trials) if name)
+        return (*self.formula.variables, *self.formula.offsets, self.response, *counts)
 
     @property
     def grouped(self) -> bool:
@@ -128,8 +144,9 @@ class Selection:
         return (*self.predictors, *self.response.columns, *counts)
 
     def _screen(self, source: Cases, doubtful: list[str]) -> tuple[Mask, Account]:
-        """Which rows meet the condition, are complete and have weight."""
-        masks, keep = missing_masks(source.values, doubtful), np.ones(len(source), bool)
+        """Which rows meet the condition, have a value for every expression, and have weight."""
+        masks = lacking(self._results, missing_masks(source.values, doubtful), self.scope, source)
+        keep = np.ones(len(source), bool)
         sizes = self.sizes(source) if masks or self.condition or self.options.sampling_weights else None
 
         def cases(mask: Mask) -> int:
@@ -141,8 +158,8 @@ class Selection:
             outside = cases(~keep)
         missing = Counter({name: cases(mask & keep) for name, mask in masks.items()})
         if masks:
-            lacking = np.logical_or.reduce(list(masks.values()))
-            incomplete, keep = cases(lacking & keep), keep & ~lacking
+            unknown = any_of(masks, len(source))
+            incomplete, keep = cases(unknown & keep), keep & ~unknown
         if name := self.options.sampling_weights:
             weights = source.values[name]
             if (bad := ~((weights >= 0) & (weights < np.inf))).any():
@@ -215,7 +232,7 @@ def _check_range(name: str, cases: Cases) -> None:
     column = cases.values[name]
     if column.dtype.kind != "f":
         return
-    largest = float(max(column.max(), -column.min()))
+    largest = float(max(np.fmax.reduce(column), -np.fmin.reduce(column)))
     if largest == np.inf:
         _refuse(f"{name} is infinite", cases, np.isinf(column), "Correct those values, or make them missing.")
     if largest > limits.MAGNITUDE or 0 < largest < 1 / limits.MAGNITUDE:

@@ -6,7 +6,19 @@ from dataclasses import dataclass, replace
 from ogive import limits
 from ogive.errors import FormulaError
 from ogive.language.parser import COMPARISONS, parse
-from ogive.language.tree import Call, Chain, Dot, Name, Node, Number, Place, Prefix, is_call, quote_name
+from ogive.language.tree import (
+    Call,
+    Chain,
+    Dot,
+    Name,
+    Node,
+    Number,
+    Place,
+    Prefix,
+    is_call,
+    quote_name,
+    required_columns,
+)
 from ogive.messages import suggestion
 
 # The variables that a term multiplies, in the order in which the formula first names them.
@@ -31,6 +43,11 @@ class Formula:
     def predictors(self) -> tuple[str, ...]:
         """The columns that the terms and offsets read."""
         return tuple(dict.fromkeys(name for node in self.variables + self.offsets for name in node.columns))
+
+    @property
+    def optional(self) -> set[str]:
+        """The predictors that a case may lack and still have a value for every term."""
+        return set(self.predictors).difference(*map(required_columns, self.variables + self.offsets))
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
         return replace(self, terms=tuple(sorted(terms, key=len)))

@@ -157,6 +157,22 @@ def is_call(node: Node, *functions: str) -> bool:
     return isinstance(node, Call) and node.function in functions
 
 
+def can_settle(node: Node) -> bool:
+    """Whether one operand can fix the result although another is missing, as in FALSE & x, TRUE | x and x^0."""
+    if not isinstance(node, Chain):
+        return False
+    return node.operators[0] in ("&", "|") or (node.operators[0] == "^" and bool(node.operands[-1].columns))
+
+
+def required_columns(node: Node) -> set[str]:
+    """The columns without which the expression never has a value."""
+    if isinstance(node, Name):
+        return {node.name}
+    if can_settle(node) or is_call(node, "is.na"):
+        return set()
+    return set().union(*map(required_columns, node.children))
+
+
 def unwrapped(node: Node, *functions: str) -> Node:
     """The expression inside any parentheses, `I()` and the given one-argument functions."""
     while is_call(node, "", "I", *functions):

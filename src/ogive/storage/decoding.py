@@ -150,7 +150,7 @@ def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, Summary]:
         values = tuple(from_code(column, code) for code in entry.get("levels", list)) if listed else ()
         weights = tuple(entry.each("weights", float)) if listed else ()
         _require(len(values) == len(weights) >= listed, f'each level of {name} needs one of the "weights"')
-        absent = {"mean": math.nan, "sd": math.nan, "low": -math.inf, "high": math.inf}
+        absent = {"mean": math.nan, "sd": math.nan, "low": -math.inf, "high": math.inf, "missing": 0.0}
         moments = {key: entry.number(key, otherwise) for key, otherwise in absent.items()}
         summaries[name] = Summary(**moments, values=values, weights=weights)
     _require(summaries.keys() >= set(encoder.formula.predictors), 'a predictor is not among the "summaries"')

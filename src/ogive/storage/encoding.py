@@ -98,6 +98,8 @@ def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -
     if name in factors or summary.is_indicator:
         levels = [to_code(column or Column(name), value) for value in summary.values]
         entry |= {"levels": levels, "weights": list(summary.weights)}
+    if summary.missing:
+        entry["missing"] = summary.missing
     if column and not is_text:
         ends = {"low": (summary.low, -1), "high": (summary.high, 1)}
         entry |= {

@@ -17,7 +17,7 @@ from ogive.estimation.options import Options
 from ogive.estimation.parts import Part, block_rows, partition
 from ogive.estimation.selection import Selection
 from ogive.language.parser import parse
-from ogive.language.terms import check_columns
+from ogive.language.terms import Formula, check_columns
 from ogive.language.tree import Name
 from ogive.messages import counted, listing, option, quoted
 from ogive.readers import Origin
@@ -54,7 +54,7 @@ def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options)
     variables = [_variable(screened[name], meaning) for name, meaning in meanings.items()]
     groups = Factor(Name(by), by, scope.columns[by], tuple(screened[by].levels))
     traits = Traits(tuple(variables), Scope(meanings), groups)
-    selection = Selection(Name(by), (), (), condition, scope, options, None, block_rows(len(deciding)))
+    selection = Selection(Formula(Name(by), ()), (), condition, scope, options, None, block_rows(len(deciding)))
     account, *totals = data.parts.total(partial(_tally_part, selection, traits, meanings))
     if not account.kept_rows:
         raise DataError(f"No case in {origin.name} is left to describe. Check {option('where')} and any weights.")

@@ -45,7 +45,8 @@ class Split:
         outcome = self.outcome.codes(cases.values[OUTCOME])
         group = _positions(self.scope, self.by, cases) if self.by else np.zeros(len(cases), np.intp)
         if not self.along.categorical:
-            return cases.values[self.along.axis.key], group, outcome
+            x = cases.values[self.along.axis.key]
+            return x, np.where(np.isnan(x), -1, group), outcome
         x = _positions(self.scope, self.along, cases)
         return x, np.where(x < 0, -1, group), outcome
 
@@ -58,7 +59,7 @@ def _tally(split: Split, origin: float, cases: Cases) -> list[Tally]:
     amounts = [or_ones(cases.count, len(cases)), weight * x * x, *observed, *(observed * x)]
     fraction, exponent = np.frexp(x)
     x = np.ldexp(np.rint(np.ldexp(fraction, _BITS)), exponent - _BITS)
-    if not split.by and not split.along.categorical:
+    if not split.by and group.min() >= 0:
         return [Tally.of(x, amounts)]
     masks = (group == position for position in range(len(split.by.values) if split.by else 1))
     return [Tally.of(x[mask], [each[mask] for each in amounts]) for mask in masks]
