@@ -73,6 +73,15 @@ def count(value: float) -> str:
     return f"{value:,.0f}" if value % 1 == 0 else f"{value:,.1f}"
 
 
+def rounded_outward(value: float, sd: float, side: int) -> float:
+    """An end of a range, which is some case's own value, moved out to a round number of the same sign."""
+    if not value:
+        return 0.0
+    digits = -math.floor(math.log10(min(abs(value), sd / 5 if sd > 0 else math.inf)))
+    near = round(value, digits)
+    return near if (near - value) * side >= 0 else round(near + side * 10.0**-digits, digits)
+
+
 def brief(value: float) -> str:
     """A value of a predictor as one would say it: 40, 2.5, 132.4, 2015."""
     if value and not 1e-4 <= abs(value) < 1e12:

@@ -15,22 +15,74 @@ function percent(p) {
 const form = root.querySelector("form");
 const answer = root.querySelector(".answer");
 
-const fields = data.controls.map(({ label, levels, start, low, high, step }, at) => {
-  const id = `${root.id}-${at}`;
-  const field = levels
-    ? make("select", { id }, ...levels.map((level, value) => make("option", { value }, level)))
-    : make("input", { id, type: "number", step: "any" });
-  field.value = start;
-  const line = make("div", {}, make("label", { htmlFor: id }, label), field);
-  if (step) {
-    const slider = make("input", { type: "range", min: low, max: high, step, value: start, ariaLabel: label });
-    slider.addEventListener("input", () => (field.value = slider.value));
-    field.addEventListener("input", () => (slider.value = field.value));
-    line.append(slider);
+const DAY = 864e5;
+const span = ([low, high]) => `about ${spelled(low)} to ${spelled(high)}`;
+
+function makeInput({ levels, date, start, range }) {
+  if (levels) {
+    const options = levels.map((level, value) => make("option", { value, defaultSelected: value === start }, level));
+    return make("select", {}, ...options);
   }
+  if (date) {
+    const defaultValue = start === null ? "" : new Date(start * DAY).toISOString().slice(0, 10);
+    return make("input", { type: "date", defaultValue });
+  }
+  // A phone's keypad for decimals may have no minus sign.
+  const inputMode = range?.[0] >= 0 ? "decimal" : "text";
+  const defaultValue = start === null ? "" : unmistakable(start);
+  return make("input", { type: "text", inputMode, spellcheck: false, defaultValue });
+}
+
+const fields = data.controls.map((control, at) => {
+  const id = `${root.id}-${at}`;
+  const input = Object.assign(makeInput(control), { id });
+  const hint = make("small", { id: `${id}-hint` });
+  input.setAttribute("aria-describedby", hint.id);
+  const slider = control.slider && make("input", { type: "range", ...control.slider, ariaLabel: control.label });
+  slider?.addEventListener("input", () => (input.value = unmistakable(slider.valueAsNumber)));
+  const line = make("div", {}, make("label", { htmlFor: id }, control.label), input, slider ?? "", hint);
   form.append(line);
-  return field;
+  return { ...control, line, input, slider, hint };
 });
+
+// A field's value, or else the `fault` that leaves it without one.
+function read({ input, label, levels, date, optional, range }) {
+  if (levels) return { value: Number(input.value) };
+  if (optional && !input.value.trim() && !input.validity.badInput) return { value: NaN };
+  if (date) return input.value ? { value: input.valueAsNumber / DAY } : { fault: `Enter a date for ${label}.` };
+  const found = readings(input.value, range);
+  if (found.length === 1) return { value: found[0] };
+  if (!found.length) return { fault: `Enter a number for ${label}.` };
+  const [small, large] = found.map(unmistakable);
+  return { fault: `For ${label}, ${input.value.trim()} can be read in two ways. Type ${small} or ${large}.` };
+}
+
+// What to say of a value outside the sample's range. Far outside, a typing error is the likelier cause.
+function caution({ label, range }, value) {
+  const beyond = range ? Math.max(range[0] - value, value - range[1]) : 0;
+  if (!(beyond > 0)) return {};
+  const [subject, sample] = [`${label} = ${spelled(value)}`, `the sample's range (${span(range)})`];
+  return beyond > (range[1] - range[0]) / 2
+    ? { far: true, warning: `${subject} is far outside ${sample}. Check the value and its unit.` }
+    : { warning: `${subject} is outside ${sample}, so the probability is an extrapolation.` };
+}
+
+// Read a field, and show beside it how it was read.
+function examine(field) {
+  const { value, fault } = read(field);
+  const { far, warning } = caution(field, value);
+  field.line.dataset.state = fault || far ? "wrong" : warning ? "outside" : "";
+  field.input.ariaInvalid = String(Boolean(fault || warning));
+  if (field.slider && Number.isFinite(value)) field.slider.value = value;
+  const respelled = field.input.type === "text" && Number.isFinite(value) && Number(field.input.value) !== value;
+  const hints = [
+    respelled && `Read as ${spelled(value)}.`,
+    field.range && `${warning ? "Outside the sample" : "Sample"}: ${span(field.range)}.`,
+    field.optional && !field.levels && "Leave empty if missing.",
+  ];
+  field.hint.textContent = hints.filter(Boolean).join(" ");
+  return { value, fault, warning };
+}
 
 function result([p, low, high], at) {
   const [band, mark] = [make("span", { className: "band" }), make("span", { className: "mark" })];
@@ -44,20 +96,22 @@ function result([p, low, high], at) {
 }
 
 function update() {
-  const inputs = fields.map((field) => Number.parseFloat(field.value));
-  const warning = (text) => make("p", { className: "warning" }, text);
+  const entries = fields.map(examine);
+  const say = (texts) => texts.filter(Boolean).map((text) => make("p", { className: "warning" }, text));
+  const faults = say(entries.map(({ fault }) => fault));
+  const warnings = say(entries.map(({ warning }) => warning));
   try {
-    const blank = data.controls.find((_, at) => !Number.isFinite(inputs[at]));
-    if (blank) throw new Refusal(`Enter a number for ${blank.label}.`);
-    const outside = data.controls.filter(({ low, high }, at) => inputs[at] < low || inputs[at] > high);
-    const cautions = outside.map(({ label }) => warning(`${label} is near or past the edge of the sample's range.`));
-    answer.replaceChildren(...predict(inputs).map(result), ...cautions);
+    const results = faults.length ? faults : predict(entries.map(({ value }) => value)).map(result);
+    answer.replaceChildren(...results, ...warnings);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    answer.replaceChildren(warning(error.message));
+    answer.replaceChildren(...say([error.message]), ...warnings);
   }
 }
 
 form.addEventListener("input", update);
+form.addEventListener("change", update);
 form.addEventListener("submit", (event) => event.preventDefault());
+// After Back, a browser may refill the fields without an event, just before or just after this one.
+window.addEventListener("pageshow", () => setTimeout(update));
 update();
