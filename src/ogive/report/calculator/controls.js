@@ -7,8 +7,10 @@ function make(tag, properties = {}, ...children) {
 }
 
 function percent(p) {
+  if (p < 1e-6) return "<0.0001%";
+  if (p > 1 - 1e-6) return ">99.9999%";
   let decimals = 1;
-  while (decimals < 6 && p > 0 && p < 1 && Number((100 * p).toFixed(decimals)) % 100 === 0) decimals++;
+  while (decimals < 4 && Number((100 * p).toFixed(decimals)) % 100 === 0) decimals++;
   return `${(100 * p).toFixed(decimals)}%`;
 }
 

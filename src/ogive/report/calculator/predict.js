@@ -61,7 +61,7 @@ function evaluate([operation, first, ...rest], inputs) {
   const run = (program) => evaluate(program, inputs);
   const x = run(first);
   switch (operation) {
-    case "level": return rest[0].indexOf(x);
+    case "level": return Number.isNaN(x) ? NaN : rest[0].indexOf(x);
     case "undefined": return Number(Number.isNaN(x));
     case "in": return Math.max(...rest.map((each) => BINARY["=="](x, run(each))));
     case "chain": return rest.reduce((a, each, at) => (at % 2 ? BINARY[rest[at - 1]](a, run(each)) : a), x);
