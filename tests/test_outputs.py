@@ -11,6 +11,7 @@ from simulation import simulate
 
 import ogive
 from ogive.output import whole_file
+from ogive.readers import write_table
 
 DATA = simulate("binary", 120)
 posix = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX links and permissions.")
@@ -141,3 +142,43 @@ def test_a_pipe_is_not_replaced_by_a_file():
     os.mkfifo("pipe.csv")
     with pytest.raises(ogive.OgiveError, match="a pipe"):
         ogive.describe(DATA).save("pipe.csv")
+
+
+@pytest.fixture
+def full_disk():
+    """Make writes past 300 bytes fail, as they do on a full disk."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def attempt(work):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, limits[1]))
+        try:
+            with pytest.raises(ogive.OgiveError, match="If the disk is full"):
+                work()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    return attempt
+
+
+@pytest.mark.parametrize(
+    "name", ["t.csv", "t.parquet", "t.xlsx", "t.docx", "t.html", "r.md", "r.tex", "p.pdf", "m.json"]
+)
+def test_a_full_disk_leaves_the_earlier_file(full_disk, name):
+    model = ogive.fit("y ~ x", DATA)
+    write = {"t": model.predict().save, "r": model.report, "p": lambda path: model.plot(path=path), "m": model.save}
+    Path(name).write_text("earlier")
+    before = set(Path().rglob("*"))
+    full_disk(lambda: write[name[0]](name))
+    assert (set(Path().rglob("*")), Path(name).read_text()) == (before, "earlier")
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.parquet", "o.xlsx"])
+def test_a_full_disk_leaves_no_copy_of_the_data(full_disk, name):
+    full_disk(lambda: write_table(DATA.iter_slices(50), name))
+    assert {each.name for each in Path().iterdir()} == {"sub", "test.csv"}
+
+
+@pytest.mark.parametrize("data", ["test.csv", DATA.lazy(), DATA], ids=["text", "lazy", "frame"])
+def test_a_full_disk_stops_a_streamed_fit(full_disk, data):
+    full_disk(lambda: ogive.fit("y ~ x", data, memory=1000))

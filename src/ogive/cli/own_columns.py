@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ogive.render.rows import as_text
+from ogive.render.rows import as_text, unnamed
 
 # No leading zero as in a postcode, and no more digits than a sheet keeps.
 _WHOLE = r"(0|-?[1-9][0-9]{0,14})"
@@ -48,12 +48,14 @@ class Conversion:
     decimal: str = "."
 
     def __call__(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([self._column(values) for values in frame])
+        return pl.DataFrame([self._column(each.name, unnamed(each)).alias(each.name) for each in frame])
 
-    def _column(self, values: pl.Series) -> pl.Series:
-        if values.dtype == pl.String and (values.name in self.types or values.name in self.mixed):
+    def _column(self, name: str, values: pl.Series) -> pl.Series:
+        if self.types.get(name) == pl.String:
+            return as_text(values)
+        if values.dtype == pl.String and (name in self.types or name in self.mixed):
             values = _with_points(values, self.decimal)
-        return values.cast(self.types[values.name], strict=False) if values.name in self.types else values
+        return values.cast(self.types[name], strict=False) if name in self.types else values
 
 
 def texts(frame: pl.DataFrame) -> pl.DataFrame:
@@ -62,27 +64,31 @@ def texts(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def conversion(
-    frames: Iterable[pl.DataFrame], source: str, decimal: str, quantities: Collection[str], to_sheet: bool
+    frames: Iterable[pl.DataFrame], source: str, decimal: str, quantities: Collection[str], suffix: str
 ) -> Conversion:
     """For a format that has types: plain numbers in a text file become numbers, and whole floats integers.
 
-    `source` is the format of the user's file, and `quantities` are the columns that the model uses as numbers.
+    `source` is the format of the user's file and `suffix` the output's. The model uses the `quantities` as numbers.
     """
     seen: dict[str, _Seen] = {}
+    types: dict[str, pl.DataType] = {}
+    to_sheet = suffix == ".xlsx"
     # In these formats, numbers that stand among words or missing values such as .a have been read as text.
     may_be_mixed = to_sheet and source not in ("Parquet", "Arrow", "JSON Lines")
     floats = set()
     for frame in frames:
-        for values in frame:
+        for column in frame:
+            name, values = column.name, unnamed(column)
             if values.dtype.is_float():
-                floats.add(values.name)
+                floats.add(name)
                 found = _in_floats(values)
             elif values.dtype == pl.String and (source == "text" or may_be_mixed):
                 found = _in_text(_with_points(values, decimal), foreign=_has_point(values, decimal))
             else:
+                if values.dtype in (pl.Binary, pl.Duration) and suffix == ".json":
+                    types[name] = pl.String()
                 continue
-            seen[values.name] = seen.get(values.name, _Seen()) | found
-    types: dict[str, pl.DataType] = {}
+            seen[name] = seen.get(name, _Seen()) | found
     mixed = set()
     for name, found in seen.items():
         if not found.is_numeric(name in quantities):

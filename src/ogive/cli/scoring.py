@@ -127,7 +127,7 @@ def _conversion(
     encoder = equation.encoder
     quantities = set(encoder.formula.predictors) - factor_columns(encoder)
     frames = (part.load() for part in parts)
-    return own_columns.conversion(frames, source, metadata.decimal, quantities, to_sheet=suffix == ".xlsx")
+    return own_columns.conversion(frames, source, metadata.decimal, quantities, suffix)
 
 
 def _side_by_side(

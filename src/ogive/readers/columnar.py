@@ -34,12 +34,12 @@ class _TypedOrigin(Origin):
         return Metadata(self.name, self.files, faults=type_faults(schema, self.name), notes=notes)
 
     def _load(self, columns: list[str], verbatim: bool) -> Dataset:
-        schema = common_schema(self._schemas, columns)
+        schema = common_schema(self._schemas, columns, verbatim)
         missing = MissingCounts(Options() if verbatim else self.options)
         return Dataset(missing.blank_declared(self._collect(schema)), missing.added_to(self._metadata(schema)))
 
     def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
-        schema = common_schema(self._schemas, columns)
+        schema = common_schema(self._schemas, columns, verbatim)
         missing = MissingCounts(Options() if verbatim else self.options)
         parts = spool(map(missing.blank_declared, self._batches(schema, part_bytes)), schema, part_bytes)
         return Parts(missing.added_to(self._metadata(schema)), schema, parts)
@@ -78,7 +78,7 @@ class ColumnarOrigin(_TypedOrigin):
     def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
         if self.options.missing and not verbatim:
             return super()._split(columns, part_bytes, verbatim)
-        schema = common_schema(self._schemas, columns)
+        schema = common_schema(self._schemas, columns, verbatim)
         return Parts(self._metadata(schema), schema, list(self._parts(schema, part_bytes)))
 
     def _parts(self, schema: pl.Schema, part_bytes: int) -> Iterator[Part]:

@@ -22,10 +22,18 @@ def type_faults(schema: Mapping[str, pl.DataType], source: str) -> dict[str, str
     }
 
 
-def common_schema(schemas: Sequence[tuple[str, Mapping[str, pl.DataType]]], columns: Sequence[str]) -> pl.Schema:
-    """The types that hold these columns of all the named files: numbers widen, and categories meet text as text."""
+def common_schema(
+    schemas: Sequence[tuple[str, Mapping[str, pl.DataType]]], columns: Sequence[str], verbatim: bool = False
+) -> pl.Schema:
+    """The types that hold these columns of all the named files: numbers widen, and categories meet text as text.
+
+    With `verbatim`, a type that the files share is kept, even if an analysis could not use it.
+    """
     common = {}
     for column in columns:
+        if verbatim and len({schema[column] for _, schema in schemas}) == 1:
+            common[column] = schemas[0][1][column]
+            continue
         first, dtype = schemas[0][0], usable_type(schemas[0][1][column])
         for name, schema in schemas[1:]:
             other = usable_type(schema[column])

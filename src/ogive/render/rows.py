@@ -37,13 +37,13 @@ def write_csv(
             file.write(codecs.BOM_UTF8)
         for number, frame in enumerate(frames):
             names, in_names = _inert(pl.Series(frame.columns, dtype=pl.String))
-            columns = [_inert(_for_csv(column)) for column in frame]
+            columns = [_inert(_for_csv(unnamed(column))) for column in frame]
             escaped += sum(count for _, count in columns)
             if number == 0:
                 escaped += in_names
                 header = pl.DataFrame([pl.Series(str(at), [name]) for at, name in enumerate(names)])
                 header.write_csv(file, include_header=False, separator=dialect.separator)
-            pl.DataFrame([cells for cells, _ in columns]).write_csv(
+            pl.DataFrame([cells.alias(str(at)) for at, (cells, _) in enumerate(columns)]).write_csv(
                 file, include_header=False, separator=dialect.separator, decimal_comma=dialect.decimal == ","
             )
     return escaped
@@ -66,6 +66,15 @@ def write_sheet(frames: Iterable[pl.DataFrame], path: PathLike, numeric: Collect
 
 def as_text(values: pl.Series) -> pl.Series:
     """Any column as people write it: no ".0" on a whole number, 08:30:00, 30:10:00, and JSON for a list."""
+    return _text(unnamed(values)).alias(values.name)
+
+
+def unnamed(values: pl.Series) -> pl.Series:
+    """The column under a neutral name, since many of polars' methods take a name such as ^a.*$ for a pattern."""
+    return values.alias("cell")
+
+
+def _text(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_float():
         whole = values.cast(pl.Int64, strict=False)
@@ -90,13 +99,11 @@ def _hours(durations: pl.Series) -> pl.Series:
     sign = pl.when(duration != size).then(pl.lit("-")).otherwise(pl.lit(""))
     hours = size.dt.total_hours()
     rest = (size - pl.duration(hours=hours)).dt.total_nanoseconds().cast(pl.Time).dt.to_string("%M:%S%.f")
-    return (
-        durations.to_frame("duration").select(pl.format("{}{}:{}", sign, hours, rest)).to_series().alias(durations.name)
-    )
+    return durations.to_frame().select(pl.format("{}{}:{}", sign, hours, rest)).to_series()
 
 
 def _for_csv(values: pl.Series) -> pl.Series:
-    return values if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Date) else as_text(values)
+    return values if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Date) else _text(values)
 
 
 def _inert(cells: pl.Series) -> tuple[pl.Series, int]:
@@ -105,7 +112,7 @@ def _inert(cells: pl.Series) -> tuple[pl.Series, int]:
         return cells, 0
     runs = (suspect & ~cells.str.contains(_HARMLESS)).fill_null(False)
     count = int(runs.sum())
-    return ("'" + cells).zip_with(runs, cells).alias(cells.name) if count else cells, count
+    return ("'" + cells).zip_with(runs, cells) if count else cells, count
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from ogive.errors import OgiveError
 from ogive.messages import quoted
 from ogive.output import PathLike
 from ogive.render.formats.excel_book import MOST_COLUMNS, MOST_ROWS, Book
-from ogive.render.rows import as_text
+from ogive.render.rows import as_text, unnamed
 
 _CELL_CHARACTERS = 32_767
 # Excel keeps 15 digits, and shows a number of 12 or more as 1.14E+11 unless its format says otherwise.
@@ -40,17 +40,18 @@ def sheet_of(frames: Iterable[pl.DataFrame], path: PathLike, numeric: Collection
     book = Book()
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
-    for position, values in enumerate(pl.concat(held) if held else ()):
-        cells, style = _cells(values, values.name in numeric)
+    for position, column in enumerate(pl.concat(held) if held else ()):
+        values = unnamed(column)
+        cells, style = _cells(values, column.name in numeric)
         others = values.is_not_null() & cells.is_null()
         if values.dtype.is_float():
             others &= values.is_not_nan()
-        texts = [values.name, *as_text(values.filter(others))]
+        texts = [column.name, *as_text(values.filter(others))]
         for row, text in zip([0, *(others.arg_true() + 1)], texts):
             if len(text) > _CELL_CHARACTERS:
                 raise OgiveError(
                     f"Cannot write {path}: a cell holds at most {_CELL_CHARACTERS:,} characters, and row {row} of "
-                    f"{quoted(values.name[:40])} has more. {_INSTEAD}"
+                    f"{quoted(column.name[:40])} has more. {_INSTEAD}"
                 )
             if text:
                 sheet.write_string(row, position, text)
