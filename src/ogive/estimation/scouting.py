@@ -5,6 +5,7 @@ peak. So peaks differ in which cases supply the information. From one peak, the 
 that supplies much of it out to where its probability is 0 or 1, or to pull such a case back in.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +18,7 @@ from ogive.estimation.firth import PenalisedLikelihood
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.linalg import inverse_roots
 from ogive.estimation.pilot import join, thin
+from ogive.estimation.separation import typical_sizes
 from ogive.families import Link
 from ogive.sources import MemorySource
 
@@ -24,14 +26,15 @@ from ogive.sources import MemorySource
 _UNSTEADY_VARIANCE = 0.8
 # Unsteady cases matter only if together they could reach this much leverage.
 _LEAST_LEVERAGE = 0.05
-# The stand-in's rows, at least and for each parameter, and the share of them that is drawn with equal chances.
-_FEWEST_ROWS, _ROWS_PER_PARAMETER, _EVEN_SHARE = 500, 20, 0.2
+# The stand-in's rows, at least and for each parameter.
+_FEWEST_ROWS, _ROWS_PER_PARAMETER = 600, 20
 # How far a case is pushed out, in its linear predictor, and the multiples of all parameters that are tried.
-_PUSHES = (40.0, 6.0)
+_PUSHES = (40.0, 8.0, 3.0)
+_FARTHEST_PUSH = 2000.0
 _MULTIPLES = (2.5, 0.0, 6.0, 0.5)
 _MOST_STEPS = 40
 # Points are on one peak if their squared distance in standard errors is below this.
-SAME_PEAK = 0.1
+SAME_PEAK = 0.03
 _SETTLED = 1e-4
 
 
@@ -80,8 +83,35 @@ def _importance_totals(kernel: Kernel, point: Floats, root: Floats, block: Block
     return float(importance.sum()), float(importance[unsteady].sum())
 
 
-def _draw(kernel: Kernel, point: Floats, root: Floats, rate: float, least: float, block: Block) -> Block:
-    return thin(block, np.minimum(rate * _importance(kernel, point, root, block)[0] + least, 1))
+def _remoteness(sizes: Floats, rows: int, block: Block) -> Floats:
+    """About the leverage that each case would have if the others were all typical.
+
+    The farthest case hides the leverage of the next ones, which have peaks of their own.
+    """
+    return np.minimum(block.matrix.squared().times(sizes[None] ** -2.0)[0] / rows, 1)
+
+
+def _remoteness_total(sizes: Floats, rows: int, block: Block) -> float:
+    return float(_remoteness(sizes, rows, block).sum())
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """Thins a block, with chances that rise with each case's importance and remoteness."""
+
+    importance: Callable[[Block], tuple[Floats, Mask]]
+    remoteness: Callable[[Block], Floats]
+    per_importance: float
+    per_remoteness: float
+    least: float
+
+    def __call__(self, block: Block) -> Block:
+        chances = self.per_importance * self.importance(block)[0] + self.per_remoteness * self.remoteness(block)
+        return thin(block, np.minimum(chances + self.least, 1))
+
+
+def _whole(block: Block) -> Block:
+    return block
 
 
 @dataclass(frozen=True)
@@ -101,8 +131,17 @@ class Scout:
             return None
         rows = max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * kernel.layout.size)
         is_exact = objective.rows <= rows
-        least = 1.0 if is_exact else _EVEN_SHARE * rows / objective.rows
-        draw = partial(_draw, kernel, point, root, (1 - _EVEN_SHARE) * rows / total, least)
+        if not is_exact:
+            sizes, third = typical_sizes(objective.blocks), rows / 3
+            draw: Callable[[Block], Block] = _Draw(
+                importance=partial(_importance, kernel, point, root),
+                remoteness=partial(_remoteness, sizes, objective.rows),
+                per_importance=third / total,
+                per_remoteness=third / objective.blocks.total(partial(_remoteness_total, sizes, objective.rows)),
+                least=third / objective.rows,
+            )
+        else:
+            draw = _whole
         block = join([piece for piece in objective.blocks.map(draw) if len(piece)])
         return cls(PenalisedLikelihood(MemorySource([block]), kernel, len(block)), block, is_exact)
 
@@ -159,6 +198,7 @@ class Scout:
         outward, _ = levers(present.ravel() * np.minimum(variance, 4))
         inward, distances = levers((possible - 2 * present).ravel())
         starts = [origin + push * outward for push in _PUSHES] + [origin - distances[:, None] * inward]
+        starts.append(origin + _FARTHEST_PUSH * outward[:2])
         # The part of the origin that the constraints leave free to grow or shrink.
         lengths = np.linalg.norm(root, axis=1).clip(1e-300)
         free = root @ np.linalg.lstsq(root / lengths[:, None], origin / lengths, rcond=1e-9)[0]

@@ -15,6 +15,7 @@ from ogive.design.cases import or_ones
 from ogive.errors import ConvergenceError
 from ogive.estimation.blocks import Block
 from ogive.estimation.likelihood import Kernel, Likelihood
+from ogive.sources import Source
 
 # Margins are of rows scaled to length 1, under a direction whose largest entry is 1.
 _TOLERANCE = 1e-10
@@ -71,13 +72,18 @@ def _log_sizes(block: Block) -> tuple[Floats, Floats]:
     return logs[:-1], counts[:-1]
 
 
+def typical_sizes(blocks: Source[Block]) -> Floats:
+    """The geometric mean of each column's entries other than 0, which a few far-out cases hardly move."""
+    logs, counts = blocks.total(_log_sizes)
+    return np.exp(logs / np.maximum(counts, 1))
+
+
 class Separator:
     """Looks for separating directions, and remembers the rows that earlier attempts ran into."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.blocks = likelihood.blocks
-        logs, counts = self.blocks.total(_log_sizes)
-        self.geometry = _Geometry(likelihood.kernel, np.exp(logs / np.maximum(counts, 1)))
+        self.geometry = _Geometry(likelihood.kernel, typical_sizes(self.blocks))
         self.gain = self.blocks.total(partial(self.geometry.total, None))
         self.rows = np.zeros((0, len(self.gain)))
 

@@ -91,10 +91,15 @@ class Compass:
     def __post_init__(self) -> None:
         self._first = self.root
         self._blocked = None if self.fixed is None else orthonormal((self.fixed @ self.root).T)
+        self._held = None if self.fixed is None else orthonormal(self.fixed.T)
+
+    def free(self, vector: Floats) -> Floats:
+        """The vector without its part along the constraints, which in a gradient can drown the digits of the rest."""
+        return vector if self._held is None else vector - self._held @ (vector @ self._held)
 
     def direction(self, gradient: Floats) -> Floats:
         """The step to the top of the quadratic model."""
-        shares = []
+        shares, gradient = [], self.free(gradient)
         for step, change, curvature in reversed(self.pairs):
             shares.append(step @ gradient / curvature)
             gradient = gradient - shares[-1] * change
@@ -104,7 +109,7 @@ class Compass:
         direction = self.root @ whitened
         for (step, change, curvature), share in zip(self.pairs, reversed(shares)):
             direction += (share - change @ direction / curvature) * step
-        return direction
+        return self.free(direction)
 
     def shift(self, gap: Floats) -> Floats:
         """The change of parameters that moves `fixed @ parameters` by `gap` at the least loss."""
@@ -157,7 +162,7 @@ def climb(
             # What was learned over a long step says little about the curvature where it ended.
             compass.pairs = [] if objective.true_curvature or before > 1 else compass.pairs
         direction = compass.direction(here.gradient)
-        decrement = max(float(here.gradient @ direction), 0.0)
+        decrement = max(float(compass.free(here.gradient) @ direction), 0.0)
         if history is not None:
             history.append(Iteration(here.value, decrement, need, point))
         slow = decrement > progress * before
@@ -171,7 +176,7 @@ def climb(
         if found is None:
             break
         step, there = found
-        compass.learn(step, here.gradient - there.gradient)
+        compass.learn(step, compass.free(here.gradient - there.gradient))
         point, here, before = point + step, there, decrement
     return Summit(point, here.value, before, False)
 
