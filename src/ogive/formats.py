@@ -5,11 +5,16 @@ from collections.abc import Callable
 
 Format = Callable[[float], str]
 
+# What a value that could not be computed reads as.
+UNKNOWN = "?"
+
 
 def number(value: float, decimals: int = 3) -> str:
     """At least two significant digits: 1.234, 0.012, 0.0023, 4.5e-07."""
     size = abs(value)
-    if not math.isfinite(value):
+    if math.isnan(value):
+        return UNKNOWN
+    if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if size and not 1e-5 <= size < 1e7:
         return f"{value:.2e}"
@@ -34,6 +39,8 @@ def ratio(value: float, decimals: int = 2) -> str:
 
 def p_value(value: float) -> str:
     """APA style, with more digits where rounding would land on .05 or .01."""
+    if math.isnan(value):
+        return UNKNOWN
     if value < 0.001:
         return "<.001"
     if value > 0.9995:
@@ -57,6 +64,8 @@ def proportion(value: float) -> str:
 
 def percent(value: float) -> str:
     """A proportion as a percentage, never rounded to 0% or 100% unless it is."""
+    if math.isnan(value):
+        return UNKNOWN
     decimals = 1
     while decimals < 6 and 0 < value < 1 and round(100 * value, decimals) in (0, 100):
         decimals += 1

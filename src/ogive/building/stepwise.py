@@ -82,6 +82,7 @@ class _Search:
         ]
         self.forced = {term.nodes for term in self.terms if any(term is each or each.contains(term) for each in forced)}
         self.skipped: dict[str, None] = {}
+        self.untested: dict[str, None] = {}
 
     def fitted(self, chosen: set[Term], near: Fit | None = None) -> Fit:
         sample = with_only(self.sample, (term.nodes for term in self.terms if term.nodes in chosen))
@@ -108,6 +109,9 @@ class _Search:
             statistic, df = result["statistic"], result["df"]
             if not df:
                 merit = -sign * np.inf
+            elif np.isnan(statistic):
+                self.untested[term.name] = None
+                continue
             elif self.rule.by_information:
                 merit = sign * (statistic - df * (2 if self.rule.criterion == "aic" else np.log(self.sample.n)))
             else:
@@ -167,6 +171,8 @@ def select(sample: Sample, rule: Rule) -> Selected:
     notes = [f"{direction} selection {how}, on {sample.n:,} cases."]
     skipped = [name for name in search.skipped if name not in {term.name for term in fit.encoder.terms}]
     notes += [f"Not entered, having no finite estimate (separation): {listing(skipped)}."] * bool(skipped)
+    if search.untested:
+        notes.append(f"Passed over at a step where no test could be computed: {listing(search.untested)}.")
     information = [name for name in ("aic", "bic") if rows[0][name] is not None]
     display = (
         dict.fromkeys(("step", "action", "term"))

@@ -31,7 +31,7 @@ from ogive.effects.runs import changed_terms
 from ogive.effects.units import Per, Step, steps
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
-from ogive.inference.contrasts import choose_interval, estimable, infer, method_note
+from ogive.inference.contrasts import choose_interval, estimable, infer, lost_notes, method_note
 from ogive.inference.distributions import holm
 from ogive.language.tree import Name, is_call, unwrapped
 from ogive.messages import either, listing, option
@@ -251,6 +251,7 @@ def compared_odds(
     }
     notes = [
         method_note(equation, method),
+        *lost_notes(frame_of(ratios), "odds_ratio", method),
         "Holm's adjustment covers each set of pairwise comparisons; the limits are not adjusted." * choice.pairwise,
         f"Held at {describe_setting(equation, held)}." if held else "",
         "" if known.all() else "A blank row depends on a redundant column or an empty cell.",

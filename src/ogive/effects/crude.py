@@ -15,6 +15,7 @@ from ogive.errors import ConvergenceError, DataError, SeparationError
 from ogive.estimation.fit import Fit, estimate
 from ogive.estimation.parts import block_rows
 from ogive.estimation.sample import merge_identical
+from ogive.inference.contrasts import choose_interval, lost_notes
 from ogive.messages import listing
 from ogive.table import Table, records
 from ogive.vocabulary import Shown
@@ -71,11 +72,13 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
     notes = [
         f"Crude ratios come from a model with that predictor alone, on the same {fit.sample.n:,} cases.",
         f"No estimate exists for {listing(failed)} alone." if failed else "",
+        *adjusted.notes,
+        *lost_notes(records(rows, _COLUMNS), "odds_ratio", choose_interval(fit, method)),
     ]
     return replace(
         adjusted,
         data=pl.DataFrame([*frame.select(keys), *left, *frame.select(*_COLUMNS, "comparison")]),
         title=f"Crude and adjusted odds ratios for {fit.subject}",
-        notes=(*notes, *adjusted.notes),
+        notes=list(dict.fromkeys(notes)),
         display=display,
     )

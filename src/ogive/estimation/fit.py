@@ -165,7 +165,6 @@ def estimate(
     """Fit the sample's model."""
     with working("Fitting"):
         problem, maker = pose(sample, family)
-        _check_categories(sample, problem.kernel.family)
         try:
             maximum = maximise(problem, start)
         except Separated as error:
@@ -193,16 +192,6 @@ def estimate(
         maximum,
         point,
     )
-
-
-def _check_categories(sample: Sample, family: Family) -> None:
-    outcome = sample.outcome
-    single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
-    if single and family.equations > 1 and sample.options.method == "ml":
-        raise DataError(
-            f"Only one case has {listing(single, 'or')}, which is too few to model a category. Check it for a typing "
-            f"slip, merge it with another category, or leave it out with {option('where')}."
-        )
 
 
 def _refit_intercept(top: Maximum) -> tuple[Floats, Floats]:

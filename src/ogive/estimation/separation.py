@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ogive.arrays import Floats, Mask
+from ogive.arrays import Floats, Mask, sums_by
 from ogive.design.cases import or_ones
 from ogive.errors import ConvergenceError
 from ogive.estimation.blocks import Block
@@ -21,6 +21,14 @@ from ogive.sources import Source
 _TOLERANCE = 1e-10
 _RAISED = 1e-8
 _MOST_ROUNDS = 500
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """By level, the cases whose outcome is `certain` under separation, and those for which it is only `narrowed`."""
+
+    certain: Floats
+    narrowed: Floats
 
 
 @dataclass(frozen=True)
@@ -56,9 +64,14 @@ class _Geometry:
         rows = block.matrix.take(cases).to_array().T / self.scales
         return values[:most], self.kernel.layout.contract(combinations[which, :, cases][:, :, None] * rows[:, None])
 
-    def predicted(self, direction: Floats, block: Block) -> float:
-        raised = (self.margins(block, direction)[0] > _RAISED).any(axis=0)
-        return float(raised @ or_ones(block.cases.count, len(block)))
+    def predicted(self, direction: Floats, block: Block) -> Floats:
+        """For each level, the cases whose own outcome becomes certain, and the others for which one is ruled out."""
+        margins, combinations = self.margins(block, direction)
+        raised, padding = margins > _RAISED, ~combinations.any(axis=1)
+        affected = raised.any(axis=0)
+        certain = affected & (raised | padding).all(axis=0)
+        count, levels = or_ones(block.cases.count, len(block)), len(self.kernel.family.levels)
+        return np.array([sums_by(block.outcome, count * each, levels) for each in (certain, affected & ~certain)])
 
 
 def _log_sizes(block: Block) -> tuple[Floats, Floats]:
@@ -114,12 +127,12 @@ class Separator:
             "Simplify the model, or use Firth's method."
         )
 
-    def cases(self, free: Mask) -> int:
-        """How many cases the `free` parameters can predict perfectly, in whole or in part."""
+    def cases(self, free: Mask) -> Predicted:
+        """The cases that the `free` parameters can predict perfectly, in whole or in part."""
         # A solution lies at a corner, where some margins are zero without having to be; a sum of them does not.
         direction = np.zeros(len(free))
         for _ in range(len(free) + 1):
             if (more := self.direction(free, direction)) is None:
                 break
             direction += more
-        return int(self.blocks.total(partial(self.geometry.predicted, direction)))
+        return Predicted(*self.blocks.total(partial(self.geometry.predicted, direction)))

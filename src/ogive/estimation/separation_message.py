@@ -13,6 +13,7 @@ from ogive.design.variables import Factor, Numeric, Variable
 from ogive.estimation.blocks import Block
 from ogive.estimation.maximum import Separated
 from ogive.estimation.sample import Sample
+from ogive.estimation.separation import Predicted
 from ogive.messages import counted, listing, option
 from ogive.sources.tally import Tally, tallies
 
@@ -41,13 +42,29 @@ def explain(error: Separated, sample: Sample) -> str:
         findings, culprits = _one_sided_cells(error, sample, [[discrete[each.node] for each in variables]])
     elif len(terms) == len(variables) == 1 and isinstance(variables[0], Numeric) and variables[0].width == 1:
         findings = _threshold(error, sample, variables[0])
-    names = listing(term.name for term in terms)
-    findings = findings or [
-        f"{'A combination of ' if len(terms) > 1 else ''}{names} predicts {sample.outcome.name} perfectly for "
-        f"{cases:,} of the {sample.n:,} cases ({'complete' if cases == sample.n else 'quasi-complete'} separation), "
-        "so the coefficients have no finite estimate."
-    ]
+    findings = findings or [_extent(terms, cases, sample)]
     return _with_remedies(findings, culprits or variables, error, sample)
+
+
+def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> str:
+    """For how many cases the terms tell the outcome, and for how many they only rule one out."""
+    outcome, certain, narrowed = sample.outcome, int(cases.certain.sum()), int(cases.narrowed.sum())
+    claims = []
+    if certain:
+        levels = np.flatnonzero(cases.certain).tolist()
+        which = ""
+        if len(outcome.values) > 2 and len(levels) < len(outcome.values):
+            which = f" (with {listing(map(outcome.describe, levels), 'or')})"
+        claims.append(f"predicts {outcome.name} perfectly for {certain:,} of the {sample.n:,} cases{which}")
+    if narrowed:
+        others = f"{narrowed:,} more" if certain else f"{narrowed:,} of the {sample.n:,} cases"
+        claims.append(f"rules out a category of {outcome.name} for {others}")
+    names = listing(term.name for term in terms)
+    subject = f"A combination of {names}" if len(terms) > 1 else names
+    kind = "complete" if certain == sample.n else "quasi-complete"
+    return (
+        f"{subject} {', and '.join(claims)}. This is {kind} separation, so some coefficients have no finite estimate."
+    )
 
 
 def _cell_counts(encoder: Encoder, groups: Sequence[Sequence[Factor]], levels: int, block: Block) -> list[Tally]:
@@ -97,7 +114,7 @@ def _one_sided_cells(
     return [f"{sentence}." for sentence in sentences[:_MOST_CELLS]] + more + closing, culprits
 
 
-def _fewest_terms(error: Separated, encoder: Encoder) -> tuple[list[EncodedTerm], int]:
+def _fewest_terms(error: Separated, encoder: Encoder) -> tuple[list[EncodedTerm], Predicted]:
     """Terms that separate the data and of which none can be spared, with the cases that they predict perfectly."""
     separator, layout = error.separator, error.separator.geometry.kernel.layout
     free = np.ones(layout.size, bool)
@@ -147,7 +164,10 @@ def _threshold(error: Separated, sample: Sample, variable: Numeric) -> list[str]
 
 
 def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Separated, sample: Sample) -> str:
-    remedies = []
+    outcome, remedies = sample.outcome, []
+    single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
+    if single and len(outcome.values) > 2:
+        findings = [*findings, f"Only one case has {listing(single, 'or')}; check it for a typing slip."]
     if "firth" in error.problem.kernel.family.methods and not sample.options.has_design:
         remedies.append(f"use {option('method', 'firth')}")
     factors = [each for each in culprits if isinstance(each, Factor) and len(each.levels) > 2]
@@ -158,6 +178,8 @@ def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Sep
         for each in factors[:1]
         if each.meaning.kind == "labelled"
     ]
+    if len(outcome.values) > 2:
+        remedies.append(f"merge categories of {outcome.name}")
     remedies.append(f"leave {listing((each.name for each in culprits), 'or')} out if it restates the outcome")
     advice = ", or ".join(remedies)
     return " ".join(findings) + f"\n{advice[0].upper()}{advice[1:]}."

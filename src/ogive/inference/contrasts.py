@@ -1,6 +1,7 @@
 """Linear combinations of the parameters, with an interval and a p-value that come from one method."""
 
 import numpy as np
+import polars as pl
 
 from ogive.arrays import Floats, Mask
 from ogive.errors import UnsupportedError
@@ -41,6 +42,18 @@ def method_note(equation: Equation, interval: str) -> str:
         return f"{kind}profile-likelihood limits, with {kind}likelihood-ratio p-values.".capitalize()
     errors = ", from linearised (robust) standard errors" if options.has_design else ""
     return f"Wald limits and p-values{errors}{'' if equation.df is None else f', with t on {equation.df:,} df'}."
+
+
+def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
+    """Why a table of profile limits has a blank beside a number in its column `estimate`, if it has."""
+    results = (name for name in ("conf_low", "conf_high", "p_value") if name in frame.columns)
+    blank = pl.col(estimate).is_not_null() & pl.any_horizontal(pl.col(results).is_null())
+    if interval != "profile" or not frame.select(blank.any()).item():
+        return []
+    return [
+        "A limit or p-value is blank where the search for it did not converge. Look for extreme values among the "
+        f"predictors, or use {option('interval', 'wald')}."
+    ]
 
 
 def estimable(equation: Equation, rows: Floats) -> Mask:

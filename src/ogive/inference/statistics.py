@@ -18,6 +18,9 @@ from ogive.inference.distributions import wald_test
 from ogive.inference.nesting import choose_test, run_tests, test_name, without
 from ogive.table import Table, one_row
 
+# How far the solver's error can move a mean probability.
+_ROUNDING = 1e-9
+
 
 def null_log_likelihood(fit: Fit) -> float:
     """The maximum of the model with only the intercept, if there is one, and the offset."""
@@ -31,6 +34,13 @@ def null_log_likelihood(fit: Fit) -> float:
 def _mean_probabilities(kernel: Kernel, point: Floats, block: Block) -> Floats:
     p = kernel.family.link.probability(block.predictors(kernel.layout.expand(point))[0])
     return sums_by(block.outcome, block.weighted(p), 2)
+
+
+def _tjur(fit: Fit) -> float:
+    """The events' mean probability less that of the rest; NaN if it is lower, which is no share of anything."""
+    means = fit.blocks.total(partial(_mean_probabilities, fit.kernel, fit.point)) / fit.maximum.problem.totals
+    difference = float(means[1] - means[0])
+    return max(difference, 0.0) if difference > -_ROUNDING else np.nan
 
 
 def model_test(fit: Fit) -> dict[str, Any]:
@@ -54,12 +64,15 @@ def information_criteria(fit: Fit) -> dict[str, Any]:
 def measures(fit: Fit) -> dict[str, Any]:
     """The row of `statistics`."""
     n, criteria, binary = fit.sample.n, information_criteria(fit), len(fit.family.reported) == 1
-    deviance, null = -2 * fit.log_likelihood, -2 * fit.remembered("null", lambda: null_log_likelihood(fit))
-    gain, test = null - deviance if fit.encoder.terms else 0.0, model_test(fit)
-    cox_snell, tjur = -np.expm1(-gain / n), None
-    if binary:
-        means = fit.blocks.total(partial(_mean_probabilities, fit.kernel, fit.point)) / fit.maximum.problem.totals
-        tjur = means[1] - means[0]
+    deviance, test = -2 * fit.log_likelihood, model_test(fit)
+    chi_square = test["statistic"] if test["df"] else 0.0
+    if fit.maximum.problem.penalised:
+        # The penalty has an arbitrary constant. Making it 0 at the estimates leaves a gain that cannot be negative.
+        null, gain = deviance + chi_square, chi_square
+    else:
+        null = -2 * fit.remembered("null", lambda: null_log_likelihood(fit))
+        gain = max(null - deviance, 0.0) if fit.encoder.terms else 0.0
+    cox_snell = -np.expm1(-gain / n)
     row = {
         "n": n,
         "events": int(fit.outcome.counts[1]) if binary else None,
@@ -68,7 +81,7 @@ def measures(fit: Fit) -> dict[str, Any]:
         "log_likelihood": fit.log_likelihood,
         "deviance": deviance,
         "null_deviance": null,
-        "chi_square": test["statistic"] if test["df"] else 0.0,
+        "chi_square": chi_square,
         "df": test["df"],
         "p_value": test["p_value"],
         "aic": criteria["aic"],
@@ -76,12 +89,12 @@ def measures(fit: Fit) -> dict[str, Any]:
         "r2_mcfadden": gain / null,
         "r2_cox_snell": cox_snell,
         "r2_nagelkerke": cox_snell / -np.expm1(-null / n),
-        "r2_tjur": tjur,
+        "r2_tjur": _tjur(fit) if binary else None,
     }
     if fit.df is not None:
         wald = test["statistic"] * fit.df * test["df"] / max(test["df_denominator"], 1)
         row |= {"chi_square": wald, "f_statistic": test["statistic"], "df_denominator": test["df_denominator"]}
-    return row
+    return {name: None if value != value else value for name, value in row.items()}
 
 
 def overall_test(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,5 +111,12 @@ def statistics(equation: Equation, row: Mapping[str, Any]) -> Table:
     if options.has_design:
         notes.append("The likelihood and R² use weights scaled to a mean of 1; AIC and BIC do not apply to a design.")
     elif options.method != "ml":
-        notes.append("The likelihood and R² are without the penalty; AIC and BIC do not apply to a penalised fit.")
+        notes.append(
+            "The likelihood is without the penalty. The null deviance is the deviance plus the penalised χ², and R² "
+            "follows from them; AIC and BIC do not apply to a penalised fit."
+        )
+    if row["null_deviance"] is None:
+        notes.append("The model test and R² are blank because the fit without predictors did not converge.")
+    if row["events"] is not None and row["r2_tjur"] is None:
+        notes.append("Tjur's R² is blank because the events' mean probability is below that of the other cases.")
     return Table(one_row(row), f"Model statistics for {equation.subject}", [*notes, *equation.caveats])

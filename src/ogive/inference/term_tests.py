@@ -1,18 +1,18 @@
 """Tests of whole terms, of type 2 or 3 as in R's car::Anova."""
 
-from functools import reduce
-
 import numpy as np
 
 from ogive.arrays import Floats
 from ogive.design.encoder import EncodedTerm
-from ogive.design.variables import Factor
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import Pair, choose_test, run_tests, test_display, test_name, without
 from ogive.messages import option
 from ogive.table import Line, Table, records
+
+# A sum this small beside its terms is zero.
+_CANCELLED = 1e-7
 
 
 def relatives(equation: Equation, term: EncodedTerm) -> list[EncodedTerm]:
@@ -28,38 +28,64 @@ def _type_2(equation: Equation, term: EncodedTerm) -> Pair:
 
 
 def _type_3(equation: Equation, term: EncodedTerm) -> Pair:
-    """The term's effect averaged over the levels of the factors it interacts with, as sum coding defines it."""
-    higher = [other for other in relatives(equation, term) if other.numerics == term.numerics]
-    nothing = np.zeros((0, equation.layout.size))
-    if not higher:
+    """The term's coefficients under sum coding: its effect averaged over the levels of the other factors."""
+    sources = [other for other in equation.encoder.terms if _passes_average(other, term)]
+    layout, nothing = equation.layout, np.zeros((0, equation.layout.size))
+    if not sources:
         return without(equation, [term]), nothing
     columns = np.zeros((len(term.columns), equation.encoder.width))
-    for other in (term, *higher):
+    for other in (term, *sources):
         columns[:, other.columns] = _averaging(term, other)
-    layout = equation.layout
-    if len(equation.dependencies) or len(set(layout.shared[columns.any(axis=0)])) > 1:
+    conflicts = _conflicts(columns, equation.dependencies)
+    entangled = equation.dependencies[conflicts.any(axis=0)]
+    has_empty_cell = any(entangled[:, other.columns].any() for other in sources if len(other.factors) > 1)
+    if has_empty_cell or len(set(layout.shared[columns.any(axis=0)])) > 1:
         raise UnsupportedError(
             f"A type 3 test of {term.name} averages over cells that this model cannot all estimate alike. "
             f"Use {option('type', 2)}."
         )
+    if len(entangled):
+        # Other terms hold part of this one, and the rest is what can be tested after them.
+        vectors, sizes, _ = np.linalg.svd(conflicts)
+        columns = vectors[:, np.count_nonzero(sizes > _CANCELLED * sizes[0]) :].T @ columns
     rows = np.zeros((len(layout.index), len(columns), layout.size))
     for own, index in zip(rows, layout.index):
         own[:, index] = columns
     return (rows[0] if layout.shared[term.start] else np.concatenate(rows)), nothing
 
 
+def _passes_average(other: EncodedTerm, term: EncodedTerm) -> bool:
+    """Whether sum coding takes an average out of `other` and leaves it in the term.
+
+    That is so of the term's interactions. A factor that has a column for every level, as the first one does in a
+    model without an intercept, also takes up the averages of terms that it is no part of.
+    """
+    if {each.node for each in other.numerics} != {each.node for each in term.numerics}:
+        return False
+    is_averaged = any(skip for node, skip in zip(other.nodes, other.skips) if node not in term.nodes)
+    return is_averaged and not any(skip for node, skip in zip(term.nodes, term.skips) if node not in other.nodes)
+
+
+def _conflicts(columns: Floats, dependencies: Floats) -> Floats:
+    """How far each combination of columns (rows) changes along each dependency, out of 1; 0 if it is estimable."""
+    changes, sizes = columns @ dependencies.T, np.abs(columns) @ np.abs(dependencies.T)
+    return np.where(np.abs(changes) > _CANCELLED * sizes, changes, 0) / sizes.max(axis=0, initial=1e-300)
+
+
 def _averaging(term: EncodedTerm, other: EncodedTerm) -> Floats:
     """What each coefficient of `other` adds to the term's averaged effects."""
+    result = np.ones((len(term.columns), len(other.columns)))
+    own_cells, cells = (dict(zip(each.nodes, np.array(each.cells).T)) for each in (term, other))
     skips = dict(zip(term.nodes, term.skips))
-    pieces = []
-    for variable, size, skip in zip(other.variables, other.sizes, other.skips):
-        piece = np.eye(size)
-        if variable.node not in skips:
-            piece = np.full((1, size), 1 / size)
-        elif isinstance(variable, Factor) and skips[variable.node]:
-            piece = piece[1:] - piece[0]
-        pieces.append(piece[:, skip:])
-    return reduce(lambda left, right: np.kron(left, right).astype(float), pieces[::-1])
+    for node, size in zip(other.nodes, other.sizes):
+        if node not in skips:
+            result /= size
+            continue
+        weights = np.eye(size)
+        if skips[node]:
+            weights = weights - weights[0]
+        result *= weights[own_cells[node][:, None], cells[node]]
+    return result
 
 
 def term_tests(equation: Equation, test: str | None, type: int) -> Table:
@@ -78,6 +104,8 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
         notes.append("A term with 0 df adds nothing that the other terms do not already hold.")
     if equation.df is not None and any(row["df"] > equation.df for row in rows):
         notes.append("A term with more coefficients than the design has degrees of freedom cannot be tested.")
+    if test != "wald" and any(row["df"] and np.isnan(row["statistic"]) for row in rows):
+        notes.append(f"A test is blank where the fit without the term did not converge. Use {option('test', 'wald')}.")
     return Table(
         records(rows, ("term", *wald_test_columns(equation))),
         f"Tests of terms for {equation.subject}",

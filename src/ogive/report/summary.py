@@ -14,7 +14,7 @@ from ogive.effects.units import Per, steps
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import coefficients
-from ogive.inference.contrasts import choose_interval
+from ogive.inference.contrasts import choose_interval, lost_notes
 from ogive.inference.distributions import describe_test
 from ogive.inference.labels import parameter_lines
 from ogive.inference.nesting import test_name
@@ -53,13 +53,14 @@ def main_table(equation: Equation, method: str, per: Per, conf_level: float) -> 
     own = [[chosen[each.name] for each in term.numerics if each.name in chosen] if term else [] for term in owners]
     sizes = np.array([np.prod([step.size for step in each]) for each in own])
     suffixes = {index: "".join(f" ({step.text})" for step in each if step.text) for index, each in enumerate(own)}
-    limits = [pl.col(name) * pl.Series(sizes) for name in ("conf_low", "conf_high")]
+    low, high = (pl.col(name) * pl.Series(sizes) for name in ("conf_low", "conf_high"))
+    upwards = pl.Series(sizes > 0)
     frame = table.to_polars().with_columns(
         pl.col("estimate") * pl.Series(sizes),
         pl.col("std_error") * pl.Series(np.abs(sizes)),
         pl.col("statistic") * pl.Series(np.sign(sizes)),
-        conf_low=pl.min_horizontal(limits),
-        conf_high=pl.max_horizontal(limits),
+        conf_low=pl.when(upwards).then(low).otherwise(high),
+        conf_high=pl.when(upwards).then(high).otherwise(low),
     )
     lines = parameter_lines(equation, range(equation.layout.size), suffixes)
     display: dict[str, Shown | None] = {"estimate": Shown("B"), "std_error": None}
@@ -73,6 +74,7 @@ def main_table(equation: Equation, method: str, per: Per, conf_level: float) -> 
     )
     display |= {"odds_ratio": None, **interval(conf_level, formats.ratio, " of OR"), "p_value": None}
     notes = odds_ratios(equation, method, per, False, conf_level).notes
+    notes = list(dict.fromkeys([*notes, *lost_notes(table.to_polars(), "estimate", method)]))
     return Table(frame, f"Coefficients and odds ratios for {equation.subject}", notes, filled(display, frame), lines)
 
 
@@ -93,6 +95,7 @@ def headline(equation: Equation) -> list[tuple[str, str]]:
     if row["df"]:
         name = test_name(equation, "wald" if equation.options.has_design else "lr")
         facts.append(("Model test", f"{describe_test(overall_test(row))} ({name})"))
+    if row["df"] and row["r2_nagelkerke"] is not None:
         fit.insert(0, f"Nagelkerke R² = {formats.proportion(row['r2_nagelkerke'])}")
     return [*facts, ("Fit", ", ".join(fit))]
 

@@ -42,10 +42,11 @@ def paragraph(*sentences: str) -> str:
 
 
 def limits(row: Row, conf_level: float, format: formats.Format) -> str:
-    """An interval, "95% CI [1.05, 1.08]"; empty if the row has none."""
-    if row["conf_low"] is None or row["conf_high"] is None:
+    """An interval, "95% CI [1.05, 1.08]", with words for a limit that is lost; empty if the row has neither."""
+    if row["conf_low"] is None and row["conf_high"] is None:
         return ""
-    return f"{formats.level(conf_level)} CI [{format(row['conf_low'])}, {format(row['conf_high'])}]"
+    low, high = ("not found" if row[name] is None else format(row[name]) for name in ("conf_low", "conf_high"))
+    return f"{formats.level(conf_level)} CI [{low}, {high}]"
 
 
 def bracketed(*parts: str) -> str:
