@@ -77,6 +77,12 @@ def test_a_saved_model_and_its_report(tmp_path, model):
     assert_same(loaded.predict(data), model.predict(data), 1e-13)
 
 
+def test_a_condition_on_the_id_is_not_spelled_out(tmp_path):
+    model = ogive.fit("y ~ age", patients(), id="name", where="NAME != 'secreté 7'")
+    model.save(tmp_path / "model.json")
+    assert not leaks(tmp_path / "model.json") | leaks(model.report(tmp_path / "report.md"))
+
+
 def saved_and_loaded(formula, data, tmp_path):
     model = ogive.fit(formula, data)
     model.save(tmp_path / "model.json")

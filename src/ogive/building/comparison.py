@@ -34,7 +34,7 @@ def fit_blocks(texts: Sequence[str], data: object, options: Options) -> list[Fit
     if any("~" in each.split("`")[0] for each in texts[1:]):
         raise FormulaError(f"Only the first block names the outcome; later ones list what to add: {example}.")
     joined = [" + ".join(texts[:count]) for count in range(1, len(texts) + 1)]
-    last, origin = open_formula(joined[-1], data, options)
+    last, origin, options = open_formula(joined[-1], data, options)
     formulas = [read_formula(text, origin.columns, origin.name, set(options.columns.values())) for text in joined]
     for earlier, later, text in zip(formulas, formulas[1:], texts[1:]):
         if not set(earlier.terms) <= set(later.terms) or earlier == later:

@@ -14,6 +14,7 @@ from ogive.inference.coefficients import coefficients
 from ogive.inference.contrasts import choose_interval
 from ogive.inference.labels import direction_note
 from ogive.messages import option
+from ogive.names import Names
 from ogive.table import Line, Table, records
 from ogive.vocabulary import Shown
 
@@ -37,7 +38,9 @@ def _tables(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level
         return [coefficients(fit, method, conf_level) for fit in fits]
     if not isinstance(per, Mapping):
         return [odds_ratios(fit, method, per, False, conf_level) for fit in fits]
-    steps(fits[-1], dict.fromkeys(per, 1), [name for fit in fits for name in slope_names(fit)])
+    slopes = [name for fit in fits for name in slope_names(fit)]
+    per = Names(slopes).keyed(per)
+    steps(fits[-1], dict.fromkeys(per, 1), slopes)
     own = ({name: per[name] for name in slope_names(fit) if name in per} for fit in fits)
     return [odds_ratios(fit, method, each, False, conf_level) for fit, each in zip(fits, own)]
 

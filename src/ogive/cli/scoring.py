@@ -18,6 +18,7 @@ from ogive.estimation.equation import Equation
 from ogive.estimation.parts import FramePart, Part, part_bytes
 from ogive.inputs import unchanged
 from ogive.messages import counted, listing
+from ogive.names import Names
 from ogive.progress import tracked, working
 from ogive.readers import Metadata, Origin, check_table_name, write_table
 from ogive.readers.formats import find_files, format_of
@@ -125,7 +126,7 @@ def _conversion(
     if source in ("Parquet", "Arrow") and suffix != ".json":
         return own_columns.Conversion()
     encoder = equation.encoder
-    quantities = set(encoder.formula.predictors) - factor_columns(encoder)
+    quantities = set(map(Names(origin.columns).spelling, set(encoder.formula.predictors) - factor_columns(encoder)))
     frames = (part.load() for part in parts)
     return own_columns.conversion(frames, source, metadata.decimal, quantities, suffix)
 

@@ -63,6 +63,8 @@ class Column:
     pooled: frozenset[str] | None = None
     # Whether a numeric column was made from text that spells numbers, as it may be in new data too.
     spelled: bool = False
+    # For a column written with % signs, whether 47% became 0.47 or, in models of format version 1, 47.
+    percent: Literal["fraction", "points"] | None = None
 
     @property
     def is_factor(self) -> bool:

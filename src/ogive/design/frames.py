@@ -1,6 +1,7 @@
 """Between polars frames and ogive's columns of numbers."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -44,7 +45,8 @@ def describe_column(name: str, dtype: pl.DataType, metadata: Metadata, texts: pl
         categories = natural_order(found) if len(found) <= 10 * limits.LEVELS else found
     else:
         coded = {float(code): text for code, text in labels.items()}
-        return Column(name, "labelled" if name in metadata.labelled_factors else "number", (), coded, label=label)
+        column = Column(name, "labelled" if name in metadata.labelled_factors else "number", (), coded, label=label)
+        return replace(column, percent="fraction") if name in metadata.percentages else column
     coded = {float(position): labels[text] for position, text in enumerate(categories) if text in labels}
     return Column(name, "text", tuple(categories), coded, isinstance(dtype, pl.Enum), label)
 

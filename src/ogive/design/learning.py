@@ -21,6 +21,7 @@ from ogive.errors import DataError
 from ogive.language.terms import Formula
 from ogive.language.tree import Call, Node, is_call
 from ogive.messages import listing, option, quoted, suggestion
+from ogive.names import Names
 from ogive.sources import Source
 from ogive.sources.tally import Tally, tallies
 
@@ -101,6 +102,8 @@ def make_variables(formula: Formula, scope: Scope, levels: Mapping[Node, tuple[f
 def find_factor(variables: Mapping[Node, Variable], name: str, purpose: str) -> Factor:
     """The factor that a name refers to: its own, or that of the one column it is made from."""
     factors = [variable for variable in variables.values() if isinstance(variable, Factor)]
+    columns = (column for node in variables for column in node.columns)
+    name = Names([*columns, *(each for factor in factors for each in (factor.name, str(factor.node)))]).spelling(name)
     for factor in factors:
         if name in (factor.name, str(factor.node)):
             return factor

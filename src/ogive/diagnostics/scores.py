@@ -21,6 +21,7 @@ from ogive.estimation.parts import block_rows
 from ogive.estimation.selection import Account, Selection
 from ogive.families import LINKS, Binary, Family
 from ogive.messages import counted, row_list
+from ogive.names import Names
 from ogive.sources import Source
 from ogive.sources.tally import Tally, distinct, tallies
 
@@ -103,7 +104,7 @@ def _new_scores(equation: Equation, data: object) -> Scores:
     absent = {
         role: None
         for role in ("frequency", "sampling_weights")
-        if equation.options.columns.get(role) not in origin.columns
+        if equation.options.columns.get(role) not in Names(origin.columns)
     }
     options = replace(equation.options, id=None, cluster=None, strata=None, **absent)  # type: ignore[arg-type]
     extra = [name for name in (*formula.response.columns, *options.columns.values()) if name not in formula.predictors]

@@ -17,6 +17,7 @@ from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import Equation
 from ogive.language.tree import Name, is_call, unwrapped
 from ogive.messages import listing, option, suggestion
+from ogive.names import Names
 
 # A value for each of some keys of the cases.
 Setting = Mapping[str, float]
@@ -59,6 +60,7 @@ def axes(equation: Equation) -> dict[str, Axis]:
 def find_axis(equation: Equation, name: object, purpose: str, as_factor: bool = False) -> Axis:
     """The axis of a name. With `as_factor`, a column that enters only through one cut or condition stands for that."""
     known = axes(equation)
+    name = Names(known).spelling(name)
     if not isinstance(name, str) or name not in known:
         raise OgiveError(f'{purpose} names "{name}", which is not a predictor of the model. {suggestion(name, known)}')
     using = [each for each in equation.encoder.variables.values() if as_factor and name in each.node.columns]
@@ -142,6 +144,7 @@ class Grid:
                 f"{option(purpose)} pairs predictors with values, as in {option(purpose, {'age': [40, 60]})}."
             )
         if isinstance(at, Mapping):
+            at = Names(axes(equation)).keyed(at)
             chosen = [find_axis(equation, name, option(purpose)) for name in at]
         else:
             chosen = [find_axis(equation, name, option(purpose), as_factor=True) for name in names_in(at, purpose)]

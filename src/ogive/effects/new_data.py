@@ -13,11 +13,13 @@ from ogive.design.cases import ROW, Cases
 from ogive.design.encoder import Encoder
 from ogive.design.frames import missing_masks, replay
 from ogive.design.missing import any_of, lacking
+from ogive.effects.percentages import on_model_scale
 from ogive.errors import DataError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
 from ogive.estimation.parts import Partition, open_origin, partition
 from ogive.messages import row_list, suggestion
+from ogive.names import Names
 from ogive.readers import Metadata, Origin
 from ogive.readers.options import Options, checked_options
 
@@ -27,6 +29,8 @@ def open_new(equation: Equation, data: object, with_outcome: bool = False, **rea
     options = cleaning_options(equation, with_outcome)
     if reading:
         more = checked_options(None, None, None, None, reading.pop("missing", None), reading.pop("keep", None), None)
+        names = Names(equation.encoder.formula.predictors)
+        more = Options(missing=names.keyed(more.missing or {}), keep=names.keyed(more.keep or {}))
         for name in equation.encoder.formula.predictors:
             for key, tokens in (("missing", more.missing_in(name)), ("keep", more.kept_in(name))):
                 if tokens:
@@ -55,13 +59,15 @@ def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str
 def open_columns(equation: Equation, origin: Origin, extra: Sequence[str] = ()) -> Partition:
     """The model's predictors, and any `extra` columns, from new data."""
     names = list(dict.fromkeys([*equation.encoder.formula.predictors, *extra]))
-    present = set(origin.columns)
+    present = Names(origin.columns)
     for name in names:
         if name not in present:
             raise DataError(
                 f'The model needs a column "{name}", which {origin.name} lacks. {suggestion(name, origin.columns)}'
             )
-    return partition(origin, names or list(origin.columns[:1]), equation.options.memory, None)
+    origins = {name: old for old, name in present.keyed({name: name for name in names}).items()}
+    new = partition(origin, list(origins.values()) or list(origin.columns[:1]), equation.options.memory, None)
+    return on_model_scale(equation, new if names == list(origins.values()) else new.renamed(origins))
 
 
 @dataclass(frozen=True)

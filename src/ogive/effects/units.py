@@ -9,6 +9,7 @@ from ogive.design.columns import as_number
 from ogive.errors import OgiveError
 from ogive.estimation.equation import Equation
 from ogive.messages import option, suggestion
+from ogive.names import Names
 
 Per = Mapping[str, float | str] | str | None
 
@@ -30,7 +31,7 @@ def steps(equation: Equation, per: Per, names: Collection[str]) -> dict[str, Ste
             f"{option('per')} takes units by predictor, as in {option('per', {'age': 10})}, or {option('per', 'sd')}."
         )
     found = {}
-    for name, given in (per or {}).items():
+    for name, given in Names(names).keyed(per or {}).items():
         if name not in names:
             raise OgiveError(
                 f'{option("per")} names "{name}", which is not a numeric predictor here. {suggestion(name, names)}'

@@ -1,6 +1,6 @@
 """The data as a source of parts: frames of consecutive rows, in memory, in files or on a cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
@@ -11,6 +11,7 @@ from ogive.design.columns import Column
 from ogive.design.frames import describe_column, has_free_text
 from ogive.errors import DataError
 from ogive.readers import Metadata, Origin, open_data
+from ogive.readers.dataset import Note
 from ogive.readers.parts import VALUE_BYTES, rows_per_part
 from ogive.sources import MemorySource, Source
 from ogive.sources.budget import memory_budget
@@ -47,6 +48,27 @@ class FramePart:
         return self.frame if columns is None else pl.DataFrame([self.frame.get_column(name) for name in columns])
 
 
+@dataclass(frozen=True)
+class _ChangedPart:
+    """A part whose columns, given by their new names, come from those in `origins` and are multiplied by `factors`."""
+
+    part: Part
+    origins: Mapping[str, str]
+    factors: Mapping[str, float]
+
+    @property
+    def first_row(self) -> int:
+        return self.part.first_row
+
+    def load(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        names = list(self.origins) if columns is None else columns
+        frame = self.part.load([self.origins[name] for name in names])
+        found = {name: frame.get_column(self.origins[name]) for name in names}
+        # Rounding makes 0.07 times 100 the 7 that a condition or a level names.
+        scaled = {name: (found[name] * self.factors[name]).round_sig_figs(15) for name in names if name in self.factors}
+        return pl.DataFrame(found | scaled)
+
+
 def block_rows(columns: int) -> int:
     """How many rows of so many columns make a block."""
     return min(max(BLOCK_BYTES // (8 * columns + 8), BLOCK_ROWS[0]), BLOCK_ROWS[1])
@@ -59,6 +81,19 @@ class Partition:
     parts: Source[Part]
     schema: pl.Schema
     metadata: Metadata
+
+    def renamed(self, origins: Mapping[str, str]) -> "Partition":
+        """The same columns under new names. `origins` gives the present name of each."""
+        parts: Source[Part] = self.parts.derive(partial(_ChangedPart, origins=origins, factors={}))
+        schema = pl.Schema({name: self.schema[old] for name, old in origins.items()})
+        return Partition(parts, schema, self.metadata.renamed({old: name for name, old in origins.items()}))
+
+    def rescaled(self, factors: Mapping[str, float], notes: Sequence[Note]) -> "Partition":
+        """The same columns, some multiplied by a factor."""
+        origins = {name: name for name in self.schema}
+        parts: Source[Part] = self.parts.derive(partial(_ChangedPart, origins=origins, factors=factors))
+        schema = pl.Schema({**self.schema, **dict.fromkeys(factors, pl.Float64())})
+        return Partition(parts, schema, replace(self.metadata, notes=(*self.metadata.notes, *notes)))
 
     def describe(self, names: Sequence[str]) -> dict[str, Column]:
         """What the columns mean, with categories found from all the parts."""

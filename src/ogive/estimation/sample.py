@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from ogive.design.cases import OUTCOME, Cases, collapse, concatenate, look_alike
 from ogive.design.columns import Column
@@ -19,9 +20,10 @@ from ogive.estimation.parts import Partition, block_rows, open_origin, partition
 from ogive.estimation.selection import Account, Selection
 from ogive.estimation.survey import Survey, describe_design, find_units
 from ogive.language.parser import parse
-from ogive.language.terms import Formula, Term, check_columns, read_formula
-from ogive.language.tree import Name, Node, is_call, unwrapped
+from ogive.language.terms import Formula, Term, match_columns, read_formula
+from ogive.language.tree import Name, is_call, unwrapped
 from ogive.messages import listing, option, suggestion
+from ogive.names import Names
 from ogive.readers import Metadata, Origin
 from ogive.sources import MemorySource, Source
 from ogive.sources.tally import Tally, tallies
@@ -54,21 +56,42 @@ class Sample:
         return replace(self, encoder=self.encoder.with_terms(terms))
 
 
-def open_formula(text: str, data: object, options: Options) -> tuple[Formula, Origin]:
-    """Open the data, and read the formula against its columns."""
+def open_matched(data: object, options: Options) -> tuple[Origin, Options]:
+    """Open the data, and give the options its own spelling of each column that they name."""
     origin = open_origin(data, **options.reading)
-    named = [*options.columns.items(), *(("labels", name) for name in options.labels)]
-    for role, name in named:
-        if name not in origin.columns:
+    names = Names(origin.columns)
+    for role, name in (*options.columns.items(), *(("labels", name) for name in options.labels)):
+        if name not in names:
             raise DataError(
                 f'{option(role)} names no column of {origin.name}: "{name}". {suggestion(name, origin.columns)}'
             )
-    return read_formula(text, origin.columns, origin.name, set(options.columns.values())), origin
+    changes: dict[str, Any] = {role: names.spelling(name) for role, name in options.columns.items()}
+    changes |= {"labels": names.keyed(options.labels), "reference": names.keyed(options.reference)}
+    changes["reading"] = {
+        key: names.keyed(value) if key in ("missing", "keep") and isinstance(value, Mapping) else value
+        for key, value in options.reading.items()
+    }
+    if options.where is not None:
+        typed = parse(options.where)
+        if (condition := match_columns(typed, origin.columns, origin.name)) != typed:
+            changes["where"] = str(condition)
+    return origin, replace(options, **changes)
+
+
+def selects_by_id(options: Options) -> bool:
+    """Whether `where` reads the `id` column, and so may name people."""
+    return options.where is not None and options.id in parse(options.where).columns
+
+
+def open_formula(text: str, data: object, options: Options) -> tuple[Formula, Origin, Options]:
+    """Open the data, and read the formula and the options against its columns."""
+    origin, options = open_matched(data, options)
+    return read_formula(text, origin.columns, origin.name, set(options.columns.values())), origin, options
 
 
 def read_sample(text: str, data: object, options: Options) -> Sample:
     """The sample of a formula."""
-    return build_sample(*open_formula(text, data, options), options)
+    return build_sample(*open_formula(text, data, options))
 
 
 @dataclass(frozen=True)
@@ -85,7 +108,7 @@ class Selected:
 
 def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected:
     """Read the formula's columns, and keep the rows that are complete and meet the condition."""
-    condition = _read_condition(options.where, origin)
+    condition = None if options.where is None else parse(options.where)
     if is_call(formula.response, "cbind") and (options.trials or options.family != "binary"):
         raise OgiveError(
             f"cbind(events, failures) is a binary outcome, and needs no {option('trials')} or {option('family')}."
@@ -139,14 +162,6 @@ def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
         everyone = outcome.counts.sum() + account.outside + account.incomplete + account.weightless
         survey = describe_design(selection.units, cases, options, outcome, everyone)
     return Sample(cases, patterns, chosen.pattern_rows, encoder, outcome, survey, account, options, chosen.metadata)
-
-
-def _read_condition(where: str | None, origin: Origin) -> Node | None:
-    if where is None:
-        return None
-    condition = parse(where)
-    check_columns(condition, origin.columns, origin.name)
-    return condition
 
 
 def _describe(data: Partition, names: Sequence[str], options: Options) -> Mapping[str, Column]:

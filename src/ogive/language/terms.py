@@ -17,9 +17,11 @@ from ogive.language.tree import (
     Prefix,
     is_call,
     quote_name,
+    renamed,
     required_columns,
 )
 from ogive.messages import suggestion
+from ogive.names import Names
 
 # The variables that a term multiplies, in the order in which the formula first names them.
 Term = tuple[Node, ...]
@@ -140,8 +142,12 @@ def _check_size(count: int, place: Place) -> None:
         raise place.error(f"The formula expands to more than {limits.COEFFICIENTS:,} terms. Use fewer interactions.")
 
 
-def check_columns(node: Node, known: Collection[str], where: str) -> None:
-    """Refuse a name that is not a column of the data."""
+def match_columns(node: Node, columns: Iterable[str], where: str) -> Node:
+    """The expression with the data's own spelling of each column. A name that is no column is refused."""
+    known = dict.fromkeys(columns)
+    if known.keys() >= set(node.columns):
+        return node
+    node = renamed(node, Names(known).spelling)
     for name in node.walk():
         if isinstance(name, Name) and name.name not in known:
             # "pre-test" typed bare reads as pre minus test.
@@ -149,6 +155,7 @@ def check_columns(node: Node, known: Collection[str], where: str) -> None:
             unquoted = [column for column in known if rest.startswith(column) and len(column) > len(name.name)]
             advice = f"Did you mean {quote_name(unquoted[0])}?" if unquoted else suggestion(name.name, known)
             raise name.place.error(f'No column "{name.name}" in {where}. {advice}')
+    return node
 
 
 def _parse_with_advice(text: str, columns: Sequence[str]) -> Node:
@@ -171,13 +178,13 @@ def read_formula(
     whole = _parse_with_advice(text, columns or ())
     if not isinstance(whole, Chain) or whole.operators != ("~",):
         raise whole.place.error('A formula has one ~ between the outcome and its predictors: "y ~ age + sex".')
-    response, right = whole.operands
+    if columns is not None:
+        whole = match_columns(whole, columns, where)
+    response, right = whole.children
     if not response.columns:
         raise response.place.error("The left of ~ must name the outcome's column.")
     if isinstance(response, Chain) and response.operators[0] not in COMPARISONS:
         raise response.place.error(f"A model has one outcome. If it is computed, write I({response}).")
-    if columns is not None:
-        check_columns(whole, dict.fromkeys(columns), where)
     taken = {*response.columns, *reserved}
     expander = _Expander([name for name in columns or () if name not in taken])
     products = sorted(expander.expand(right), key=len)

@@ -1,7 +1,7 @@
 """The nodes of a parsed expression. `str(node)` is its canonical text, which parses to an equal node."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from ogive.errors import FormulaError
 
@@ -150,6 +150,21 @@ def quote_name(name: str) -> str:
     if plain and name not in CONSTANTS and name not in WORD_OPERATORS:
         return name
     return "`" + name.replace("`", "``") + "`"
+
+
+def renamed(node: Node, spelling: Callable[[str], str]) -> Node:
+    """The expression with each column under another spelling."""
+    match node:
+        case Name(name):
+            return replace(node, name=spelling(name))
+        case Prefix(_, operand):
+            return replace(node, operand=renamed(operand, spelling))
+        case Chain(operands):
+            return replace(node, operands=tuple(renamed(each, spelling) for each in operands))
+        case Call(_, arguments, keywords):
+            named = tuple((key, renamed(each, spelling)) for key, each in keywords)
+            return replace(node, arguments=tuple(renamed(each, spelling) for each in arguments), keywords=named)
+    return node
 
 
 def is_call(node: Node, *functions: str) -> bool:

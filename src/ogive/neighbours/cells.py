@@ -15,11 +15,10 @@ from ogive.design.learning import learn
 from ogive.design.variables import Factor
 from ogive.errors import DataError, FormulaError, UnsupportedError
 from ogive.estimation.options import Options
-from ogive.estimation.parts import open_origin
-from ogive.estimation.sample import Selected, open_formula
+from ogive.estimation.sample import Selected, open_matched
 from ogive.inference.coefficients import distinct_names
 from ogive.language.parser import parse
-from ogive.language.terms import Formula, check_columns, read_formula
+from ogive.language.terms import Formula, match_columns, read_formula
 from ogive.language.tree import Chain, Name, Number, is_call
 from ogive.messages import listing, option
 from ogive.readers import Origin
@@ -40,10 +39,11 @@ class Cells:
         return self.cases.values[COUNT]
 
 
-def open_table(text: str, data: object, options: Options) -> tuple[Formula, Origin]:
+def open_table(text: str, data: object, options: Options) -> tuple[Formula, Origin, Options]:
     """Read "A*B" or "~ A*B", or with the frequency n also "n ~ A*B". The formula's response is a constant."""
     text = text.strip().removeprefix("~").strip() if isinstance(text, str) else text
-    whole = parse(text)
+    origin, options = open_matched(data, options)
+    whole = match_columns(parse(text), origin.columns, origin.name)
     if isinstance(whole, Chain) and whole.operators == ("~",):
         left, right = whole.operands
         if left != Name(options.frequency or ""):
@@ -51,17 +51,15 @@ def open_table(text: str, data: object, options: Options) -> tuple[Formula, Orig
                 f'A loglinear model has no outcome. If {left} counts cases, write "{right}" with '
                 f"{option('frequency', left.columns[0] if left.columns else 'n')}; otherwise make it a factor."
             )
-        formula, origin = open_formula(text, data, options)
+        formula = read_formula(text, origin.columns, origin.name)
     elif options.frequency:
-        formula, origin = open_formula(f"{Name(options.frequency)} ~ {text}", data, options)
+        formula = read_formula(f"{Name(options.frequency)} ~ {text}", origin.columns, origin.name)
     else:
-        origin = open_origin(data, **options.reading)
-        check_columns(whole, origin.columns, origin.name)
         (count,) = distinct_names(["count"], tuple(origin.columns))
-        formula = read_formula(f"{count} ~ {text}", [*origin.columns, count], origin.name)
+        formula = read_formula(f"{count} ~ {whole}", [*origin.columns, count], origin.name)
     if not formula.terms or not formula.intercept or formula.offsets:
         raise UnsupportedError("A loglinear model needs at least one factor, and a formula without an offset, 0 or -1.")
-    return replace(formula, response=Number(1.0, "1")), origin
+    return replace(formula, response=Number(1.0, "1")), origin, options
 
 
 def _dimensions(encoder: Encoder) -> tuple[Factor, ...]:

@@ -218,6 +218,6 @@ def loglinear(formula: str, data: object, **options: Any) -> Loglinear:
     """
     given = options_for("a loglinear model", options, (*MODEL, *DESIGN, "event", "trials", "id"))
     with working("Fitting"):
-        parsed, origin = open_table(formula, data, given)
+        parsed, origin, given = open_table(formula, data, given)
         chosen = select_cases(parsed, origin, given)
         return Loglinear(cross(parsed, chosen, given), chosen, given)

@@ -15,7 +15,7 @@ from ogive.sources.tally import Tally
 
 def read_groups(text: str, data: object, options: Options) -> Sample:
     """The sample, as a binary one if its outcome has two levels and else as a multinomial one."""
-    formula, origin = open_formula(text, data, options)
+    formula, origin, options = open_formula(text, data, options)
     if options.trials or is_call(formula.response, "cbind"):
         return build_sample(formula, origin, options)
     sample = build_sample(formula, origin, replace(options, family="multinomial", event=None))

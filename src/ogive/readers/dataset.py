@@ -10,6 +10,7 @@ import polars as pl
 from ogive.characters import printable
 from ogive.errors import DataError
 from ogive.messages import counted, listing, quoted, suggestion
+from ogive.names import Names
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,6 @@ class Metadata:
     # They hold for new data too, whether or not these rows have them. Those under None are for every column.
     declared_missing: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
     declared_kept: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
-    # What the file declares missing, whether or not it occurs, as closed ranges: (97, 99), (-inf, -1), ("X", "X").
-    missing_ranges: Mapping[str, tuple[tuple[float | str, float | str], ...]] = field(default_factory=dict)
     # Columns written with a percent sign. Their values are fractions, as a spreadsheet stores them: 47% is 0.47.
     percentages: frozenset[str] = frozenset()
     # The message of the DataError that using the column raises. A fault in an unused column stops nothing.
@@ -49,6 +48,17 @@ class Metadata:
     decimal: str = "."
     # Whether it had a byte-order mark or was not UTF-8. Excel takes a copy for UTF-8 only if that has the mark.
     bom: bool = False
+
+    def renamed(self, names: Mapping[str, str]) -> "Metadata":
+        """The same facts, for columns that have new names."""
+        changes: dict[str, Any] = {}
+        for key, value in vars(self).items():
+            if isinstance(value, Mapping):
+                changes[key] = {names.get(name, name): each for name, each in value.items()}
+            elif isinstance(value, frozenset):
+                changes[key] = frozenset(names.get(name, name) for name in value)
+        notes = (replace(note, column=names[note.column]) if note.column in names else note for note in self.notes)
+        return replace(self, notes=tuple(notes), **changes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +93,7 @@ class Dataset:
         return Dataset(self.frame, replace(self.metadata, declared_missing=both, declared_kept=kept))
 
     def __getitem__(self, column: str) -> pl.Series:
-        if column not in self.columns:
+        if (column := Names(self.columns).spelling(column)) not in self.columns:
             raise unknown_column(column, self.metadata.name, self.columns)
         return self.frame[column]
 

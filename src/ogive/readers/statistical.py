@@ -71,7 +71,6 @@ class StatisticalOrigin(Origin):
             value_labels=value_labels,
             labelled_factors=frozenset(name for name, codes in value_labels.items() if _covered(frame[name], codes)),
             declared_missing={column: codes for column in columns if (codes := self._declared_missing(column))},
-            missing_ranges=self._missing_ranges(columns),
             faults=faults,
             notes=self._weight_notes(),
         )
@@ -97,13 +96,6 @@ class StatisticalOrigin(Origin):
             if found:
                 labels[column] = dict(sorted(found.items()))
         return labels, faults
-
-    def _missing_ranges(self, columns: list[str]) -> dict[str, tuple[tuple[float | str, float | str], ...]]:
-        declared = {
-            column: [(span["lo"], span["hi"]) for each in self._headers for span in each.missing_ranges.get(column, ())]
-            for column in columns
-        }
-        return {column: tuple(dict.fromkeys(spans)) for column, spans in declared.items() if spans}
 
     def _weight_notes(self) -> tuple[Note, ...]:
         weight = _spss_weight(self.files[0], self._headers[0]) if self._format == "SPSS" else None

@@ -16,6 +16,7 @@ from ogive.inference.distributions import describe_test
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import choose_test, test_name
 from ogive.messages import option, suggestion
+from ogive.names import Names
 from ogive.output import PathLike
 from ogive.report.explain import Explanation, findings
 from ogive.report.methods_text import methods_text
@@ -42,6 +43,7 @@ class Models:
         """Labels and steps may name a predictor of any of the models."""
         if isinstance(labels, Mapping):
             known = [name for fit in fits for name in _names(fit)]
+            labels = Names(known).keyed(labels)
             for name in labels.keys() - known:
                 raise OgiveError(
                     f'{option("labels")} names no column of the models: "{name}". {suggestion(name, known)}'
@@ -49,7 +51,9 @@ class Models:
             fits = [fit.relabelled({name: labels[name] for name in _names(fit) if name in labels}) for fit in fits]
             labels = None
         if isinstance(per, Mapping):
-            steps(fits[-1], dict.fromkeys(per, 1), [name for fit in fits for name in slope_names(fit)])
+            slopes = [name for fit in fits for name in slope_names(fit)]
+            per = Names(slopes).keyed(per)
+            steps(fits[-1], dict.fromkeys(per, 1), slopes)
             per = {name: size for name, size in per.items() if name in slope_names(fits[-1])}
         return cls(fits, Results.of(fits[-1], interval, per, labels, conf_level))
 

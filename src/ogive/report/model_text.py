@@ -2,6 +2,7 @@
 
 from ogive import formats
 from ogive.estimation.fit import Fit
+from ogive.estimation.sample import selects_by_id
 from ogive.inference.distributions import describe_test
 from ogive.inference.labels import redundancy_notes
 from ogive.inference.nesting import test_name
@@ -19,7 +20,7 @@ _MOST_NAMED = 12
 def _exclusions(fit: Fit, identify: bool) -> list[str]:
     account, options, found = fit.sample.account, fit.options, []
     if options.where:
-        private = options.id is not None and options.id in options.where and not identify
+        private = selects_by_id(options) and not identify
         condition = f"meeting a condition on {options.id}" if private else f"with {options.where}"
         found.append(
             f"The analysis was restricted to cases {condition}, which left out {counted(account.outside, 'case')}."

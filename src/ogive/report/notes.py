@@ -1,6 +1,7 @@
 """What was done to the data on its way into a model, in sentences."""
 
 import re
+from dataclasses import replace
 
 from ogive import formats
 from ogive.characters import printable
@@ -8,7 +9,7 @@ from ogive.design.columns import number_text
 from ogive.design.variables import Factor, Numeric
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
-from ogive.estimation.sample import Sample
+from ogive.estimation.sample import Sample, selects_by_id
 from ogive.language.tree import Name
 from ogive.messages import counted, listing, option
 from ogive.report.sharing import without_cells
@@ -178,6 +179,8 @@ def saved_notes(equation: Equation) -> list[str]:
     if not isinstance(equation, Fit):
         return data_notes(equation)
     sample = equation.sample
+    if selects_by_id(sample.options):
+        sample = replace(sample, options=replace(sample.options, where=f"a condition on {sample.options.id}"))
     return list(filter(None, (*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation))))
 
 

@@ -41,8 +41,11 @@ def _predictor(entry: Fields) -> Column:
     column = _column(entry, entry.each("categories", str), entry.entries("value_labels"))
     pooled = entry.get("pooled", bool)
     _require(not pooled or (column.kind == "text" and column.categories), 'only text can be "pooled"')
+    percent = entry.get("percent", str, optional=True)
+    _require(percent in (None, "fraction", "points"), 'a column has an unknown "percent"')
     return replace(
         column,
+        percent=percent,
         ordered=entry.get("ordered", bool),
         pooled=frozenset() if pooled else None,
         spelled=entry.get("spelled", bool),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ogive.design.summaries import Summary, factor_columns
 from ogive.design.variables import Factor, Numeric
 from ogive.effects.new_data import cleaning_options
 from ogive.estimation.equation import Equation
+from ogive.estimation.sample import selects_by_id
 from ogive.storage import version_2
 from ogive.storage.fields import to_code
 
@@ -59,6 +61,7 @@ def _column(equation: Equation, column: Column) -> dict[str, Any]:
         "ordered": column.ordered,
         "pooled": column.pooled is not None,
         "spelled": column.spelled,
+        "percent": column.percent,
         "value_labels": [{"code": to_code(column, code), "label": text} for code, text in labels],
     }
 
@@ -119,6 +122,8 @@ def _statistics(row: Mapping[str, Any]) -> dict[str, Any]:
 def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str]) -> dict[str, Any]:
     """Every field but those that identify the file."""
     encoder, options, root = equation.encoder, equation.options, equation.root
+    if selects_by_id(options):
+        options = replace(options, where=None)
     formula, factors = encoder.formula, factor_columns(encoder)
     errors = np.full(len(equation.estimates), np.nan) if root is None else np.linalg.norm(root, axis=1)
     blank = np.where(equation.identified, 1.0, np.nan)

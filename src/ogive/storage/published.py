@@ -22,6 +22,7 @@ from ogive.language.parser import parse
 from ogive.language.terms import Formula
 from ogive.language.tree import Call, Name, Node, is_call, unwrapped
 from ogive.messages import option, suggestion
+from ogive.names import Names
 
 _INTERCEPTS = {"(intercept)", "intercept", "const", "constant", "_cons"}
 # A variable with its level, if it is a factor.
@@ -75,6 +76,7 @@ def from_coefficients(
     if frozenset() not in values:
         raise DataError(f'Probabilities need the intercept. Add "{INTERCEPT}", as 0 if the equation truly has none.')
     columns = {name: Column(name) for node in order for name in node.columns}
+    reference = Names(columns).keyed(reference)
     for name in reference:
         if Name(name) not in levels:
             advice = suggestion(name, (node.columns[0] for node in levels)) or f'Write its levels as "{name}[level]".'

@@ -7,10 +7,12 @@ from ogive.storage.fields import Fields
 
 def migrate(content: Fields) -> Fields:
     """The same model in the fields of version 2. Optional fields that version 1 lacks stay absent."""
-    columns = [_column(entry) for entry in content.entries("columns")]
+    columns = [_column(entry, content.each("notes", str)) for entry in content.entries("columns")]
     return Fields({**content.content, "version": 2.0, "columns": columns})
 
 
-def _column(entry: Fields) -> dict[str, Any]:
-    # Version 1 listed every text of a column, so none of its categories stands for unlisted ones.
-    return {**entry.content, "pooled": False, "spelled": False}
+def _column(entry: Fields, notes: list[str]) -> dict[str, Any]:
+    # Version 1 read "47%" as 47, and only its note says which columns had the sign.
+    in_points = f'The numbers in "{entry.get("name", str)}" were read without their % sign.' in notes
+    # It listed every text of a column, so none of its categories stands for unlisted ones.
+    return {**entry.content, "pooled": False, "spelled": False, "percent": "points" if in_points else None}

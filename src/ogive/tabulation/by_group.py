@@ -17,7 +17,7 @@ from ogive.estimation.options import Options
 from ogive.estimation.parts import Part, block_rows, partition
 from ogive.estimation.selection import Selection
 from ogive.language.parser import parse
-from ogive.language.terms import Formula, check_columns
+from ogive.language.terms import Formula
 from ogive.language.tree import Name
 from ogive.messages import counted, listing, option, quoted
 from ogive.readers import Origin
@@ -32,8 +32,6 @@ _UNSUMMARISED = {"empty": "no values", "date": "dates", "unusable": "unusable, s
 def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options) -> Table:
     """The named columns within each level of `by`. Those that cannot be summarised are left out, with a note."""
     condition = None if options.where is None else parse(options.where)
-    if condition:
-        check_columns(condition, origin.columns, origin.name)
     roles = [by, *options.columns.values()]
     deciding = list(dict.fromkeys([*roles, *(condition.columns if condition else ())]))
     data = partition(origin, list(dict.fromkeys([*deciding, *names])), options.memory, options.scheduler)

@@ -22,9 +22,10 @@ from ogive.estimation.sandwich import score_variance
 from ogive.families import FAMILIES, LINKS
 from ogive.families.layout import Layout
 from ogive.language.parser import parse
-from ogive.language.terms import Formula, check_columns
+from ogive.language.terms import Formula, match_columns
 from ogive.language.tree import Name, Node, is_call, unwrapped
 from ogive.messages import option
+from ogive.names import Names
 from ogive.readers import Origin
 from ogive.readers.dataset import unknown_column
 from ogive.sources.tally import Tally
@@ -112,7 +113,7 @@ class Counted:
 
 def count_cells(text: str, data: object, by: str | Sequence[str] | None, options: Options) -> Counted:
     """Count the cases of "outcome ~ variable" within each combination of the `by` columns."""
-    formula, origin = open_formula(text, data, options)
+    formula, origin, options = open_formula(text, data, options)
     nodes = _factor_nodes(formula, origin, by)
     formula = replace(formula, terms=tuple((node,) for node in nodes))
     # Unless the options make it binary, the outcome may have any number of levels.
@@ -154,11 +155,10 @@ def _factor_nodes(formula: Formula, origin: Origin, by: str | Sequence[str] | No
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         raise OgiveError(f"{option('by')} takes the name of a column, or a list of names.")
     nodes = [formula.terms[0][0]]
-    for name in names:
+    for name in map(Names(origin.columns).spelling, names):
         if name not in origin.columns and "(" not in name:
             raise unknown_column(name, origin.name, origin.columns)
-        node = Name(name) if name in origin.columns else parse(name)
-        check_columns(node, origin.columns, origin.name)
+        node = Name(name) if name in origin.columns else match_columns(parse(name), origin.columns, origin.name)
         if unwrapped(node, "factor") in [unwrapped(each, "factor") for each in (formula.response, *nodes)]:
             raise OgiveError(f"{option('by', name)} is already in the table. Stratify by another column.")
         nodes.append(node)

@@ -5,8 +5,10 @@ from typing import Any
 
 from ogive.errors import OgiveError
 from ogive.estimation.options import READING, Options
-from ogive.estimation.parts import open_origin, partition
+from ogive.estimation.parts import partition
+from ogive.estimation.sample import open_matched
 from ogive.messages import option, suggestion
+from ogive.names import Names
 from ogive.progress import working
 from ogive.readers.dataset import unknown_column
 from ogive.table import Table
@@ -53,10 +55,11 @@ def describe(
     if not isinstance(by, str | None):
         raise OgiveError(f"{option('by')} takes the name of one column.")
     with working("Describing"):
-        origin = open_origin(data, **options.reading)
-        chosen = list(dict.fromkeys([columns] if isinstance(columns, str) else columns or origin.columns))
-        known = set(origin.columns)
-        for name in (*chosen, *options.labels, *options.columns.values(), *([] if by is None else [by])):
+        origin, options = open_matched(data, options)
+        known = Names(origin.columns)
+        wanted = [columns] if isinstance(columns, str) else columns or origin.columns
+        chosen, by = list(dict.fromkeys(map(known.spelling, wanted))), known.spelling(by)
+        for name in chosen if by is None else (*chosen, by):
             if name not in known:
                 raise unknown_column(name, origin.name, origin.columns)
         if by is None:

@@ -14,6 +14,7 @@ from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
 from ogive.inference.term_tests import relatives
 from ogive.messages import listing, option, suggestion
+from ogive.names import Names
 from ogive.plots.chart import Panel, facets
 from ogive.plots.forest import column
 from ogive.plots.performance import by_outcome
@@ -56,6 +57,7 @@ def linearity_plot(
         raise UnsupportedError(
             "The model has no numeric predictor that enters as a straight line over three or more values."
         )
+    predictor = Names(name for term in every for name in (term.name, *term.nodes[0].columns)).spelling(predictor)
     terms = chosen or [term for term in every if predictor in (None, term.name, *term.nodes[0].columns)]
     if not terms:
         raise OgiveError(

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ogive.effects.grid import Axis, Grid, find_axis, levels_of, resolve, usual_values
+from ogive.effects.grid import Axis, Grid, axes, find_axis, levels_of, resolve, usual_values
 from ogive.errors import OgiveError
 from ogive.estimation.equation import Equation
 from ogive.language.tree import is_call
 from ogive.messages import listing, option, quoted
+from ogive.names import Names
 from ogive.report.figures.words import MOST_PANELS
 
 MOST_LEVELS = 200
@@ -63,7 +64,12 @@ def read_request(equation: Equation, predictor: str | None, by: str | None, at: 
         raise OgiveError(f"An effect plot needs {option('predictor')}. {choices}")
     if not isinstance(at, Mapping):
         raise OgiveError(f"{option('at')} pairs predictors with values, as in {option('at', {'age': [40, 60]})}.")
-    predictor = names[0] if predictor is None else predictor
+    known = Names(axes(equation))
+    predictor, by, at = (
+        names[0] if predictor is None else known.spelling(predictor),
+        known.spelling(by),
+        known.keyed(at),
+    )
     along = _varied(equation, predictor, "predictor", at)
     moderator = None if by is None else _varied(equation, by, "by", at)
     fixed = {name: value for name, value in at.items() if name not in (predictor, by)}
