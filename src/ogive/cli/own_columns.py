@@ -59,8 +59,8 @@ class Conversion:
 
 
 def texts(frame: pl.DataFrame) -> pl.DataFrame:
-    """Every column as text, for a text file or the screen."""
-    return pl.DataFrame([as_text(values) for values in frame])
+    """For a text file or the screen, where a float would gain ".0" or be rounded. Integers can stay as they are."""
+    return pl.DataFrame([values if values.dtype.is_integer() else as_text(values) for values in frame])
 
 
 def conversion(

@@ -25,6 +25,7 @@ from ogive.readers.formats import find_files, format_of
 from ogive.readers.parts import Scratch
 from ogive.storage import saved
 from ogive.table import Table, frame_of, user_column
+from ogive.vocabulary import Shown
 
 _MEASURES = ("estimate", "std_error", "conf_low", "conf_high")
 
@@ -154,7 +155,10 @@ def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json:
         escaped = write_table(frames, file, metadata)
         if as_table:
             rows = pl.scan_parquet(file, glob=False)
-            display = {name: user_column(name) for name in rows.collect_schema()}
+            display = {
+                name: Shown(name, str) if dtype.is_integer() else user_column(name)
+                for name, dtype in rows.collect_schema().items()
+            }
             table = Table(rows, title, display=display)
             printing.print_json({"predict": table}) if json else printing.print_text([table])
         else:

@@ -12,7 +12,7 @@ import polars as pl
 from ogive.output import PathLike, whole_file
 
 # A spreadsheet that opens a CSV file computes a cell that starts so, unless it is a signed number or only signs.
-_FORMULA = r"^(\s*[=@+-]|[\t\r])"
+_FORMULA = r"(?s)^(\s*([=@]|[+-].*[^0-9.])|[\t\r])"
 _HARMLESS = r"^ *([+-][$€£¥]?[0-9., ]*([eE][+-]?[0-9]+)?[ \xa0]?[%$€£¥]?|[+-]+|[+-](?i:inf|infinity))$"
 _TIME = "%H:%M:%S%.f"
 _DAY_AND_TIME = f"%Y-%m-%d {_TIME}"
@@ -77,8 +77,11 @@ def unnamed(values: pl.Series) -> pl.Series:
 def _text(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_float():
-        whole = values.cast(pl.Int64, strict=False)
-        return whole.cast(pl.String).zip_with((whole == values).fill_null(False), values.cast(pl.String))
+        text = values.cast(pl.String).str.strip_suffix(".0")
+        # From here on every float is whole, and as an identifier it would lose digits or gain an exponent.
+        first = 2.0 ** (53 if dtype == pl.Float64 else 24)
+        long = values.abs().is_between(first, 2.0**63, closed="left").fill_null(False)
+        return values.cast(pl.Int64, strict=False).cast(pl.String).zip_with(long, text) if long.any() else text
     if isinstance(dtype, pl.Datetime):
         return values.dt.to_string(f"{_DAY_AND_TIME}%:z" if dtype.time_zone else _DAY_AND_TIME)
     if dtype == pl.Time:
