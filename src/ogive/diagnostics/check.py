@@ -21,6 +21,7 @@ def check(fit: Fit, ordered: bool) -> Table:
         "collinearity": information.collinearity,
         "linearity": form.linearity,
         "outliers": cases.outliers,
+        "extreme values": cases.extreme_values,
         "influence": cases.influence,
         "model fit": form.model_fit,
         "independence": partial(dependence.independence, ordered=ordered),

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, sums_by
 from ogive.design.cases import or_ones
+from ogive.diagnostics.gross import gross_values
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
 from ogive.estimation.gather import case_frame, gather, identifiers, labelled
@@ -19,6 +20,7 @@ from ogive.table import Table
 from ogive.vocabulary import Shown
 
 RESIDUAL_CONCERN, RESIDUAL_INSPECT, LEVERAGE_TIMES_MEAN, COOKS_LIMIT = 2, 3, 3, 1
+EXTREME = "extreme value"
 _WORST_KEPT = 10_000
 # A case with a leverage this near 1 determines a coefficient alone, so the model has no estimate without it.
 _ALONE = 1e-9
@@ -182,7 +184,9 @@ def high_leverage(fit: Fit) -> float:
     return LEVERAGE_TIMES_MEAN * len(fit.point) / fit.sample.n
 
 
-def _flagged(casewise: Casewise, leverage: float, block: Block) -> pl.DataFrame:
+def _flagged(
+    casewise: Casewise, leverage: float, gross: list[tuple[str, tuple[int, ...]]], block: Block
+) -> pl.DataFrame:
     size = pl.col("residual_standardized").abs()
     reasons = [
         pl.when(pl.col("cooks_d") >= COOKS_LIMIT).then(pl.lit("Cook's D ≥ 1")),
@@ -191,6 +195,7 @@ def _flagged(casewise: Casewise, leverage: float, block: Block) -> pl.DataFrame:
         .when(size > RESIDUAL_CONCERN)
         .then(pl.lit("residual beyond ±2 (concern)")),
         pl.when(pl.col("leverage") > leverage).then(pl.lit("high leverage")),
+        *(pl.when(pl.col("row").is_in(rows)).then(pl.lit(f"{EXTREME} of {label}")) for label, rows in gross),
     ]
     marked = casewise.frame(block).filter(pl.any_horizontal([each.is_not_null() for each in reasons]))
     return marked.with_columns(reason=pl.concat_str(reasons, separator="; ", ignore_nulls=True))
@@ -198,28 +203,63 @@ def _flagged(casewise: Casewise, leverage: float, block: Block) -> pl.DataFrame:
 
 def _worst_first(frames: list[pl.DataFrame]) -> pl.DataFrame:
     influential = pl.when(pl.col("cooks_d") >= COOKS_LIMIT).then(pl.col("cooks_d")).otherwise(0)
-    return pl.concat(frames).sort(
-        influential, pl.col("residual_standardized").abs(), descending=True, nulls_last=True, maintain_order=True
-    )
+    extreme = pl.col("reason").str.contains(EXTREME, literal=True)
+    keys = influential, extreme, pl.col("residual_standardized").abs()
+    return pl.concat(frames).sort(keys, descending=True, nulls_last=True, maintain_order=True)
+
+
+def _most_influential(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.slice(frame["cooks_d"].arg_max() or 0, 1)
+
+
+def _strongest_of_block(casewise: Casewise, block: Block) -> pl.DataFrame:
+    return _most_influential(casewise.frame(block))
+
+
+def most_influential(fit: Fit) -> pl.DataFrame:
+    """The row of `influence` with the largest Cook's D, which need not pass any threshold."""
+    return _most_influential(pl.concat(fit.case_blocks.map(partial(_strongest_of_block, Casewise.of(fit)))))
+
+
+def _rarer_outcomes(kernel: Kernel, point: Floats, limits: Floats, block: Block) -> Floats:
+    p = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
+    rare = p <= limits[-1]
+    return sums_by(np.searchsorted(limits, p[rare]), block.weighted(p)[rare], len(limits))
+
+
+def expected_as_improbable(fit: Fit, probabilities: Floats) -> Floats:
+    """For each probability, how many outcomes at least as improbable the model expects in the whole sample."""
+    limits, positions = np.unique(probabilities * (1 + 1e-9), return_inverse=True)
+    return np.cumsum(fit.blocks.total(partial(_rarer_outcomes, fit.kernel, fit.point, limits)))[positions]
+
+
+def _bonferroni(fit: Fit, studentized: Floats) -> Floats:
+    """By the normal tail, as in car. With several outcomes that tail can be too thin, and the model's own is used."""
+    p_values = fit.sample.n * two_sided(studentized)
+    if (small := p_values < 1).any():
+        own = expected_as_improbable(fit, np.exp(-(studentized[small] ** 2) / 2))
+        p_values[small] = np.maximum(p_values[small], own)
+    return np.minimum(p_values, 1)
 
 
 def outliers(fit: Fit) -> Table:
     """The cases beyond any conventional threshold, worst first."""
     frames, total = [], 0
-    for frame in fit.case_blocks.map(partial(_flagged, Casewise.of(fit), high_leverage(fit))):
+    gross = [(fit.label(name), each.rows) for name, each in gross_values(fit)]
+    for frame in fit.case_blocks.map(partial(_flagged, Casewise.of(fit), high_leverage(fit), gross)):
         frames.append(frame)
         total += frame.height
         if fit.case_blocks.capacity and sum(each.height for each in frames) > 2 * _WORST_KEPT:
             frames = [_worst_first(frames).head(_WORST_KEPT)]
     frame = _worst_first(frames).head(_WORST_KEPT if fit.case_blocks.capacity else total)
-    p_values = np.minimum(fit.sample.n * two_sided(frame["residual_studentized"].to_numpy()), 1)
+    p_values = _bonferroni(fit, frame["residual_studentized"].to_numpy())
     frame.insert_column(frame.width - 1, pl.Series("p_bonferroni", p_values, nan_to_null=True))
     hidden = ("residual_pearson", "residual_deviance", "residual_studentized")
     display = {name: how for name, how in _DISPLAY.items() if name not in hidden}
     notes = [
         f"Standardized residual beyond ±2 or ±3, leverage above {formats.number(high_leverage(fit))} (3 times the "
-        "mean), or Cook's D of 1 or more. Some such cases are expected even under a true model; the checks compare "
-        "their number with that.",
+        "mean), Cook's D of 1 or more, or a value far from all others. Some such cases are expected even under a "
+        "true model; the checks compare their number with that.",
         f"The worst {frame.height:,} of {total:,} are kept." if frame.height < total else "",
     ]
     display |= {

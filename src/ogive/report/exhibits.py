@@ -10,7 +10,7 @@ import polars as pl
 
 from ogive import formats
 from ogive.design.cases import Cases
-from ogive.diagnostics.influence import outliers
+from ogive.diagnostics.influence import most_influential, outliers
 from ogive.effects.odds_ratios import ratio_display
 from ogive.estimation.fit import Fit
 from ogive.inference.contrasts import method_note
@@ -156,12 +156,24 @@ def _own_values(names: Sequence[str], rows: Sequence[int], cases: Cases) -> dict
     return {row: [float(chosen.values[name][at]) for name in names] for at, row in enumerate(chosen.rows.tolist())}
 
 
+def _most_unusual(fit: Fit, flagged: pl.DataFrame) -> pl.DataFrame:
+    """The list ranks mostly by residual, so the highest leverage and the largest Cook's D are given a place."""
+    strongest = most_influential(fit)
+    listed = pl.col("row").is_in(strongest["row"].to_list()) & (pl.col("cooks_d") == strongest["cooks_d"][0])
+    if flagged.filter(listed).is_empty():
+        strongest = strongest.with_columns(reason=pl.lit("largest Cook's D"))
+        flagged = pl.concat([flagged, strongest], how="diagonal_relaxed")
+    place = pl.int_range(pl.len())
+    reserved = (place == pl.col("cooks_d").arg_max()) | (place == pl.col("leverage").arg_max())
+    return flagged.filter(reserved | ((~reserved).cum_sum() <= _MOST_CASES - reserved.sum()))
+
+
 def cases_table(fit: Fit, identify: bool) -> Table | None:
     """The most unusual cases by row number. Only if they are to be identified does it say anything of their own."""
     table = outliers(fit)
     if not len(table):
         return None
-    frame = table.data.lazy().head(_MOST_CASES).collect()
+    frame = _most_unusual(fit, table.to_polars())
     own = ("id", "observed", "probability") * identify
     shown = ("row", *own, "residual_standardized", "leverage", "cooks_d", "reason")
     display: dict[str, Shown | None] = {name: None for name in shown if name in frame.columns}

@@ -7,6 +7,7 @@ from ogive import formats
 from ogive.characters import printable
 from ogive.design.columns import number_text
 from ogive.design.variables import Factor, Numeric
+from ogive.diagnostics.gross import gross_values
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
 from ogive.estimation.sample import Sample, selects_by_id
@@ -126,6 +127,11 @@ def stray_code_notes(fit: Fit) -> list[str]:
     return notes
 
 
+def gross_value_notes(fit: Fit) -> list[str]:
+    """The values behind the check of extreme values, which itself gives only rows."""
+    return [f"{name} is {gross.describe()}." for name, gross in gross_values(fit)]
+
+
 def coding_notes(fit: Fit) -> list[str]:
     """Where a column's type could have been taken another way."""
     variables = list(fit.encoder.variables.values())
@@ -196,6 +202,7 @@ def data_notes(equation: Equation) -> list[str]:
             *reading_notes(sample),
             *coding_notes(equation),
             _empty_category_note(equation),
+            *gross_value_notes(equation),
             *stray_code_notes(equation),
         )
         if note

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from ogive import limits
-from ogive.arrays import Array
+from ogive.arrays import Array, Ints
 from ogive.design.summaries import Moments
+from ogive.diagnostics.gross import Extremes
 from ogive.estimation.parts import Part, Partition
 
 # A numeric column with more different values than this is told by its range alone.
@@ -39,6 +40,7 @@ class Profile:
     others: tuple[float, float] = (np.inf, -np.inf)
     # The first and last of dates or times.
     span: tuple[Any, ...] = ()
+    extremes: Extremes | None = None
 
     @property
     def present(self) -> int:
@@ -57,6 +59,7 @@ class Profile:
             self.codes + other.codes,
             (min(self.others[0], other.others[0]), max(self.others[1], other.others[1])),
             (min(ends), max(ends)) if ends else (),
+            self.extremes + other.extremes if self.extremes and other.extremes else None,
         )
 
 
@@ -68,15 +71,18 @@ def profile_columns(data: Partition) -> dict[str, Profile]:
 
 
 def _profile_part(part: Part) -> list[Profile]:
+    frame = part.load()
+    numbers = np.arange(frame.height) + part.first_row + 1
     with np.errstate(over="ignore", invalid="ignore"):
-        return [_profile(series) for series in part.load()]
+        return [_profile(series, numbers) for series in frame]
 
 
-def _profile(series: pl.Series) -> Profile:
+def _profile(series: pl.Series, row_numbers: Ints) -> Profile:
     # polars would take a name such as "*" for a pattern.
-    rows, present = len(series), series.alias("value").drop_nulls()
+    rows, series = len(series), series.alias("value")
     if series.dtype.is_numeric():
-        return _profile_numbers(rows, present.cast(pl.Float64).to_numpy())
+        return _profile_numbers(series.cast(pl.Float64).to_numpy(), row_numbers)
+    present = series.drop_nulls()
     missing = rows - len(present)
     if series.dtype.is_temporal():
         return Profile(rows, missing, span=(present.min(), present.max()) if len(present) else ())
@@ -89,10 +95,11 @@ def _profile(series: pl.Series) -> Profile:
     return Profile(rows, missing, Counter(dict(tally.iter_rows())), limits.LEVELS)
 
 
-def _profile_numbers(rows: int, values: Array) -> Profile:
-    finite, infinite = np.isfinite(values), 0
+def _profile_numbers(values: Array, row_numbers: Ints) -> Profile:
+    rows, finite, infinite = len(values), np.isfinite(values), 0
     if not finite.all():
-        values, infinite = values[finite], int(np.count_nonzero(np.isinf(values)))
+        infinite = int(np.count_nonzero(np.isinf(values)))
+        values, row_numbers = values[finite], row_numbers[finite]
     moments, counts = Moments.of(values, None), None
     if len(np.unique(values[: 4 * MOST_NUMBERS])) <= MOST_NUMBERS:
         counts = _counted(values)
@@ -108,6 +115,7 @@ def _profile_numbers(rows: int, values: Array) -> Profile:
         infinite,
         _counted(values[is_code]),
         (float(others.min(initial=np.inf)), float(others.max(initial=-np.inf))),
+        extremes=Extremes.of(values, row_numbers),
     )
 
 

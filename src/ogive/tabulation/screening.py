@@ -10,9 +10,10 @@ import polars as pl
 from ogive import formats, limits
 from ogive.design.columns import Column, number_text
 from ogive.design.frames import describe_column, has_free_text
+from ogive.diagnostics.gross import Gross
 from ogive.errors import DataError
 from ogive.estimation.parts import Partition
-from ogive.messages import counted, listing, option, quoted
+from ogive.messages import counted, listing, option, quoted, row_list
 from ogive.readers import Metadata
 from ogive.readers.dataset import missing_notes
 from ogive.table import Table, records
@@ -67,6 +68,13 @@ class Screened:
     def suspicious(self) -> dict[Any, int]:
         return suspicious_values(self.profile, self.value_labels) if self.meaning else {}
 
+    @cached_property
+    def gross(self) -> list[Gross]:
+        """Values far from all the others, unless they are all taken for codes."""
+        if self.type != "number" or self.profile.extremes is None:
+            return []
+        return [each for each in self.profile.extremes.gross() if not set(each.values) <= self.suspicious.keys()]
+
     def spell(self, value: Any) -> str:
         """A value as the data has it, with its label."""
         text = quoted(value) if isinstance(value, str) else number_text(value)
@@ -93,6 +101,12 @@ class Screened:
         found = listing(f"{self.spell(value)} in {counted(rows, 'row')}" for value, rows in self.suspicious.items())
         remedy = option("missing", {self.name: codes})
         return f"Column {quoted(self.name)} has {found}, which may mean missing. If so, use {remedy}."
+
+    @property
+    def gross_warning(self) -> str:
+        """The gross values in a sentence."""
+        found = ", and ".join(each.describe() for each in self.gross)
+        return f"Column {quoted(self.name)} has {found}. Check for a slip in typing or units." if found else ""
 
 
 def screen_columns(data: Partition, labels: Mapping[str, str]) -> dict[str, Screened]:
@@ -132,7 +146,11 @@ def screening_table(screened: Mapping[str, Screened], metadata: Metadata) -> Tab
         for note in missing_notes({name: found for name, found in metadata.missing.items() if set(found) == {"empty"}})
     }
     notes = [note for note in reader_notes(metadata, list(screened)) if note not in obvious]
-    notes = [*(each.warning for each in columns), *(each.problem for each in columns), *notes]
+    notes = [
+        *(text for each in columns for text in (each.warning, each.gross_warning)),
+        *(each.problem for each in columns),
+        *notes,
+    ]
     texts = ("column", "label", "type", "missing_reasons", "levels", "values", "suspicious", "problem")
     frame = records(rows, rows[0]).cast({**dict.fromkeys(texts, pl.String), "distinct": pl.Int64})
     size = f"{counted(columns[0].profile.rows, 'row')}, {counted(len(columns), 'column')}"
@@ -158,9 +176,13 @@ def _row(column: Screened, reasons: Mapping[str, int]) -> dict[str, object]:
         "maximum": moments.high if moments.weight else None,
         "levels": _levels(column, limits.OUTCOME_LEVELS) or None,
         "values": _values(column) or None,
-        "suspicious": ", ".join(map(column.spell, column.suspicious)) or None,
+        "suspicious": ", ".join([*map(column.spell, column.suspicious), *map(_briefly, column.gross)]) or None,
         "problem": column.problem or None,
     }
+
+
+def _briefly(gross: Gross) -> str:
+    return f"{formats.brief(gross.values[0])} ({row_list(sorted(gross.rows))})"
 
 
 def _levels(column: Screened, most: int) -> str:

@@ -12,6 +12,8 @@ _NO_ANSWER = re.compile(
     r"|inapplicable|prefer not to (say|answer)",
     re.IGNORECASE,
 )
+# A count has thinned out where its top value holds no more than this share of the rows.
+_THIN = 0.05
 
 
 def suspicious_values(profile: Profile, labels: Mapping[Any, str]) -> dict[Any, int]:
@@ -32,6 +34,8 @@ def _stray_codes(profile: Profile) -> list[float]:
         # Nothing but possible codes, as in a column of 7, 8, 9 and 99.
         low = high = min(codes, key=abs, default=0.0)
     above = _past_a_gap({code: count for code, count in codes.items() if code > high}, low, high)
+    if above and above[-1] < 10 and _continues_the_scale(profile, above):
+        above = []
     top = max([high, *(code for code in codes if code not in above)])
     negative = [code for code in codes if code < min(low, 0)]
     if low >= 0:
@@ -46,6 +50,20 @@ def _stray_codes(profile: Profile) -> list[float]:
         if profile.counts is None and abs(code) >= 999 and count >= max(5, profile.present / 50)
     ]
     return [*above, *below, *heaped]
+
+
+def _continues_the_scale(profile: Profile, digits: list[float]) -> bool:
+    """Whether a 7, 8 or 9 past a gap is an ordinary value: of a measurement, or of a count whose tail has holes."""
+    counts = profile.counts
+    if counts is None or any(value % 1 for value in counts):
+        return True
+    top = max(value for value in counts if value < digits[0])
+    gap = digits[0] - top
+    # Codebooks that use 7 or 8 nearly always use 9 too.
+    if gap == 2 and 9 not in digits:
+        return True
+    thins_out = counts[top] <= _THIN * profile.present and all(counts[each] <= counts[top] + 1 for each in digits)
+    return gap <= 3 and thins_out
 
 
 def _past_a_gap(codes: Mapping[float, int], low: float, high: float) -> list[float]:

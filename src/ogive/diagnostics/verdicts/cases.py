@@ -1,24 +1,26 @@
-"""Are single cases at odds with the model, or do they steer it?"""
+"""Are single cases at odds with the model, or do they steer it?
+
+Findings and remedies go into reports, which are shared. So they name a case by its row, never by its id or values.
+"""
 
 import numpy as np
 from scipy import special
 
 from ogive import formats
-from ogive.design.summaries import factor_columns
 from ogive.diagnostics import counts
+from ogive.diagnostics.gross import gross_values, measured_columns
 from ogive.diagnostics.influence import COOKS_LIMIT, LEVERAGE_TIMES_MEAN, RESIDUAL_CONCERN, RESIDUAL_INSPECT
 from ogive.diagnostics.patterns import is_saturated
-from ogive.diagnostics.verdicts.census import Case, census, surprise
+from ogive.diagnostics.verdicts.census import census, surprise
 from ogive.diagnostics.verdicts.finding import STRONG, SUGGESTIVE, Finding, judge
 from ogive.errors import UnsupportedError
 from ogive.estimation.fit import Fit
-from ogive.language.tree import Text, quote_name
-from ogive.messages import counted, either, option
+from ogive.messages import counted, either, listing, option, row_list
 
 # How many times the expected number of large residuals is an excess that matters.
 _EXCESS = 1.5
-# A move of the estimates that matters, in standard errors, and a value that is far out, in standard deviations.
-_NOTABLE_MOVE, _FAR_OUT = 0.5, 4
+# A move of the estimates that matters, in standard errors.
+_NOTABLE_MOVE = 0.5
 
 
 def outliers(fit: Fit) -> Finding:
@@ -42,30 +44,18 @@ def outliers(fit: Fit) -> Finding:
     return judge(p_value < STRONG / 10, p_value < SUGGESTIVE / 2, finding, remedy)
 
 
-def _far_out(fit: Fit, case: Case) -> tuple[str, float] | None:
-    """The numeric column in which the case is furthest out, with its distance in SDs, if that is far."""
-    factors, summaries = factor_columns(fit.encoder), fit.summaries
-    distances = {
-        name: abs(value - summary.mean) / summary.sd
-        for name, value in case.values.items()
-        if name not in factors and (summary := summaries[name]).sd > 0 and len(summary.values) != 2
-        if value in (summary.low, summary.high)
-    }
-    name = max(distances, key=distances.__getitem__, default=None)
-    return (name, distances[name]) if name is not None and distances[name] >= _FAR_OUT else None
-
-
-def _literal(value: object) -> str:
-    return repr(value).removesuffix(".0") if type(value) in (int, float) else str(Text(str(value)))
-
-
-def _without(fit: Fit, case: Case, column: str | None) -> str:
-    """The option that leaves the case out, if it can be named."""
-    if column is None and (fit.options.id is None or case.id is None or case.id != case.id):
-        return ""
-    name, value = (column, case.values[column]) if column else (str(fit.options.id), case.id)
-    condition = f"{quote_name(name)} != {_literal(value)}"
-    return f" ({option('where', f'({fit.options.where}) & {condition}' if fit.options.where else condition)})"
+def extreme_values(fit: Fit) -> Finding:
+    """A gross value distorts means, SDs and effects per SD even where it leaves the coefficients alone."""
+    if not measured_columns(fit):
+        raise UnsupportedError("The model has no numeric predictor.")
+    if not (found := gross_values(fit)):
+        return Finding("ok", "No numeric predictor has a value far from all its others.")
+    places = listing(f"{fit.label(name)} in {row_list(sorted(gross.rows))}" for name, gross in found)
+    remedy = (
+        "Check for a slip in typing or units, or a code for missing. "
+        f"Correct it, or report the model with and without such cases ({option('where')})."
+    )
+    return Finding("caution", f"Far from all other values: {places}.", remedy)
 
 
 def influence(fit: Fit) -> Finding:
@@ -83,13 +73,10 @@ def influence(fit: Fit) -> Finding:
             "less than 1 in a million" if case.probability < 1e-6 else f"about {formats.number(case.probability, 2)}"
         )
         finding += f" The other cases give its outcome a probability of {chance}."
-    far = _far_out(fit, case) if odd or dominant else None
     finding += f" Leverage is above {LEVERAGE_TIMES_MEAN} times the mean for {counted(found.high_leverage, 'case')}."
-    place = f"row {case.row}" + ("" if case.id is None else f" ({fit.options.id} {_literal(case.id)})")
-    if far:
-        place += f", whose {far[0]} of {formats.brief(case.values[far[0]])} is {far[1]:.0f} SD from the mean,"
-    remedy = f"Check {place} for a coding error. Report the model with and without it"
-    remedy += _without(fit, case, far[0] if far else None) + "."
+    far = [fit.label(name) for name, gross in gross_values(fit) if case.row in gross.rows]
+    place = f"row {case.row}" + (f", which has an extreme value of {listing(far)}," if far else "")
+    remedy = f"Check {place} for a coding error. Report the model with and without it ({option('where')})."
     events, slopes = counts.events_and_slopes(fit)
     ample = events >= counts.EVENTS_PER_PARAMETER * slopes and not fit.options.sampling_weights
     # With few events, one honest case can make its own outcome look improbable to the rest.

@@ -1,17 +1,21 @@
 """The cases beyond each conventional threshold, counted beside the number that the model itself expects."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.design.cases import ID, or_ones
-from ogive.diagnostics.influence import RESIDUAL_CONCERN, RESIDUAL_INSPECT, Casewise, high_leverage
+from ogive.design.cases import or_ones
+from ogive.diagnostics.influence import (
+    RESIDUAL_CONCERN,
+    RESIDUAL_INSPECT,
+    Casewise,
+    expected_as_improbable,
+    high_leverage,
+)
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
-from ogive.estimation.likelihood import Kernel
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,6 @@ class Case:
     probability: float
     share: float
     row: int
-    id: object
-    values: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Census:
     worst: Case
 
 
-def _count(casewise: Casewise, leverage: float, predictors: tuple[str, ...], block: Block) -> tuple[Floats, Case]:
+def _count(casewise: Casewise, leverage: float, block: Block) -> tuple[Floats, Case]:
     found, cases, family = casewise.deletion(block), block.cases, casewise.kernel.family
     count, weight = or_ones(cases.count, len(block)), or_ones(block.weight, len(block))
     p, observed, room = family.probabilities(found.eta), np.exp(found.log_p), casewise.room(found.leverage)
@@ -63,8 +65,6 @@ def _count(casewise: Casewise, leverage: float, predictors: tuple[str, ...], blo
         float(np.exp(without)),
         float(weight[at] / count[at]),
         int(cases.rows[at]),
-        cases.values[ID][at : at + 1].tolist()[0] if ID in cases.values else None,
-        {name: float(cases.values[name][at]) for name in predictors},
     )
     return np.append(sums, (found.leverage > leverage) @ count), worst
 
@@ -77,7 +77,7 @@ def census(fit: Fit) -> Census:
     """One pass over the cases."""
 
     def compute() -> Census:
-        count = partial(_count, Casewise.of(fit), high_leverage(fit), fit.encoder.formula.predictors)
+        count = partial(_count, Casewise.of(fit), high_leverage(fit))
         totals, worst = zip(*fit.case_blocks.map(count))
         sums = np.sum(totals, axis=0)
         concern, inspect = (_tail(*each) for each in sums[:-1].reshape(2, 2, 2))
@@ -86,12 +86,7 @@ def census(fit: Fit) -> Census:
     return fit.remembered("census", compute)
 
 
-def _as_improbable(kernel: Kernel, point: Floats, limit: float, block: Block) -> float:
-    p = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
-    return float(block.sum((p * (p <= limit * (1 + 1e-9))).sum(axis=0)))
-
-
 def surprise(fit: Fit, case: Case) -> float:
     """How many outcomes as improbable as the case's the model expects in the whole sample."""
-    others = fit.blocks.total(partial(_as_improbable, fit.kernel, fit.point, case.probability))
+    others = expected_as_improbable(fit, np.array([case.probability])).item()
     return max(others / case.share, case.probability)
