@@ -49,11 +49,15 @@ class Comparison(Table):
         per: Per = None,
         labels: Mapping[str, str] | None = None,
         conf_level: float = 0.95,
+        ordered: bool = False,
+        cutoff: float | str | None = None,
     ) -> str:
         """What each model adds, and the last one's results, in APA-style sentences."""
         from ogive.report.blocks import explain_models
 
-        return explain_models(self._fits, interval=interval, per=per, labels=labels, conf_level=conf_level)
+        return explain_models(
+            self._fits, interval=interval, per=per, labels=labels, conf_level=conf_level, ordered=ordered, cutoff=cutoff
+        )
 
     def report(
         self,
@@ -66,6 +70,8 @@ class Comparison(Table):
         title: str | None = None,
         identify: bool = False,
         conf_level: float = 0.95,
+        ordered: bool = False,
+        cutoff: float | str | None = None,
     ) -> Path:
         """Write the models side by side, and the last one in full. The options are those of `Model.report`."""
         from ogive.report.blocks import write_models
@@ -80,4 +86,6 @@ class Comparison(Table):
             title=title,
             identify=identify,
             conf_level=conf_level,
+            ordered=ordered,
+            cutoff=cutoff,
         )

@@ -387,7 +387,8 @@ class Model:
             by: A second predictor, with an effect curve for each of its levels, or its mean and ±1 SD.
             at: For an effect: the predictor's range, the values of `by`, and one value for any other predictor.
             scale: For an effect: "probability" (the default), "odds", "logit" or "link".
-            others: For an effect: "observed" averages over the sample; "typical" holds means and modes.
+            others: For an effect: "observed" averages over the sample, the default for probabilities; "typical"
+                holds means and modes, the default for the other scales.
             observed: What lies under an effect: "proportions" (the default), "jitter" or "none".
             straight_line: Add the least-squares line of the outcome on the predictor to an effect.
             interval: For a forest plot: "profile" or "wald".
@@ -428,6 +429,7 @@ class Model:
         labels: Mapping[str, str] | None = None,
         conf_level: float = 0.95,
         ordered: bool = False,
+        cutoff: float | str | None = None,
     ) -> str:
         """The results in APA-style sentences. `labels` names columns, and `per` sets the steps of numeric ones."""
         from ogive.report.explain import explain
@@ -441,6 +443,7 @@ class Model:
                 conf_level=conf_level,
                 steps=self._steps,
                 ordered=ordered,
+                cutoff=cutoff,
             )
 
     def report(
@@ -455,6 +458,7 @@ class Model:
         identify: bool = False,
         conf_level: float = 0.95,
         ordered: bool = False,
+        cutoff: float | str | None = None,
     ) -> Path:
         """Write the methods, results, tables and figures as .docx, .html, .md, .tex or .xlsx.
 
@@ -468,6 +472,7 @@ class Model:
             identify: Show the ids and values of unusual cases, which otherwise appear only by row number.
             conf_level: The confidence level.
             ordered: The rows are in order of time or place, so judge their independence.
+            cutoff: The probability at which cases are classified, 0.5 unless given; or "youden".
         """
         from ogive.report.write import write_report
 
@@ -483,6 +488,7 @@ class Model:
                 identify=identify,
                 conf_level=conf_level,
                 ordered=ordered,
+                cutoff=cutoff,
                 steps=self._steps,
             )
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ogive import formats
+from ogive.design.encoder import EncodedTerm
 from ogive.design.variables import Factor
 from ogive.effects.odds_ratios import odds_ratios, slope_names
 from ogive.effects.units import Per, steps
@@ -12,11 +13,13 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import coefficients
 from ogive.inference.contrasts import choose_interval
-from ogive.inference.labels import direction_note
+from ogive.inference.labels import direction_note, term_label
 from ogive.messages import option
 from ogive.names import Names
 from ogive.table import Line, Table, records
 from ogive.vocabulary import Shown
+
+_CURVE = "curve"
 
 
 def _check_alike(fits: Sequence[Fit]) -> None:
@@ -31,18 +34,28 @@ def _check_alike(fits: Sequence[Fit]) -> None:
             )
 
 
+def _curves(fit: Fit) -> list[EncodedTerm]:
+    return [term for term in fit.encoder.terms if any(each.is_curve for each in term.numerics)]
+
+
+def _with_curves(fit: Fit, table: Table) -> Table:
+    """The odds ratios, and then a line for each term of poly or ns, which the model holds although it has none."""
+    lines = (Line(term_label(fit, term), texts=(_CURVE,)) for term in _curves(fit))
+    return replace(table, lines=[*(table.lines or ()), *lines])
+
+
 def _tables(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level: float) -> list[Table]:
     if not ratios:
         if per:
             raise UnsupportedError(f"{option('per')} scales odds ratios, which only the logit link has. Leave it out.")
         return [coefficients(fit, method, conf_level) for fit in fits]
     if not isinstance(per, Mapping):
-        return [odds_ratios(fit, method, per, False, conf_level) for fit in fits]
+        return [_with_curves(fit, odds_ratios(fit, method, per, False, conf_level)) for fit in fits]
     slopes = [name for fit in fits for name in slope_names(fit)]
     per = Names(slopes).keyed(per)
     steps(fits[-1], dict.fromkeys(per, 1), slopes)
     own = ({name: per[name] for name in slope_names(fit) if name in per} for fit in fits)
-    return [odds_ratios(fit, method, each, False, conf_level) for fit, each in zip(fits, own)]
+    return [_with_curves(fit, odds_ratios(fit, method, each, False, conf_level)) for fit, each in zip(fits, own)]
 
 
 def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: float) -> Table:
@@ -85,6 +98,8 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     notes += [direction_note(fits[0]), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
         notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")
+    if ratios and any(map(_curves, fits)):
+        notes.append(f'A term marked "{_CURVE}" is in the model, but no single odds ratio describes it.')
     return Table(
         records(list(rows.values()), [*keys, *columns]),
         f"{'Odds ratios' if ratios else 'Coefficients'} of each model of {fits[0].subject}",

@@ -6,11 +6,12 @@ from typing import Any
 import ogive
 from ogive.cli import paths, printing, values
 from ogive.cli.commands import Command
-from ogive.cli.flags import READING
+from ogive.cli.flags import READING, spelled
 from ogive.cli.process import UsageError, tell
 from ogive.cli.steps import Step, check_details, flags_of, plan
 from ogive.comparison import Comparison
 from ogive.errors import OgiveError, UnsupportedError
+from ogive.messages import listing
 from ogive.model import Model
 from ogive.readers import check_table_name, open_data, write_table
 from ogive.report.summary import Summary, summary_interval
@@ -18,6 +19,8 @@ from ogive.table import Table
 
 Given = Mapping[str, Any]
 
+# Choices that a report makes for itself.
+_FIXED_IN_REPORTS = ("test", "type", "groups", "new_data")
 _DEMO = {"formula": "vote ~ age + education + income + ideology", "event": "Dole"}
 
 
@@ -26,6 +29,8 @@ def analyse(command: Command, given: Given) -> None:
     details = {flag.name: given[flag.name] for flag in command.details if flag.name in given}
     steps = plan(command, given)
     check_details(command, steps, details)
+    if "report" in given and (fixed := [spelled(name) for name in _FIXED_IN_REPORTS if name in details]):
+        tell(f"Warning: The report does not use {listing(fixed, 'or')}, which only the other output follows.")
     _check_paths(steps, given)
     result = _make(command, given)
     details |= {"hypothesis": given["hypothesis"]} if "hypothesis" in given else {}

@@ -177,8 +177,25 @@ class Grid:
 
 
 def usual_values(equation: Equation, axis: Axis) -> Sequence[float]:
-    """A factor's levels, or a number's mean and one standard deviation either side."""
-    return levels_of(equation, axis) or resolve(equation, axis, "sd")
+    """A factor's levels, or a number's mean and one standard deviation either side, as far as its range allows."""
+    if levels := levels_of(equation, axis):
+        return levels
+    summary = equation.summaries[axis.key]
+    if 0 < len(summary.values) <= 2:
+        return summary.values
+    below, mean, above = resolve(equation, axis, "sd")
+    # Round ends, fine enough to stay on their own side of the mean.
+    room = min(summary.sd, mean - summary.low, summary.high - mean)
+    if not room > 0:
+        return [mean]
+    low, high = inner_range(summary.low, summary.high, 1 - math.floor(math.log10(room)))
+    return [below if below >= summary.low else low, mean, above if above <= summary.high else high]
+
+
+def inner_range(low: float, high: float, digits: int) -> tuple[float, float]:
+    """The roundest ends inside a range. The true ends are two individuals' own values, and are not shown."""
+    scale = 10.0**digits
+    return round(math.ceil(low * scale) / scale, digits), round(math.floor(high * scale) / scale, digits)
 
 
 def extrapolates(equation: Equation, setting: Setting) -> bool:

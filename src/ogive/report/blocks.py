@@ -38,7 +38,14 @@ class Models:
 
     @classmethod
     def of(
-        cls, fits: Sequence[Fit], interval: str | None, per: Per, labels: Mapping[str, str] | None, conf_level: float
+        cls,
+        fits: Sequence[Fit],
+        interval: str | None,
+        per: Per,
+        labels: Mapping[str, str] | None,
+        conf_level: float,
+        ordered: bool,
+        cutoff: float | str | None,
     ) -> "Models":
         """Labels and steps may name a predictor of any of the models."""
         if isinstance(labels, Mapping):
@@ -55,7 +62,7 @@ class Models:
             per = Names(slopes).keyed(per)
             steps(fits[-1], dict.fromkeys(per, 1), slopes)
             per = {name: size for name, size in per.items() if name in slope_names(fits[-1])}
-        return cls(fits, Results.of(fits[-1], interval, per, labels, conf_level))
+        return cls(fits, Results.of(fits[-1], interval, per, labels, conf_level, None, ordered, cutoff))
 
     @cached_property
     def table(self) -> Table:
@@ -137,9 +144,11 @@ def explain_models(
     per: Per = None,
     labels: Mapping[str, str] | None = None,
     conf_level: float = 0.95,
+    ordered: bool = False,
+    cutoff: float | str | None = None,
 ) -> Explanation:
     """The methods, the sample, each model against the one before, and the last one's findings."""
-    models = Models.of(fits, interval, per, labels, conf_level)
+    models = Models.of(fits, interval, per, labels, conf_level, ordered, cutoff)
     last = models.last
     return Explanation.of([methods_text(last, models.method), sample_text(last), *models.paragraphs(), *findings(last)])
 
@@ -155,10 +164,12 @@ def write_models(
     title: str | None = None,
     identify: bool = False,
     conf_level: float = 0.95,
+    ordered: bool = False,
+    cutoff: float | str | None = None,
 ) -> Path:
     """Write the last model's report, with a section that compares all the models."""
     render.check_path(path)
-    models = Models.of(fits, style_interval(style, interval), per, labels, conf_level)
+    models = Models.of(fits, style_interval(style, interval), per, labels, conf_level, ordered, cutoff)
     sections = Sections(models.last, style, identify)
     sections.method(models.method)
     sections.sample()

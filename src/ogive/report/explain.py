@@ -42,7 +42,8 @@ def explain(
     conf_level: float = 0.95,
     steps: Table | None = None,
     ordered: bool = False,
+    cutoff: float | str | None = None,
 ) -> Explanation:
     """The methods, the sample and the findings."""
-    results = Results.of(equation, interval, per, labels, conf_level, steps, ordered)
+    results = Results.of(equation, interval, per, labels, conf_level, steps, ordered, cutoff)
     return Explanation.of([methods_text(results), sample_text(results), selection_text(results), *findings(results)])

@@ -1,6 +1,7 @@
 """The sample, the selection, the model as a whole and its checks, in sentences."""
 
 from ogive import formats
+from ogive.diagnostics.classification import classification
 from ogive.estimation.fit import Fit
 from ogive.estimation.sample import selects_by_id
 from ogive.inference.distributions import describe_test
@@ -80,6 +81,14 @@ def selection_text(results: Results) -> str:
     return paragraph(done, *equation.caveats, "The results should be confirmed on new data.")
 
 
+def _cutoff_phrase(results: Results) -> str:
+    cutoff, why = results.chosen_cutoff, ""
+    if isinstance(cutoff, str):
+        cutoff, why = classification(results.fit, cutoff, None)["cutoff"].item(), " (chosen by Youden's index)"
+    text = f"{cutoff:.2f}" if round(cutoff, 2) == cutoff else formats.brief(cutoff)
+    return f"At a cut-off of {text.removeprefix('0')}{why}"
+
+
 def _accuracy(results: Results) -> list[str]:
     found, equation = [], results.equation
     if isinstance(results.discrimination, Table):
@@ -96,7 +105,7 @@ def _accuracy(results: Results) -> list[str]:
         rule, rates = "Assigning each case its most likely outcome", ""
         if len(equation.family.reported) == 1:
             specificity, sensitivity = (formats.percent(row["correct"]) for row in rows)
-            rule, rates = "At a cut-off of .50", f" (sensitivity {sensitivity}, specificity {specificity})"
+            rule, rates = _cutoff_phrase(results), f" (sensitivity {sensitivity}, specificity {specificity})"
         found.append(
             f"{rule}, the model classified {formats.percent(rows[0]['accuracy'])} of cases correctly{rates}, against "
             f"{formats.percent(rows[0]['baseline_accuracy'])} for always predicting the most common outcome."

@@ -7,7 +7,7 @@ from ogive.design.encoder import EncodedTerm
 from ogive.design.summaries import Summary
 from ogive.design.variables import Factor
 from ogive.effects.comparisons import moderators, terms_with
-from ogive.effects.grid import Axis, axes, levels_of
+from ogive.effects.grid import Axis, axes, inner_range, levels_of
 from ogive.estimation.equation import Equation
 
 
@@ -80,9 +80,3 @@ def _round_values(summary: Summary) -> tuple[float, ...]:
         if low < high and len(values) > 1:
             return tuple(values)
         digits += 1
-
-
-def inner_range(low: float, high: float, digits: int) -> tuple[float, float]:
-    """The roundest ends inside a range. The true ends are two individuals' own values, and are not shown."""
-    step = 10.0**-digits
-    return round(math.ceil(low / step) * step, digits), round(math.floor(high / step) * step, digits)

@@ -71,6 +71,7 @@ class Results:
     conf_level: float
     steps: Table | None = None
     ordered: bool = False
+    cutoff: float | str | None = None
     _compared: dict[str, list[Contrast] | Unavailable] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -83,11 +84,14 @@ class Results:
         conf_level: float,
         steps: Table | None = None,
         ordered: bool = False,
+        cutoff: float | str | None = None,
     ) -> "Results":
         """From a user's options. A wrong one is an error here, so that it cannot pass for an unavailable part."""
         equation = equation if labels is None else equation.relabelled(labels)
-        results = cls(equation, summary_interval(equation, interval), per, conf_level, steps, ordered)
+        results = cls(equation, summary_interval(equation, interval), per, conf_level, steps, ordered, cutoff)
         results.estimates  # noqa: B018
+        if cutoff is not None and isinstance(results.confusion, Unavailable):
+            raise OgiveError(results.confusion.reason)
         return results
 
     @property
@@ -277,7 +281,13 @@ class Results:
 
     @cached_property
     def confusion(self) -> Table | Unavailable:
-        return attempt(lambda: confusion(self.fit, 0.5, None))
+        return attempt(
+            lambda: confusion(require_data(self.equation, "Classifying the cases"), self.chosen_cutoff, None)
+        )
+
+    @property
+    def chosen_cutoff(self) -> float | str:
+        return 0.5 if self.cutoff is None else self.cutoff
 
 
 def _names(term: EncodedTerm) -> set[str]:

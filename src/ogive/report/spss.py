@@ -87,11 +87,13 @@ def _model_summary(measures: Row) -> Table:
     return Table(records([measures], display), "Model Summary", display=display)
 
 
-def _hosmer_lemeshow(results: Results) -> Table:
+def _hosmer_lemeshow(results: Results) -> Table | Unavailable:
     row = goodness_of_fit(results.fit, 10, None).to_dicts()[0]
+    if row["p_value"] is None:
+        return Unavailable(f"It does not apply: {row['note']}.")
     frame = records([row], _test_display(results))
     title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.options.has_design else "")
-    return Table(frame, title, [row.get("note") or ""], filled(_test_display(results), frame))
+    return Table(frame, title, display=filled(_test_display(results), frame))
 
 
 def _classification(results: Results) -> Table | Unavailable:

@@ -50,10 +50,11 @@ def write_report(
     conf_level: float = 0.95,
     steps: Table | None = None,
     ordered: bool = False,
+    cutoff: float | str | None = None,
 ) -> Path:
     """Write the methods, results, checks, tables and figures."""
     render.check_path(path)
-    results = Results.of(equation, style_interval(style, interval), per, labels, conf_level, steps, ordered)
+    results = Results.of(equation, style_interval(style, interval), per, labels, conf_level, steps, ordered, cutoff)
     sections = Sections(results, style, identify)
     sections.method()
     sections.sample()

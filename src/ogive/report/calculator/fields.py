@@ -8,9 +8,8 @@ from ogive import formats
 from ogive.characters import printable
 from ogive.design.summaries import Summary, factor_columns
 from ogive.design.variables import Factor
-from ogive.effects.grid import axes, typical
+from ogive.effects.grid import axes, inner_range, typical
 from ogive.estimation.equation import Equation
-from ogive.report.predictors import inner_range
 
 
 def choices(equation: Equation) -> dict[str, Sequence[float]]:

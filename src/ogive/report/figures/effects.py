@@ -129,7 +129,8 @@ def effect_plot(
     if scale == "link" and several:
         raise OgiveError(f"With several outcomes a curve has no one link scale. Use {option('scale', 'logit')}.")
     if others is None:
-        others = "observed" if isinstance(equation, Fit) else "typical"
+        # The logit of an average probability bends even where the model is straight.
+        others = "observed" if isinstance(equation, Fit) and scale == "probability" else "typical"
     needed = observed != "none" or straight_line or (trim and not along.categorical)
     sample = Observed.of(equation, request) if isinstance(equation, Fit) and needed else None
     values, within, trimmed = np.array(along.values), pl.lit(True), ""

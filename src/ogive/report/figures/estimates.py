@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ogive import formats
-from ogive.effects.grid import find_axis
+from ogive.effects.comparisons import Choice, compared_odds, moderators
+from ogive.effects.grid import Grid, find_axis
 from ogive.effects.odds_ratios import odds_ratios, reported_parameters
+from ogive.effects.presentation import grid_columns
 from ogive.effects.units import Per
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
@@ -41,6 +43,13 @@ def _only(lines: Sequence[Line], rows: Collection[int], omitted: bool) -> list[L
     ]
 
 
+def _check_size(count: int, remedy: str) -> None:
+    if count > MOST_ESTIMATES:
+        raise OgiveError(
+            f"A forest plot holds {MOST_ESTIMATES} estimates at most, and this one would have {count:,}. {remedy}"
+        )
+
+
 def _lines(
     equation: Equation, table: Table, parameters: Sequence[int], predictor: str | None, most: int | None
 ) -> tuple[list[Line], str]:
@@ -59,11 +68,7 @@ def _lines(
     if most is not None and len(rows) > most:
         note = f"The {most} of {len(rows):,} estimates with the smallest p-values are shown."
         rows = [rows[each] for each in np.argsort(column(table.to_polars(), "p_value")[rows], kind="stable")[:most]]
-    if len(rows) > MOST_ESTIMATES:
-        raise OgiveError(
-            f"A forest plot holds {MOST_ESTIMATES} estimates at most, and this one would have {len(rows):,}. "
-            f"Choose some with {option('predictor')}, or read them in the table."
-        )
+    _check_size(len(rows), f"Choose some with {option('predictor')}, or read them in the table.")
     omitted = len(rows) == len(shown) and len(parameters) <= (most or MOST_ESTIMATES)
     return _only(table.lines or (), set(rows), omitted), note
 
@@ -86,14 +91,35 @@ def _described(
 
 
 def _with_conditions(table: Table, lines: list[Line]) -> list[Line]:
-    """Say beside a main effect where it holds, as a figure may travel without its notes."""
-    conditions = [text.partition(", at ")[2] for text in table["comparison"]]
-    return [
-        replace(line, label=f"{line.label}, at {conditions[line.row]}")
-        if line.row is not None and conditions[line.row]
-        else line
-        for line in lines
-    ]
+    """Say where a main effect holds and what a product is, as a figure may travel without its notes."""
+    comparisons = table["comparison"].to_list()
+
+    def explained(line: Line) -> Line:
+        if line.row is None:
+            return line
+        what, _, conditions = comparisons[line.row].partition(", at ")
+        label = f"{line.label} (ratio of ORs)" if what.startswith("ratio of") else line.label
+        return replace(line, label=f"{label}, at {conditions}" if conditions else label)
+
+    return list(map(explained, lines))
+
+
+def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Line]:
+    """Each comparison of a predictor as a heading, over its odds ratio at each value of its moderators."""
+    _check_size(len(table), "Read them in the table of odds ratios.")
+    axis = find_axis(equation, predictor, option("predictor"), as_factor=True)
+    grid = Grid.of(equation, moderators(equation, axis))
+    names = list(grid_columns(grid, []))
+    sections: dict[tuple[str | None, str], list[Line]] = {}
+    for position, row in enumerate(table.to_dicts()):
+        values = (value if isinstance(value := row[name], str) else formats.brief(value) for name in names)
+        where = ", ".join(f"{equation.label(each.name)} = {value}" for each, value in zip(grid.axes, values))
+        sections.setdefault((row.get("outcome"), row["comparison"]), []).append(Line(where, position, 1))
+    lines = []
+    for (outcome, comparison), members in sections.items():
+        heading = f"{equation.label(axis.name)}, {comparison}"
+        lines += [Line(f"{outcome}: {heading}" if outcome else heading), *members]
+    return lines
 
 
 def odds_ratio_plot(
@@ -111,9 +137,14 @@ def odds_ratio_plot(
             f"Only the logit link has odds ratios; this model's is {equation.family.link.name}. "
             f"Use {option('kind', 'coefficients')} or {option('kind', 'effect')}."
         )
+    label = f"Odds ratio for {'a higher level of ' * equation.family.parallel}{equation.subject} (log scale)"
+    if predictor is not None and moderators(equation, find_axis(equation, predictor, option("predictor"), True)):
+        table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level)
+        return _described(
+            table, _simple_effects(equation, table, predictor), "odds ratio", label, equation.subject, "", conf_level
+        )
     table = odds_ratios(equation, interval, per, False, conf_level)
     lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
-    label = f"Odds ratio for {'a higher level of ' * equation.family.parallel}{equation.subject} (log scale)"
     return _described(table, _with_conditions(table, lines), "odds ratio", label, equation.subject, note, conf_level)
 
 

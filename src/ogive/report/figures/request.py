@@ -22,16 +22,17 @@ class Varied:
     label: str
     categorical: bool
     values: tuple[float, ...]
-    # Whether the user chose the values.
+    # Whether the user chose the values, and otherwise where in the sample each lies.
     given: bool
+    places: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
         """The values in words."""
         names = [self.axis.show(each) for each in self.values]
-        if self.given or self.categorical:
+        if not self.places:
             return names
-        return [f"{name} ({place})" for name, place in zip(names, ("mean − 1 SD", "mean", "mean + 1 SD"))]
+        return [f"{name} ({place})" for name, place in zip(names, self.places)]
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ class Request:
     along: Varied
     by: Varied | None
     fixed: Mapping[str, object]
+
+
+def _places(equation: Equation, axis: Axis, values: list[float]) -> tuple[str, ...]:
+    below, _, above = resolve(equation, axis, "sd")
+    return (
+        "mean − 1 SD" if values[0] == below else "lowest",
+        "mean",
+        "mean + 1 SD" if values[-1] == above else "highest",
+    )
 
 
 def _varied(equation: Equation, name: str, purpose: str, at: Mapping[str, object]) -> Varied:
@@ -53,7 +63,8 @@ def _varied(equation: Equation, name: str, purpose: str, at: Mapping[str, object
         values = list(usual_values(equation, axis)) if levels or purpose == "by" else []
     # The intervals of a cut say for themselves that they are groups of the column.
     label = equation.label(name if axis.factor and is_call(axis.factor.node, "cut") else axis.name)
-    return Varied(axis, label, bool(levels), tuple(dict.fromkeys(values)), given)
+    places = () if given or levels or len(values) != 3 else _places(equation, axis, values)
+    return Varied(axis, label, bool(levels), tuple(dict.fromkeys(values)), given, places)
 
 
 def read_request(equation: Equation, predictor: str | None, by: str | None, at: Mapping[str, object] | None) -> Request:
