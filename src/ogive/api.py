@@ -35,6 +35,7 @@ def fit(
     cluster: str | None = None,
     strata: str | None = None,
     robust: bool = False,
+    small_sample: bool = True,
     single_cluster: str | None = None,
     prevalence: float | None = None,
     id: str | None = None,
@@ -62,6 +63,8 @@ def fit(
         cluster: A column that identifies clusters, such as schools or persons.
         strata: A column that identifies sampling strata.
         robust: Use sandwich standard errors, as the three options above do.
+        small_sample: Correct the errors and df of `cluster`, without weights or strata, for few or unequal
+            clusters (CR2). False gives the standard errors of Stata and R's svyglm.
         single_cluster: What to do with a stratum of one cluster: "center" or "certainty".
         prevalence: The population's event rate, for a case-control sample.
         id: A column that identifies cases in the results.

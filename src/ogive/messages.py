@@ -36,6 +36,8 @@ def option(name: str, value: object = ...) -> str:
         return either(f"{name}=", flag)
     if value is True:
         return either(f"{name}=True", flag)
+    if value is False:
+        return either(f"{name}=False", f"--no-{flag[2:]}")
     return either(
         f"{name}={printable(json.dumps(value, ensure_ascii=False, default=str))}",
         " ".join(f"{flag} {_shell_word(word)}" for word in _words(value)),

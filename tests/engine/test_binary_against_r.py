@@ -11,7 +11,7 @@ WHOLE = {"sampling_weights": "w", "cluster": "psu", "strata": "stratum"}
 DESIGNS = {
     "weights": {"sampling_weights": "w"},
     "robust": {"robust": True},
-    "cluster": {"cluster": "psu"},
+    "cluster": {"cluster": "psu", "small_sample": False},
     "strata": {"sampling_weights": "w", "strata": "stratum"},
     "whole": WHOLE,
     "probit": WHOLE | {"link": "probit"},

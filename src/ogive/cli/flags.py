@@ -16,6 +16,12 @@ class Flag:
     help: str
     read: Callable[[Words], object] = values.text
     short: str = ""
+    # Whether it is a switch that sets its keyword to False, and so is spelled with "--no-".
+    turns_off: bool = False
+
+    @property
+    def spelling(self) -> str:
+        return spelled(f"no_{self.name}" if self.turns_off else self.name)
 
     @property
     def choices(self) -> list[str]:
@@ -61,6 +67,7 @@ DESIGN = (
     Flag("cluster", "COLUMN", "identifies clusters, such as schools or persons"),
     Flag("strata", "COLUMN", "identifies sampling strata"),
     Flag("robust", "", "sandwich standard errors, which the three options above imply"),
+    Flag("small_sample", "", "clustered errors as in Stata and svyglm, without the CR2 correction", turns_off=True),
     Flag("single_cluster", "center|certainty", "how to treat a stratum with one cluster"),
 )
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from ogive import __version__
 from ogive.cli.commands import COMMANDS, Command
-from ogive.cli.flags import Flag, spelled
+from ogive.cli.flags import Flag
 from ogive.cli.process import UsageError
 from ogive.messages import listing, quoted, suggestion
 
@@ -77,15 +77,15 @@ def _parser(command: Command) -> _Parser:
     for title, flags in command.groups:
         group = parser.add_argument_group(title)
         for flag in flags:
-            names = filter(None, (flag.short, spelled(flag.name)))
+            names = filter(None, (flag.short, flag.spelling))
             kind: dict[str, Any] = {"action": "append", "metavar": flag.form} if flag.form else {"action": "store_true"}
-            group.add_argument(*names, help=flag.help, default=None, **kind)
+            group.add_argument(*names, dest=flag.name, help=flag.help, default=None, **kind)
     return parser
 
 
 def _attached(command: Command, words: Sequence[str]) -> Iterator[str]:
     """The words with each flag joined to its value, which argparse would take for a flag if it were "-99,-98"."""
-    known = {name: flag for flag in command.flags for name in (spelled(flag.name), flag.short) if name}
+    known = {name: flag for flag in command.flags for name in (flag.spelling, flag.short) if name}
     rest = iter(words)
     for word in rest:
         name, equals, value = word.partition("=")
@@ -97,24 +97,24 @@ def _attached(command: Command, words: Sequence[str]) -> Iterator[str]:
                 raise UsageError(_unknown_flag(command, name))
             yield word
         elif not flag.form:
-            yield spelled(flag.name) + equals + value
+            yield flag.spelling + equals + value
         else:
             value = value if equals else next(rest, "--end")
             if not equals and value.startswith("--") and value[2:3].isalpha():
                 raise UsageError(f"{name} needs a value: {name} {flag.form}.")
             # The space keeps argparse from dropping a value of "--".
-            yield f"{spelled(flag.name)}= {value}"
+            yield f"{flag.spelling}= {value}"
 
 
 def _unknown_flag(command: Command, word: str) -> str:
-    own = [spelled(flag.name) for flag in command.flags]
+    own = [flag.spelling for flag in command.flags]
     if word in ("--weights", "--weight") and "--sampling-weights" in own:
         return (
             f"{word} means counts in R and sampling weights elsewhere. Say which: --frequency if a row stands for "
             "that many identical cases, or --sampling-weights for a survey's weights."
         )
     # Another command's flag was not mistyped, and one that looks like it would mislead.
-    elsewhere = any(word in (spelled(flag.name), flag.short) for each in COMMANDS.values() for flag in each.flags)
+    elsewhere = any(word in (flag.spelling, flag.short) for each in COMMANDS.values() for flag in each.flags)
     hint = "" if elsewhere else likely(word.lstrip("-"), [each[2:] for each in own], "--")
     return f'"ogive {command.name}" has no option {word}. ' + (hint or f'See "ogive {command.name} --help".')
 
@@ -138,11 +138,11 @@ def _check_operands(command: Command, given: dict[str, Any], extra: Sequence[str
 
 def _read(flag: Flag, words: Any) -> object:
     if not flag.form:
-        return True
+        return not flag.turns_off
     try:
         value = flag.read([word[1:] for word in words])
     except ValueError as error:
-        raise UsageError(f"{spelled(flag.name)} {error}.") from None
+        raise UsageError(f"{flag.spelling} {error}.") from None
     if flag.choices and str(value) not in flag.choices:
-        raise UsageError(f"{spelled(flag.name)} {value} is not known. {suggestion(value, flag.choices)}")
+        raise UsageError(f"{flag.spelling} {value} is not known. {suggestion(value, flag.choices)}")
     return value

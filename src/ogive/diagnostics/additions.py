@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 
 from ogive.arrays import Floats, Ints, Mask
-from ogive.design.matrix import Matrix
-from ogive.design.panels import Dense
 from ogive.diagnostics.rao_scott import corrected_test, fourth_powers
 from ogive.errors import ConvergenceError, SeparationError
 from ogive.estimation.auxiliary import Addition, refit
@@ -22,11 +20,12 @@ from ogive.estimation.basis import Basis
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
-from ogive.estimation.linalg import inverse_root, quadratic_form
-from ogive.estimation.sandwich import score_variance
+from ogive.estimation.linalg import inverse_root
+from ogive.estimation.sandwich import as_columns, score_variance, unit_slopes
 from ogive.estimation.solver import Compass, Search, Summit, climb, solve
+from ogive.estimation.variance import Variance
 from ogive.families.layout import Layout
-from ogive.inference.distributions import chi_square_tail, wald_test
+from ogive.inference.distributions import chi_square_tail, joint_wald_test, wald_test
 from ogive.progress import tracked
 from ogive.sources import Source
 from ogive.sources.base import add
@@ -43,13 +42,13 @@ _DISTINCT, _PRESENT = 1e-6, 1e-9
 class Extension:
     """The added parameters, which run one linear predictor after another, and twice the rise in log-likelihood.
 
-    `root`, of their covariance, has no columns unless it was asked for. `change` is the mean change in probability,
+    The root of their `variance` has no columns unless it was asked for. `change` is the mean change in probability,
     and that change relative to the mean chance of the less likely outcomes; NaN unless it was asked for.
     `test` is the score test, where that stands in for Wald's.
     """
 
     estimates: Floats
-    root: Floats
+    variance: Variance
     identified: Mask
     gain: float
     change: tuple[float, float] = (np.nan, np.nan)
@@ -69,8 +68,10 @@ def joint_test(fit: Fit, found: Extension | None) -> dict[str, Any]:
     if found.test is not None:
         return found.test
     known = found.identified
-    value = quadratic_form(found.estimates[known], found.root[known]) if fit.options.has_design else found.gain
-    return wald_test(value, int(known.sum()), fit.df) | ({} if known.any() else {"note": REDUNDANT})
+    test = wald_test(found.gain, int(known.sum()), None)
+    if fit.options.has_design:
+        test = joint_wald_test(found.variance, found.estimates[known], np.eye(len(known))[known])
+    return test | ({} if known.any() else {"note": REDUNDANT})
 
 
 @dataclass(frozen=True)
@@ -222,19 +223,16 @@ def _pulls(batch: _Batch, points: list[Floats], rows: list[Floats], make: Callab
     for point, own in zip(points, rows):
         slope = batch.kernel.family.score(block.predictors(layout.expand(point)), block.outcome)[1]
         pulls.append(np.einsum("kan,an->kn", replace(block, offset=None).predictors(layout.expand(own)), slope))
-    values = np.concatenate(pulls)
-    return replace(block, matrix=Matrix((Dense(np.arange(len(values)), values),), len(block), len(values)))
-
-
-def _ones(block: Block) -> Floats:
-    return np.ones((1, len(block)))
+    return as_columns(block, np.concatenate(pulls))
 
 
 def _design_covariances(fit: Fit, batch: _Batch, points: list[Floats], rows: list[Floats]) -> list[Floats]:
     assert fit.sample.survey is not None
     ends = np.cumsum([len(each) for each in rows])
     blocks = fit.sample.cases.derive(partial(_pulls, batch, points, rows, fit.maker))
-    whole = score_variance(blocks, Kernel(fit.family, Layout.separate(1, int(ends[-1]))), _ones, fit.sample.survey)
+    whole = score_variance(
+        blocks, Kernel(fit.family, Layout.separate(1, int(ends[-1]))), unit_slopes, fit.sample.survey
+    )
     return [whole[end - len(each) : end, end - len(each) : end] for each, end in zip(rows, ends)]
 
 
@@ -312,7 +310,7 @@ def _together(
     for key, root in spreads.items():
         if root is not None:
             gain, known = max(2 * (summits[key].value - top.value), 0.0), np.ones(len(root), bool)
-            found[key] = Extension(points[key][members[key]], root, known, gain, test=tests[key])
+            found[key] = Extension(points[key][members[key]], Variance(root, fit.df), known, gain, test=tests[key])
             if joint_test(fit, found[key])["p_value"] < measure_below:
                 change = _change(fit, objective.blocks, batch.kernel, batch.point, points[key])
                 found[key] = replace(found[key], change=change)
@@ -334,7 +332,7 @@ def alone(
         return None
     top = again.maximum
     gain = np.nan if addition.dropped else again.gain(fit)
-    found = Extension(again.estimates, again.root, again.identified, gain, test=test)
+    found = Extension(again.estimates, again.variance, again.identified, gain, test=test)
     if not joint_test(fit, found)["p_value"] < measure_below:
         return found
     before = np.r_[fit.maximum.lift @ fit.maximum.parameters, np.zeros(len(again.estimates))]
@@ -356,7 +354,9 @@ def extend(
             tests: Sequence[dict[str, Any] | None] = [None] * len(batch.additions)
             if tests_by_score(fit):
                 tests = design_score_tests(fit, batch.additions)
-            found = {} if fit.maximum.problem.penalised else _together(fit, batch, errors, measure_below, tests)
+            # A penalty, and CR2's correction, belong to each larger model as a whole.
+            is_apart = fit.maximum.problem.penalised or fit.variance.is_corrected
+            found = {} if is_apart else _together(fit, batch, errors, measure_below, tests)
             for position, addition in enumerate(batch.additions):
                 yield found.get(position) or alone(fit, addition, measure_below, tests[position])
 

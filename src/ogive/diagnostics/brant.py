@@ -15,12 +15,12 @@ from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Kernel
-from ogive.estimation.linalg import quadratic_form
 from ogive.estimation.maximum import Maximum, maximise
-from ogive.estimation.sandwich import sandwich_root, score_variance
-from ogive.families import Binary, Link
+from ogive.estimation.sandwich import Scores, design_variance, sandwich_root
+from ogive.estimation.variance import Variance
+from ogive.families import Binary, Link, Weights
 from ogive.families.layout import Layout
-from ogive.inference.distributions import wald_test
+from ogive.inference.distributions import joint_wald_test
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import test_display
 from ogive.inference.term_tests import wald_test_columns
@@ -40,6 +40,10 @@ def _eta(coefficients: Floats, block: Block) -> Floats:
 def _slopes(link: Link, levels: list[int], coefficients: Floats, block: Block) -> Floats:
     sides = np.where(block.outcome <= np.array(levels)[:, None], 1.0, -1.0)
     return link.tail(_eta(coefficients, block), sides)[1]
+
+
+def _information(link: Link, coefficients: Floats, block: Block) -> Weights:
+    return {(a, a): each for a, each in enumerate(link.information(_eta(coefficients, block)))}
 
 
 def _score_covariance(kernel: Kernel, coefficients: Floats, block: Block) -> Floats:
@@ -67,27 +71,28 @@ def _separate_fits(fit: Fit) -> dict[int, Maximum]:
     return found
 
 
-def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Floats]:
-    """The binary fits' coefficients, (fits, columns), and the root of their covariance, (fits, columns, ...)."""
+def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
+    """The binary fits' coefficients, (fits, columns), and their variance, one fit after another."""
     found = np.array([top.lift @ top.parameters for top in tops.values()])
-    joint = Kernel(fit.family, Layout.separate(*found.shape))
+    joint, link = Kernel(fit.family, Layout.separate(*found.shape)), fit.family.link
+    bread = block_diag(*(top.lift @ top.root for top in tops.values()))
     if fit.sample.survey:
-        slopes = partial(_slopes, fit.family.link, list(tops), found)
-        meat = score_variance(fit.case_blocks, joint, slopes, fit.sample.survey)
+        slopes, information = partial(_slopes, link, list(tops), found), partial(_information, link, found)
+        variance, _ = design_variance(Scores(fit.case_blocks, joint, slopes, information, bread), fit.sample.survey)
     else:
-        meat = fit.blocks.total(partial(_score_covariance, joint, found))
-    root = sandwich_root(block_diag(*(top.lift @ top.root for top in tops.values())), meat)
+        variance = Variance(sandwich_root(bread, fit.blocks.total(partial(_score_covariance, joint, found))))
     transform = fit.maximum.basis.transform
-    return found @ transform.T, transform @ root.reshape(*found.shape, -1)
+    return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
 
 
-def _test(fit: Fit, coefficients: Floats, root: Floats, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
+def _test(fit: Fit, coefficients: Floats, variance: Variance, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
     columns = np.intersect1d([column for term in terms for column in term.columns], fit.maximum.basis.kept)
-    gaps, spread = np.diff(coefficients[:, columns], axis=0).ravel(), np.diff(root[:, columns], axis=0)
-    test = wald_test(quadratic_form(gaps, spread.reshape(len(gaps), root.shape[-1])), len(gaps), fit.df)
+    fits, width = coefficients.shape
+    gaps = np.kron(np.diff(np.eye(fits), axis=0), np.eye(width)[columns])
+    test = joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)
     if not np.isnan(test["p_value"]):
         return test
-    reason = "too few clusters" if fit.df is not None and fit.df < len(gaps) else "the slopes' covariance is singular"
+    reason = "too few clusters" if test.get("df_denominator") == 0 else "the slopes' covariance is singular"
     return test | {"note": reason if len(gaps) else "redundant"}
 
 
@@ -106,8 +111,8 @@ def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
     lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in tops)
     notes = [f"A small p-value says that a slope differs between thresholds; {option('nonproportional')} frees it."]
     if len(tops) > 1:
-        coefficients, root = _jointly(fit, tops)
-        rows = [{"term": name, **_test(fit, coefficients, root, chosen)} for name, chosen in sets]
+        coefficients, variance = _jointly(fit, tops)
+        rows = [{"term": name, **_test(fit, coefficients, variance, chosen)} for name, chosen in sets]
         notes += [f"The data are separated at {lost}, so only the other thresholds are compared."] if lost else []
     else:
         rows = [{"term": name, "note": f"the data are separated at {lost}"} for name, _ in sets]

@@ -29,7 +29,7 @@ from ogive.diagnostics.curves import (
 )
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import statistic_heading
-from ogive.inference.distributions import critical, wald_columns
+from ogive.inference.distributions import Degrees, critical, wald_columns
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import choose_test, test_display, test_name
 from ogive.messages import choose
@@ -54,7 +54,8 @@ def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: fl
     if found is None:
         return [[{**outcome, "note": NO_ESTIMATE}] * count for outcome in outcomes]
     blank = np.where(found.identified, 1.0, np.nan)
-    columns = wald_columns(found.estimates * blank, np.linalg.norm(found.root, axis=1) * blank, conf_level, fit.df)
+    variance, each = found.variance, np.eye(len(blank))
+    columns = wald_columns(found.estimates * blank, variance.errors(each) * blank, conf_level, variance.degrees(each))
     rows = [
         {name: float(values[index]) for name, values in columns.items()} | ({} if known else {"note": REDUNDANT})
         for index, known in enumerate(found.identified)
@@ -93,7 +94,7 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
     note = f"Box-Tidwell: the {name} test of x·ln x, added for one predictor at a time."
     statistic = statistic_heading(fit)
     if signed:
-        note += f" A row with df is a {_spline_test(fit)}."
+        note += f" A row without B is a {_spline_test(fit)}."
         statistic = Shown("z or χ²" if fit.df is None else "t or F", formats.statistic)
     display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic, "df": None, "p_value": None}
     return [row for term in terms for row in found[term.name]], note, display
@@ -161,8 +162,10 @@ def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_lev
     for position, outcome in enumerate(_outcomes(fit)):
         own = slice(position * addition.count, (position + 1) * addition.count)
         estimate = error = np.full(len(x), np.nan)
+        degrees: Degrees = fit.df
         if found and found.identified[own].all():
-            estimate, error = gaps @ found.estimates[own], np.linalg.norm(gaps @ found.root[own], axis=1)
+            rows = gaps @ np.eye(len(found.estimates))[own]
+            estimate, error, degrees = rows @ found.estimates, found.variance.errors(rows), found.variance.degrees(rows)
         labels = {name: [label] * len(x) for name, label in outcome.items()}
-        frames.append(frame_of({**labels, "x": x, **wald_columns(estimate, error, conf_level, fit.df)}))
+        frames.append(frame_of({**labels, "x": x, **wald_columns(estimate, error, conf_level, degrees)}))
     return pl.concat(frames)

@@ -8,10 +8,12 @@ from ogive.effects.grid import At, Grid, as_cases, describe_setting, extrapolate
 from ogive.effects.predict import Predictor, limits_note, make_predictor, outcome_names, rate_note, scale_name
 from ogive.effects.presentation import extrapolation_display, grid_columns, grid_display
 from ogive.effects.runs import Groups, Scenario
-from ogive.effects.scales import on_scale, to_link
+from ogive.effects.scales import to_link
+from ogive.effects.uncertainty import Combinations, averaging_note, errors_and_degrees
 from ogive.errors import DataError, UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
+from ogive.inference.variance_words import df_display
 from ogive.messages import choose, listing, option
 from ogive.table import Table, frame_of
 from ogive.vocabulary import Shown, interval
@@ -20,14 +22,18 @@ from ogive.vocabulary import Shown, interval
 def _averaged(fit: Fit, grid: Grid, predictor: Predictor) -> dict[str, Floats]:
     if predictor.scale == "link" and len(fit.family.reported) > 1:
         raise UnsupportedError(f"An average over several outcomes has no link scale. Use {option('scale', 'logit')}.")
-    found = average(fit, [Scenario(each) for each in grid.settings], Groups())
+    scenarios = [Scenario(each) for each in grid.settings]
+    found = average(fit, scenarios, Groups())
     if found.refusals:
         position = min(found.refusals)
         raise DataError(
             f"The model cannot predict {grid.describe(position)} for every case. {found.refusals[position]}"
         )
-    link_scale = to_link(fit.family, found.values[..., 0].T, fit.errors(found.gradients[:, :, 0]).T)
-    return on_scale(*link_scale, predictor.reach, predictor.scale)
+    shape = len(scenarios), len(fit.family.reported)
+    each = Combinations.of(np.arange(len(scenarios))[:, None], np.ones((shape[0], 1, shape[1], 1)))
+    errors, degrees = errors_and_degrees(fit, scenarios, Groups(), found, each)
+    link_scale = to_link(fit.family, found.values[..., 0].T, errors.reshape(shape).T)
+    return predictor.columns(*link_scale, None if degrees is None else degrees.reshape(shape).T)
 
 
 def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, conf_level: float) -> Table:
@@ -45,7 +51,7 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
         weighted = ", with the sampling weights" if equation.options.sampling_weights else ""
         own = "values of the other predictors" if grid.axes else "values"
         notes = [f"Each case keeps its own {own}, and the probabilities are averaged{weighted}."]
-        notes.append(f"Delta-method standard errors. {limits_note(equation, scale)}")
+        notes.append(f"{averaging_note(equation)}. {limits_note(equation, scale)}")
     else:
         remedy = f", or use {option('others', 'typical')}" if equation.root is not None else ""
         raise UnsupportedError(
@@ -68,5 +74,5 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
         frame_of(frame),
         f"Adjusted {scale_name(scale)} of {equation.subject}",
         [*notes, warning, rate_note(equation), *equation.caveats],
-        {**grid_display(equation, grid), **display, **interval(conf_level), **marked},
+        {**grid_display(equation, grid), **display, **df_display(equation), **interval(conf_level), **marked},
     )

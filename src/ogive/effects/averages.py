@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Ints
 from ogive.design.cases import or_ones
 from ogive.design.encoder import EncodedTerm
 from ogive.design.matrix import Matrix
@@ -108,6 +108,21 @@ class _World:
                 refusals[position, reason] = 1
         return values, gradients, refusals
 
+    def by_case(self, equation: Equation, run: Run) -> dict[int, Floats]:
+        """Each scenario's values, (reported levels, cases), by its position."""
+        family, run = equation.family, self._changed(equation, run)
+        eta = run.matrix.times(equation.coefficients) + (0 if run.offset is None else run.offset)
+        jacobian, found = family.jacobian(eta) if self.straight or self.curved else eta, {}
+        for position, scenario in self.scenarios.items():
+            if scenario.along is None:
+                found[position] = family.probabilities(eta)[list(family.reported)]
+            elif position in self.straight:
+                found[position] = equation.coefficients[:, self.straight[position]] @ jacobian
+            else:
+                direction = _direction(equation, run, self.curved[position], scenario.along)[1]
+                found[position] = np.einsum("jan,an->jn", jacobian, direction)
+        return found
+
     def _changed(self, equation: Equation, run: Run) -> Run:
         scenario, encoder = next(iter(self.scenarios.values())), equation.encoder
         changes = {key: np.full(len(run.weights), value) for key, value in scenario.setting.items()}
@@ -119,6 +134,31 @@ class _World:
         cases = run.cases.assign(changes)
         matrix = run.matrix.replaced(columns_of(self.terms), encoder.part(cases, self.terms))
         return Run(cases, matrix, run.weights, encoder.offset(cases), run.codes, run.groups)
+
+
+@dataclass(frozen=True)
+class CaseValues:
+    """What the averages under some scenarios are averages of."""
+
+    worlds: list[_World]
+
+    @classmethod
+    def of(cls, equation: Equation, scenarios: dict[int, Scenario]) -> "CaseValues":
+        alike: dict[Hashable, dict[int, Scenario]] = defaultdict(dict)
+        for position, each in scenarios.items():
+            alike[each.changes][position] = each
+        return cls([_World.of(equation, members) for members in alike.values()])
+
+    def __call__(self, equation: Equation, run: Run, scenarios: Ints, levels: Ints) -> Floats:
+        """The values (k, t, cases) under scenarios (k, t), each row k for one of the reported levels."""
+        result, start = np.empty((*scenarios.shape, len(run.weights))), 0
+        for piece in run.pieces(run_rows(equation)):
+            cases = slice(start, start := start + len(piece.weights))
+            for world in self.worlds:
+                for position, values in world.by_case(equation, piece).items():
+                    rows, columns = np.nonzero(scenarios == position)
+                    result[rows, columns, cases] = values[levels[rows]]
+        return result
 
 
 def _unknown(equation: Equation, run: Run, matrix: Matrix) -> tuple[Any, str] | None:
@@ -156,13 +196,18 @@ def _straight_slopes(
     return np.einsum("jga,ka->kjg", rates, directions), products
 
 
-def _block_totals(
-    equation: Equation, plans: Sequence[Sweep | _World], groups: Groups, by_outcome: Floats, block: Block
-) -> tuple[Floats, list[tuple[Any, ...]]]:
+def run_of(equation: Equation, groups: Groups, by_outcome: Floats, block: Block) -> Run:
+    """A block in the design's own columns as a run, with each outcome's weights multiplied `by_outcome`."""
     encoder, weights = equation.encoder, or_ones(block.weight, len(block)) * by_outcome.take(block.outcome)
     # Not the block's offset: under a prevalence that holds the step from the population to the sample.
     offset, codes = encoder.offset(block.cases), groups.codes(encoder, block.cases)
-    whole = Run(block.cases, block.matrix, weights, offset, codes, groups.count)
+    return Run(block.cases, block.matrix, weights, offset, codes, groups.count)
+
+
+def _block_totals(
+    equation: Equation, plans: Sequence[Sweep | _World], groups: Groups, by_outcome: Floats, block: Block
+) -> tuple[Floats, list[tuple[Any, ...]]]:
+    whole = run_of(equation, groups, by_outcome, block)
     with np.errstate(all="ignore"):
         found = ([plan.totals(equation, run) for plan in plans] for run in whole.pieces(run_rows(equation)))
         return whole.sums(np.ones(len(block))), reduce(add, found)

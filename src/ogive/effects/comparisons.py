@@ -33,6 +33,7 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.inference.contrasts import choose_interval, estimable, infer, lost_notes, method_note
 from ogive.inference.distributions import holm
+from ogive.inference.variance_words import df_display
 from ogive.language.tree import Name, is_call, unwrapped
 from ogive.messages import either, listing, option
 from ogive.table import Table, frame_of
@@ -235,7 +236,7 @@ def compared_odds(
     weights = np.array([entry.weights for entry in entries]) * (-1 if opposite else 1)
     known = estimable(equation, weights)
     ratios = ratio_columns(infer(equation, weights, known, method, conf_level))
-    shown = ratio_display(conf_level)
+    shown = ratio_display(conf_level) | df_display(equation)
     if choice.pairwise:
         ratios["p_holm"], shown["p_holm"] = _holm(entries, ratios["p_value"]), None
         del shown["percent_change"]

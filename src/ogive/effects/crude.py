@@ -61,7 +61,8 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
         table = odds_ratios(single, method, own, False, conf_level)
         alone |= {(row.get("outcome"), row["term"]): row for row in table.to_dicts()}
     rows = [alone.get((row.get("outcome"), row["term"]), {}) for row in adjusted.to_dicts()]
-    left, frame = records(rows, _COLUMNS).rename(lambda name: f"crude_{name}"), adjusted.to_polars()
+    names = [*_COLUMNS, *([] if fit.df is None else ["df"])]
+    left, frame = records(rows, names).rename(lambda name: f"crude_{name}"), adjusted.to_polars()
     level = formats.level(conf_level)
     display = {
         prefix + name: Shown(heading, formats.p_value if name == "p_value" else formats.ratio, f"{group}, {level} CI")
@@ -77,7 +78,7 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
     ]
     return replace(
         adjusted,
-        data=pl.DataFrame([*frame.select(keys), *left, *frame.select(*_COLUMNS, "comparison")]),
+        data=pl.DataFrame([*frame.select(keys), *left, *frame.select(*names, "comparison")]),
         title=f"Crude and adjusted odds ratios for {fit.subject}",
         notes=list(dict.fromkeys(notes)),
         display=display,

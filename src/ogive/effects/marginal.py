@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Ints
 from ogive.design.variables import Factor
 from ogive.effects.averages import Averages, average, check_size
 from ogive.effects.grid import At, Axis, Grid, axes, column_as_factor, extrapolates, find_axis, levels_of, names_in
 from ogive.effects.predict import outcome_names, rate_note
 from ogive.effects.presentation import extrapolation_display, grid_columns, grid_display
 from ogive.effects.runs import Groups, Scenario
+from ogive.effects.uncertainty import Combinations, averaging_note, errors_and_degrees
 from ogive.effects.units import Per, Step, steps
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import statistic_heading
 from ogive.inference.distributions import critical, wald_columns
+from ogive.inference.variance_words import confined_note, df_display, t_phrase
 from ogive.messages import choose, option
 from ogive.table import Line, Table, frame_of
 from ogive.vocabulary import Shown, interval
@@ -28,14 +30,13 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class Effect:
-    """The scenario `high` against `low`; or without a `low`, a slope times `size`."""
+    """The scenario `high` against `low`; or without a `low`, a slope."""
 
     axis: Axis
     term: str
     contrast: str
     high: Scenario
     low: Scenario | None = None
-    size: float = 1.0
 
 
 def _changing(fit: Fit) -> list[Axis]:
@@ -55,10 +56,10 @@ def _effects(fit: Fit, predictors: Names, ratio: bool, per: Per) -> Iterator[Eff
     wanted = [find_axis(fit, name, option("predictors"), as_factor=True) for name in names_in(predictors, "predictors")]
     for axis in wanted or changing:
         levels, step = levels_of(fit, axis), chosen.get(axis.name, Step())
-        if levels is None and ratio:
+        if levels is None and (ratio or axis.name in chosen):
             yield Effect(axis, axis.name, step.text or "per 1", Scenario(added={axis.key: step.size}), Scenario())
         elif levels is None:
-            yield Effect(axis, axis.name, f"slope {step.text}".strip(), Scenario(along=axis.key), size=step.size)
+            yield Effect(axis, axis.name, "slope", Scenario(along=axis.key))
         elif step.text:
             raise OgiveError(
                 f"The effect of {axis.name} is a change of level, so {option('per')} does not apply to it."
@@ -83,20 +84,14 @@ def _groups(fit: Fit, by: Names, held: Grid) -> tuple[Groups, Grid]:
     return Groups(tuple(factors)), Grid.of_levels(chosen, [each.levels for each in factors], "by")
 
 
-def _contrasts(
-    fit: Fit, found: Averages, high: list[int], low: list[int], sizes: Floats, ratio: bool
-) -> tuple[Floats, Floats]:
-    """The effects, or the logs of the ratios, and their errors: (effects, groups, outcomes). A slope's `low` is -1."""
-    values, gradients = found.values[:, list(fit.family.reported)], found.gradients
+def _contrasts(fit: Fit, found: Averages, pairs: Ints, ratio: bool) -> tuple[Floats, Combinations]:
+    """The effects, or the logs of the ratios, by pair of scenarios, group and outcome. A slope is paired with -1."""
+    signs = np.where(pairs < 0, 0.0, [1.0, -1.0])[:, None, None]
+    pairs = np.where(pairs < 0, pairs[:, :1], pairs)
+    averages = found.values[:, list(fit.family.reported)][pairs].transpose(0, 3, 2, 1)
     with np.errstate(all="ignore"):
-        if ratio:
-            values, gradients = np.log(values), gradients / values[..., None]
-        value, gradient = (
-            np.array([each[top] * size - (each[base] if base >= 0 else 0) for top, base, size in zip(high, low, sizes)])
-            for each in (values, gradients)
-        )
-        error = fit.errors(gradient.reshape(value.size, -1)).reshape(value.shape)
-    return value.swapaxes(1, 2), np.where(np.isnan(value), np.nan, error).swapaxes(1, 2)
+        values, rates = (np.log(averages), 1 / averages) if ratio else (averages, np.ones_like(averages))
+        return (values * signs).sum(axis=-1).ravel(), Combinations.of(pairs, rates * signs)
 
 
 def marginal_effects(
@@ -120,9 +115,10 @@ def marginal_effects(
     high, low = [place(each.high, point) for each, point in wanted], [place(each.low, point) for each, point in wanted]
     found = average(fit, list(scenarios), groups)
     present, outcomes = np.flatnonzero(found.weights > 0).tolist(), outcome_names(fit, "probability")
-    sizes = np.array([effect.size for effect, _ in wanted])
-    values, errors = (each[:, present].ravel() for each in _contrasts(fit, found, high, low, sizes, ratio))
-    columns = wald_columns(values, errors, conf_level, fit.df)
+    values, combinations = _contrasts(fit, found, np.column_stack([high, low]), ratio)
+    kept = np.flatnonzero(found.weights[combinations.groups] > 0)
+    errors, degrees = errors_and_degrees(fit, list(scenarios), groups, found, combinations.take(kept))
+    columns = wald_columns(values[kept], errors, conf_level, degrees)
     if ratio:
         with np.errstate(over="ignore"):
             columns |= {name: np.exp(columns[name]) for name in ("estimate", "conf_low", "conf_high")}
@@ -148,11 +144,19 @@ def marginal_effects(
     number = formats.ratio if ratio else formats.number
     display = {"outcome": None, "estimate": Shown("Risk ratio" if ratio else "Effect", number)}
     display |= {} if ratio else {"std_error": None}
-    display |= {"statistic": statistic_heading(fit), "p_value": None, **interval(conf_level, number), **marked}
+    display |= {"statistic": statistic_heading(fit), **df_display(fit), "p_value": None}
+    display |= {**interval(conf_level, number), **marked}
     return Table(
         frame_of(frame),
         f"{'Adjusted risk ratios' if ratio else 'Average marginal effects'} for {fit.subject}",
-        [_meaning(fit, ratio), *list(blanks.values())[:3], warning, rate_note(fit), *fit.caveats],
+        [
+            _meaning(fit, ratio),
+            confined_note(fit.variance),
+            *list(blanks.values())[:3],
+            warning,
+            rate_note(fit),
+            *fit.caveats,
+        ],
         {**grid_display(fit, grid), **grid_display(fit, cells), **display},
         _lines(fit, row_effects),
     )
@@ -160,10 +164,13 @@ def marginal_effects(
 
 def _meaning(fit: Fit, ratio: bool) -> str:
     average = "weighted average" if fit.options.sampling_weights else "average"
-    method = f"Delta-method standard errors{'' if fit.df is None else f', with t on {fit.df:,} df'}"
+    method = averaging_note(fit) + t_phrase(fit)
     if ratio:
         return f"Ratios of {average} probabilities. {method}; limits and tests are on the log scale."
-    return f"The {average} change in probability: per unit for a number, from the reference for a level. {method}."
+    return (
+        f"The {average} change in probability: a number's slope, or its change over the step shown, and a level's "
+        f"change from the reference. {method}."
+    )
 
 
 def _lines(fit: Fit, effects: Sequence[Effect]) -> list[Line]:

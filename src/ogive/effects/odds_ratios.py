@@ -14,6 +14,7 @@ from ogive.estimation.equation import Equation
 from ogive.inference.contrasts import choose_interval, infer, method_note
 from ogive.inference.labels import direction_note, identity_columns, parameter_lines, redundancy_notes, term_label
 from ogive.inference.term_tests import relatives
+from ogive.inference.variance_words import df_display
 from ogive.language.tree import is_call
 from ogive.messages import either, listing
 from ogive.table import Table, frame_of
@@ -36,7 +37,8 @@ def ratio_columns(columns: Mapping[str, Floats]) -> dict[str, Floats]:
             name: np.exp(columns[key])
             for name, key in (("odds_ratio", "estimate"), ("conf_low",) * 2, ("conf_high",) * 2)
         }
-        return {**ratios, "p_value": columns["p_value"], "percent_change": 100 * np.expm1(columns["estimate"])}
+        tests = {name: columns[name] for name in ("df", "p_value") if name in columns}
+        return {**ratios, **tests, "percent_change": 100 * np.expm1(columns["estimate"])}
 
 
 def ratio_display(conf_level: float) -> dict[str, Shown | None]:
@@ -130,7 +132,7 @@ def odds_ratios(equation: Equation, method: str | None, per: Per, opposite: bool
         frame_of({**identity_columns(equation, shown), **ratio_columns(columns), "comparison": comparisons}),
         ratio_title(equation, opposite),
         [*notes, *redundancy_notes(equation), *equation.caveats],
-        ratio_display(conf_level),
+        ratio_display(conf_level) | df_display(equation),
         parameter_lines(equation, shown, suffixes),
     )
 

@@ -18,7 +18,10 @@ from ogive.estimation.fit import crossing_message, require_data
 from ogive.estimation.gather import case_frame, gather, identifiers, labelled
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.parts import Part
+from ogive.estimation.variance import Clustering
+from ogive.families import Link
 from ogive.inference.distributions import critical
+from ogive.inference.variance_words import confined_note, t_phrase
 from ogive.messages import choose, listing, option, row_list
 from ogive.table import Table
 from ogive.vocabulary import Shown, interval
@@ -27,13 +30,11 @@ from ogive.vocabulary import Shown, interval
 _RUN_NUMBERS = 1 << 19
 
 
-def bare(equation: Equation) -> Equation:
+def bare(equation: Equation, clustering: Clustering | None = None) -> Equation:
     """The equation without any data, which is all that a worker should be sent."""
-    return (
-        equation
-        if type(equation) is Equation
-        else Equation(*(getattr(equation, each.name) for each in fields(Equation)))
-    )
+    own = {each.name: getattr(equation, each.name) for each in fields(Equation)}
+    own["clustering"] = clustering
+    return Equation(**own)
 
 
 def run_rows(equation: Equation) -> int:
@@ -78,13 +79,26 @@ def outcome_names(equation: Equation, scale: str) -> tuple[str, ...]:
     return () if len(family.reported) == 1 else family.equation_names if scale == "link" else family.levels
 
 
+def _clustered(equation: Equation, matrix: Matrix, jacobian: Floats | None) -> tuple[Floats, Floats]:
+    """Errors and df from each prediction's own gradient, since clusters can make both differ in kind by case."""
+    layout, variance, errors, degrees = equation.layout, equation.variance, [], []
+    if jacobian is None:
+        jacobian = np.broadcast_to(np.eye(len(layout.index))[..., None], (*[len(layout.index)] * 2, matrix.rows))
+    step = max(_RUN_NUMBERS // (len(jacobian) * layout.index.size), 1)
+    for rows in (slice(start, start + step) for start in range(0, matrix.rows, step)):
+        gradients = layout.contract(np.einsum("jan,cn->jnac", jacobian[..., rows], matrix.take(rows).to_array()))
+        errors.append(variance.errors(gradients))
+        degrees.append(np.asarray(variance.degrees(gradients)))
+    return np.hstack(errors), np.hstack(degrees)
+
+
 @dataclass(frozen=True)
 class Predictor:
     """Cases to their predictions on a scale, as columns of shape (outcomes, cases)."""
 
     equation: Equation
     scale: str
-    reach: float
+    conf_level: float
 
     def __call__(self, cases: Cases) -> dict[str, Floats]:
         rows = run_rows(self.equation)
@@ -97,14 +111,30 @@ class Predictor:
         equation, family = self.equation, self.equation.family
         matrix = equation.encoder.matrix(cases)
         eta = linear_predictors(equation, matrix, cases)
-        variances = np.full((len(eta), *eta.shape), np.nan)
-        if equation.root is not None:
-            variances = Kernel(family, equation.layout).variances(Block(cases, matrix, cases.rows), equation.root)
-        if len(family.reported) == 1 or self.scale == "link":
-            return on_scale(family.link, eta, np.sqrt(np.einsum("aan->an", variances)), self.reach, self.scale)
-        jacobian = family.jacobian(eta)
-        errors = np.sqrt(np.maximum(np.einsum("jan,abn,jbn->jn", jacobian, variances, jacobian), 0))
-        return on_scale(*to_link(family, family.probabilities(eta), errors), self.reach, self.scale)
+        jacobian = None if len(family.reported) == 1 or self.scale == "link" else family.jacobian(eta)
+        errors, degrees = self._uncertainty(Block(cases, matrix, cases.rows), jacobian)
+        if jacobian is None:
+            return self.columns(family.link, eta, errors, degrees)
+        return self.columns(*to_link(family, family.probabilities(eta), errors), degrees)
+
+    def _uncertainty(self, block: Block, jacobian: Floats | None) -> tuple[Floats, Floats | None]:
+        """The errors and df of the linear predictors, or of the probabilities if their jacobian is given."""
+        equation = self.equation
+        if equation.clustering is not None:
+            return _clustered(equation, block.matrix, jacobian)
+        variances = Kernel(equation.family, equation.layout).variances(block, equation.variance.root)
+        if jacobian is None:
+            errors = np.sqrt(np.einsum("aan->an", variances))
+        else:
+            errors = np.sqrt(np.maximum(np.einsum("jan,abn,jbn->jn", jacobian, variances, jacobian), 0))
+        return errors, None if equation.df is None else np.full(errors.shape, float(equation.df))
+
+    def columns(self, link: Link, eta: Floats, errors: Floats, degrees: Floats | None) -> dict[str, Floats]:
+        """The columns of a table, from estimates on a link's scale."""
+        varies = degrees is not None and self.equation.variance.is_corrected
+        reach = critical(self.conf_level, degrees if varies else self.equation.df)
+        columns = on_scale(link, eta, errors, reach, self.scale)
+        return columns if degrees is None else columns | {"df": np.where(np.isnan(errors), np.nan, degrees)}
 
     def long_frame(self, keys: dict[str, Array], columns: dict[str, Floats]) -> pl.DataFrame:
         """One row for each case and outcome, the outcome varying fastest."""
@@ -128,7 +158,8 @@ class Predictor:
         if 0 < len(cases) == frame.height:
             return self(cases)
         shape = len(outcome_names(self.equation, self.scale)) or 1, frame.height
-        columns = {name: np.full(shape, np.nan) for name in ("estimate", "std_error", "conf_low", "conf_high")}
+        names = ["estimate", "std_error", "conf_low", "conf_high", *([] if self.equation.df is None else ["df"])]
+        columns = {name: np.full(shape, np.nan) for name in names}
         for name, values in self(cases).items() if len(cases) else ():
             columns[name][:, positions] = values
         return columns
@@ -144,7 +175,9 @@ class Predictor:
 
 def make_predictor(equation: Equation, scale: str, conf_level: float) -> Predictor:
     """The predictor for a user's options."""
-    return Predictor(bare(equation), choose("scale", scale, SCALES), critical(conf_level, equation.df))
+    critical(conf_level)
+    clustering = equation.clustering and equation.clustering.portable
+    return Predictor(bare(equation, clustering), choose("scale", scale, SCALES), conf_level)
 
 
 def scale_name(scale: str) -> str:
@@ -157,8 +190,8 @@ def limits_note(equation: Equation, scale: str) -> str:
     if equation.root is None:
         return "The published equation gives no standard errors."
     own = "logit" if len(equation.family.reported) > 1 else equation.family.link.name
-    t = "" if equation.df is None else f", with t on {equation.df:,} df"
-    return f"Wald limits{'' if scale in (own, 'link') else f', transformed from the {own} scale'}{t}."
+    transformed = "" if scale in (own, "link") else f", transformed from the {own} scale"
+    return f"Wald limits{transformed}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
 
 
 def rate_note(equation: Equation) -> str:

@@ -10,7 +10,7 @@ from ogive.vocabulary import Shown
 
 _RESULT_COLUMNS = (
     *("term", "outcome", "contrast", "comparison", "estimate", "std_error", "statistic", "p_value", "p_holm"),
-    *("conf_low", "conf_high", "odds_ratio", "percent_change", "extrapolation"),
+    *("conf_low", "conf_high", "odds_ratio", "percent_change", "extrapolation", "df"),
 )
 
 

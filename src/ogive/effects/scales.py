@@ -53,7 +53,7 @@ def percent_change(odds_ratio: Any) -> Any:
     return _plain(100 * (_checked(odds_ratio, 0, np.inf, "Odds ratios are 0 or more") - 1))
 
 
-def on_scale(link: Link, eta: Floats, error: Floats, reach: float, scale: str) -> dict[str, Floats]:
+def on_scale(link: Link, eta: Floats, error: Floats, reach: Floats | float, scale: str) -> dict[str, Floats]:
     """An estimate on a link's scale, with limits `reach` standard errors away, carried to another scale."""
     points = np.stack([eta, eta - reach * error, eta + reach * error])
     with np.errstate(all="ignore"):

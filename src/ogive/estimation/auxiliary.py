@@ -10,9 +10,10 @@ from ogive.arrays import Floats, Ints, Mask
 from ogive.design.cases import Cases
 from ogive.estimation.blocks import Block, BlockMaker
 from ogive.estimation.constrained import restricted_maxima
-from ogive.estimation.fit import Fit, design_root
+from ogive.estimation.fit import Fit, variance_of
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.maximum import Maximum, Problem, maximise
+from ogive.estimation.variance import Variance
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ class Addition:
 
 @dataclass(frozen=True)
 class Auxiliary:
-    """The added parameters, which run one linear predictor after another, with the root of their covariance."""
+    """The added parameters, which run one linear predictor after another, with their variance."""
 
     maximum: Maximum
     estimates: Floats
-    root: Floats
+    variance: Variance
     identified: Mask
 
     def gain(self, fit: Fit) -> float:
@@ -67,6 +68,6 @@ def refit(fit: Fit, addition: Addition) -> Auxiliary:
     problem, start = extended(fit, addition)
     top, layout = maximise(problem, None if addition.dropped else start), problem.kernel.layout
     added = layout.parameters(range(layout.index.shape[1] - addition.count, layout.index.shape[1]))
-    root = design_root(fit.sample, partial(_make, fit.maker, addition), top)
+    variance, _ = variance_of(fit.sample, partial(_make, fit.maker, addition), top)
     identified = np.isin(added, layout.parameters(top.basis.kept))
-    return Auxiliary(top, top.lift[added] @ top.parameters, top.lift[added] @ root, identified)
+    return Auxiliary(top, top.lift[added] @ top.parameters, variance.of(top.lift[added]), identified)

@@ -1,7 +1,7 @@
 """A fitted equation: all that predicting and Wald inference need, and none of the rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -14,6 +14,7 @@ from ogive.design.summaries import Summary
 from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.estimation.options import Options
 from ogive.estimation.outcome import Outcome
+from ogive.estimation.variance import Clustering, Variance
 from ogive.families import Family
 from ogive.families.layout import Layout
 from ogive.messages import either, option, suggestion
@@ -68,10 +69,17 @@ class Equation:
     root: Floats | None
     # Combinations of the columns that are zero throughout the sample.
     dependencies: Floats
-    # Degrees of freedom for t and F, under a design with clusters or strata.
+    # The design's degrees of freedom, if it has clusters or strata. Under CR2 each test has its own.
     df: int | None
     # What every table of estimates must add, such as that the terms were selected from the data.
     caveats: tuple[str, ...]
+    clustering: Clustering | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def variance(self) -> Variance:
+        """The covariance of the estimates. That of a published equation is NaN."""
+        root = np.full((len(self.estimates), 1), np.nan) if self.root is None else self.root
+        return Variance(root, self.df, self.clustering)
 
     @cached_property
     def layout(self) -> Layout:
@@ -130,9 +138,7 @@ class Equation:
 
     def errors(self, gradients: Floats) -> Floats:
         """The standard errors of functions of the parameters, from their gradients in the last axis."""
-        if self.root is None:
-            return np.full(gradients.shape[:-1], np.nan)
-        return np.linalg.norm(gradients @ self.root, axis=-1)
+        return self.variance.errors(gradients)
 
     def inestimable(self, matrix: Matrix) -> Mask:
         """The rows whose prediction would depend on a coefficient that the sample cannot identify."""

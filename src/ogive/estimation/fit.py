@@ -14,15 +14,19 @@ from ogive.design.summaries import Summary, summarise
 from ogive.errors import ConvergenceError, DataError, SeparationError, UnsupportedError
 from ogive.estimation import separation_message
 from ogive.estimation.blocks import Block, BlockMaker
+from ogive.estimation.case_control import with_fixed_counts
+from ogive.estimation.cluster_shares import ClusterShares
 from ogive.estimation.constrained import restricted_maxima
 from ogive.estimation.equation import Equation, make_layout
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
+from ogive.estimation.matching import could_be_sets, refuse_matched_factor
 from ogive.estimation.maximum import Maximum, Problem, Separated, maximise
 from ogive.estimation.options import Options
 from ogive.estimation.outcome import Outcome
 from ogive.estimation.sample import Sample
-from ogive.estimation.sandwich import likelihood_slopes, sandwich_root, score_variance
+from ogive.estimation.sandwich import Scores, design_variance
 from ogive.estimation.solver import Compass, Summit, climb, evaluate, solve
+from ogive.estimation.variance import Variance
 from ogive.families import FAMILIES, LINKS, Family
 from ogive.messages import listing, option, row_list
 from ogive.progress import working
@@ -40,6 +44,7 @@ class Fit(Equation):
     maker: BlockMaker
     maximum: Maximum
     point: Floats
+    shares: ClusterShares | None
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property
@@ -55,6 +60,11 @@ class Fit(Equation):
     def case_blocks(self) -> Source[Block]:
         """The source's rows, in order and in the solver's columns: for results by case."""
         return _case_blocks(self.sample, self.maker, self.maximum)
+
+    @property
+    def scores(self) -> Scores:
+        """The estimating equations, case by case."""
+        return Scores.of_likelihood(self.case_blocks, self.kernel, self.maximum.parameters, self.maximum.root)
 
     @property
     def likelihood(self) -> Likelihood:
@@ -122,13 +132,23 @@ def _case_blocks(sample: Sample, make: Callable[[Cases], Block], maximum: Maximu
     return sample.cases.derive(lambda cases: basis(make(cases)))
 
 
-def design_root(sample: Sample, make: Callable[[Cases], Block], maximum: Maximum) -> Floats:
-    """The root of a maximum's covariance under the sample's design. `make` gives its blocks."""
-    if sample.survey is None:
-        return maximum.root
-    slopes = partial(likelihood_slopes, maximum.kernel, maximum.parameters)
-    meat = score_variance(_case_blocks(sample, make, maximum), maximum.kernel, slopes, sample.survey)
-    return sandwich_root(maximum.root, meat)
+def _scores(sample: Sample, make: Callable[[Cases], Block], maximum: Maximum) -> Scores:
+    blocks = _case_blocks(sample, make, maximum) if sample.survey else maximum.objective.blocks
+    return Scores.of_likelihood(blocks, maximum.kernel, maximum.parameters, maximum.root)
+
+
+def variance_of(
+    sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
+) -> tuple[Variance, ClusterShares | None]:
+    """The variance of a maximum's parameters under the sample's design, and the clusters' shares of the information.
+
+    `make` gives the maximum's blocks.
+    """
+    scores, survey = _scores(sample, make, maximum), sample.survey
+    variance, shares = design_variance(scores, survey) if survey else (Variance(maximum.root), None)
+    if sample.options.prevalence is not None:
+        variance = with_fixed_counts(variance, scores, survey, shares, sample.outcome.counts)
+    return variance, shares
 
 
 def pose(sample: Sample, family: Family | None = None) -> tuple[Problem, BlockMaker]:
@@ -164,37 +184,47 @@ def estimate(
 ) -> Fit:
     """Fit the sample's model."""
     with working("Fitting"):
+        _check_matching(sample)
         problem, maker = pose(sample, family)
         try:
             maximum = maximise(problem, start)
         except Separated as error:
             raise SeparationError(separation_message.explain(error, sample)) from None
-        point, root = maximum.parameters, design_root(sample, maker, maximum)
-        if sample.options.method == "flic":
-            point, root = _refit_intercept(maximum)
+        variance, shares = variance_of(sample, maker, maximum)
+        point = _refit_intercept(maximum) if sample.options.method == "flic" else maximum.parameters
         if sample.options.nonproportional:
             _check_crossing(maximum, sample)
     identified = np.zeros(problem.kernel.layout.size, bool)
     identified[problem.kernel.layout.parameters(maximum.basis.kept)] = True
+    variance = variance if maximum.basis.is_identity else variance.of(maximum.lift)
     return Fit(
-        sample.encoder,
-        problem.kernel.family,
-        sample.outcome,
-        sample.options,
-        maximum.lift @ point,
-        identified,
-        root if maximum.basis.is_identity else maximum.lift @ root,
-        maximum.basis.dependencies,
-        sample.survey.df if sample.survey else None,
-        caveats,
-        sample,
-        maker,
-        maximum,
-        point,
+        encoder=sample.encoder,
+        family=problem.kernel.family,
+        outcome=sample.outcome,
+        options=sample.options,
+        estimates=maximum.lift @ point,
+        identified=identified,
+        root=variance.root,
+        dependencies=maximum.basis.dependencies,
+        df=variance.df,
+        clustering=variance.clustering,
+        caveats=caveats,
+        sample=sample,
+        maker=maker,
+        maximum=maximum,
+        point=point,
+        shares=shares,
     )
 
 
-def _refit_intercept(top: Maximum) -> tuple[Floats, Floats]:
+def _check_matching(sample: Sample) -> None:
+    if len(sample.outcome.values) == 2:
+        for factor in {each.node: each for term in sample.encoder.terms for each in term.factors}.values():
+            if could_be_sets(len(factor.levels), sample.n):
+                refuse_matched_factor(factor, sample.encoder.scope, sample.patterns, sample.outcome.values[1])
+
+
+def _refit_intercept(top: Maximum) -> Floats:
     """Firth's slopes with the maximum-likelihood intercept (Puhr et al. 2017)."""
     if not top.problem.intercept or top.kernel.family.link.name != "logit":
         raise UnsupportedError(
@@ -206,7 +236,7 @@ def _refit_intercept(top: Maximum) -> tuple[Floats, Floats]:
     (summit,) = solve(plain, [climb(plain, top.parameters, compass, 1e-14)])
     if not summit.converged:
         raise ConvergenceError(f"The intercept could not be refitted. Use {option('method', 'firth')}.")
-    return summit.parameters, top.root
+    return summit.parameters
 
 
 def _crossing_rows(kernel: Kernel, parameters: Floats, block: Block) -> list[int]:

@@ -31,6 +31,7 @@ class Options:
     cluster: str | None = None
     strata: str | None = None
     robust: bool = False
+    small_sample: bool = True
     single_cluster: str | None = None
     prevalence: float | None = None
     id: str | None = None
@@ -99,8 +100,9 @@ class Options:
         for name in ("order", "nonproportional"):
             if not isinstance(getattr(self, name), list | tuple):
                 raise OgiveError(f"{option(name)} takes a list, as in {option(name, ['low', 'middle', 'high'])}.")
-        if not isinstance(self.robust, bool):
-            raise OgiveError(f"{option('robust')} is True or False.")
+        for name in ("robust", "small_sample"):
+            if not isinstance(getattr(self, name), bool):
+                raise OgiveError(f"{option(name)} is True or False.")
 
     def _check_prevalence(self, prevalence: float) -> None:
         if not isinstance(prevalence, Real) or not 0 < float(prevalence) < 1:

@@ -1,15 +1,21 @@
-"""The linearised variance of a design: cluster totals of the scores, centred within strata."""
+"""The linearised variance of a design: cluster totals of the scores, centred within strata or corrected by CR2."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ogive.arrays import Floats, Ints
 from ogive.design.cases import CLUSTER, STRATUM, or_ones
+from ogive.design.matrix import Matrix
+from ogive.design.panels import Dense
 from ogive.estimation.blocks import Block
+from ogive.estimation.cluster_shares import ClusterShares, Information, cluster_shares
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.survey import Survey
+from ogive.estimation.variance import Clustering, Variance
+from ogive.families import Weights
 from ogive.sources import Source
 from ogive.sources.tally import distinct
 
@@ -20,6 +26,22 @@ Slopes = Callable[[Block], Floats]
 def likelihood_slopes(kernel: Kernel, parameters: Floats, block: Block) -> Floats:
     """The derivatives of each case's log-likelihood in its linear predictors."""
     return kernel.family.score(block.predictors(kernel.layout.expand(parameters)), block.outcome)[1]
+
+
+def likelihood_information(kernel: Kernel, parameters: Floats, block: Block) -> Weights:
+    """Each case's weights in the information."""
+    eta = block.predictors(kernel.layout.expand(parameters))
+    return kernel.family.information(eta, block.outcome, kernel.family.score(eta, block.outcome)[1])
+
+
+def as_columns(block: Block, values: Floats) -> Block:
+    """The block with each row of `values` as a column of its matrix. With `unit_slopes` they are its scores."""
+    return replace(block, matrix=Matrix((Dense(np.arange(len(values)), values),), len(block), len(values)))
+
+
+def unit_slopes(block: Block) -> Floats:
+    """The slopes with which a case's score is its row of the matrix."""
+    return np.ones((1, len(block)))
 
 
 def _totals(kernel: Kernel, block: Block, slopes: Floats, groups: Ints) -> tuple[Ints | slice, Floats]:
@@ -36,6 +58,15 @@ def _cluster_totals(kernel: Kernel, slopes_of: Slopes, block: Block) -> tuple[In
     return _totals(kernel, block, slopes_of(block), block.cases.values[CLUSTER])
 
 
+def cluster_totals(blocks: Source[Block], kernel: Kernel, slopes_of: Slopes, survey: Survey) -> Floats:
+    """Each cluster's total score, one row each."""
+    assert survey.units is not None
+    totals = np.zeros((len(survey.units.stratum), kernel.layout.size), order="F")
+    for present, found in blocks.map(partial(_cluster_totals, kernel, slopes_of)):
+        totals[present] += found
+    return totals
+
+
 def _case_squares(
     kernel: Kernel, slopes_of: Slopes, factors: Floats, block: Block
 ) -> tuple[Ints | slice, Floats, Floats]:
@@ -47,30 +78,85 @@ def _case_squares(
     return *_totals(kernel, block, slopes, strata), kernel.gram(block, pairs)
 
 
-def score_variance(blocks: Source[Block], kernel: Kernel, slopes_of: Slopes, survey: Survey) -> Floats:
-    """The design variance of the total score. The blocks must keep the source's rows apart."""
-    counts, size = survey.counts, kernel.layout.size
-    lonely = counts <= 1
+def _stratum_factors(survey: Survey) -> Floats:
     # The scores add to zero, so a lonely cluster is centred on the grand mean as it stands.
-    factors = np.where(lonely, float(survey.single_cluster == "center"), counts / np.maximum(counts - 1, 1))
-    by_stratum = np.zeros((len(counts), size))
-    if survey.units and survey.units.clustered:
-        totals, stratum = np.zeros((len(survey.units.stratum), size), order="F"), survey.units.stratum
-        for present, found in blocks.map(partial(_cluster_totals, kernel, slopes_of)):
-            totals[present] += found
-        by_stratum = np.add.reduceat(totals, np.searchsorted(stratum, np.arange(len(counts))))
-        totals *= np.sqrt(factors)[stratum, None]
-        squares = totals.T @ totals
-    else:
-        squares = np.zeros((size, size))
-        for present, found, products in blocks.map(partial(_case_squares, kernel, slopes_of, factors)):
-            by_stratum[present] += found
-            squares += products
-    return squares - (by_stratum.T * np.where(lonely, 0, factors / np.maximum(counts, 1))) @ by_stratum
+    lonely = float(survey.single_cluster == "center")
+    return np.where(survey.counts <= 1, lonely, survey.counts / np.maximum(survey.counts - 1, 1))
+
+
+def _centred(squares: Floats, by_stratum: Floats, survey: Survey) -> Floats:
+    weights = np.where(survey.counts <= 1, 0, _stratum_factors(survey) / np.maximum(survey.counts, 1))
+    return squares - (by_stratum.T * weights) @ by_stratum
+
+
+def between_clusters(totals: Floats, survey: Survey) -> Floats:
+    """The design variance of the sum of the clusters' totals."""
+    assert survey.units is not None
+    stratum = survey.units.stratum
+    by_stratum = np.add.reduceat(totals, np.searchsorted(stratum, np.arange(len(survey.counts))))
+    scaled = totals * np.sqrt(_stratum_factors(survey))[stratum, None]
+    return _centred(scaled.T @ scaled, by_stratum, survey)
+
+
+def score_variance(blocks: Source[Block], kernel: Kernel, slopes_of: Slopes, survey: Survey) -> Floats:
+    """The design variance of the total score, without CR2's correction. The blocks must keep the rows apart."""
+    if survey.is_clustered:
+        return between_clusters(cluster_totals(blocks, kernel, slopes_of, survey), survey)
+    size = kernel.layout.size
+    squares, by_stratum = np.zeros((size, size)), np.zeros((len(survey.counts), size))
+    for present, found, products in blocks.map(partial(_case_squares, kernel, slopes_of, _stratum_factors(survey))):
+        by_stratum[present] += found
+        squares += products
+    return _centred(squares, by_stratum, survey)
+
+
+def covariance_root(covariance: Floats) -> Floats:
+    """A root of a covariance whose entries are of like size. It has fewer columns if there are too few clusters."""
+    values, vectors = np.linalg.eigh(covariance)
+    real = values > 1e-13 * values.max(initial=0)
+    return vectors[:, real] * np.sqrt(values[real])
 
 
 def sandwich_root(bread: Floats, meat: Floats) -> Floats:
-    """A root of V·meat·V, where `bread` is a root of V. It has fewer columns if there are too few clusters."""
-    values, vectors = np.linalg.eigh(bread.T @ meat @ bread)
-    real = values > 1e-13 * values.max(initial=0)
-    return bread @ (vectors[:, real] * np.sqrt(values[real]))
+    """A root of V·meat·V, where `bread` is a root of V."""
+    return bread @ covariance_root(bread.T @ meat @ bread)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Estimating equations at their solution. `bread` is a root of the inverse of the summed `information`."""
+
+    blocks: Source[Block]
+    kernel: Kernel
+    slopes: Slopes
+    information: Information
+    bread: Floats
+
+    @classmethod
+    def of_likelihood(cls, blocks: Source[Block], kernel: Kernel, parameters: Floats, bread: Floats) -> "Scores":
+        slopes = partial(likelihood_slopes, kernel, parameters)
+        information = partial(likelihood_information, kernel, parameters)
+        return cls(blocks, kernel, slopes, information, bread)
+
+    def by_cluster(self, survey: Survey) -> Floats:
+        """Each cluster's total score, whitened."""
+        return cluster_totals(self.blocks, self.kernel, self.slopes, survey) @ self.bread
+
+
+def design_variance(scores: Scores, survey: Survey) -> tuple[Variance, ClusterShares | None]:
+    """The variance of the estimates, and the clusters' shares of the information if any of them matter."""
+    bread = scores.bread
+    if not survey.is_clustered:
+        meat = score_variance(scores.blocks, scores.kernel, scores.slopes, survey)
+        return Variance(sandwich_root(bread, meat), survey.df), None
+    totals = scores.by_cluster(survey)
+    found = cluster_shares(scores.blocks, scores.kernel, scores.information, bread, totals)
+    clustering = None
+    if found is not None and survey.small_sample:
+        corrected = found.corrected(totals)
+        meat, clustering = corrected.T @ corrected, Clustering(bread, found.confined, found.shares)
+    else:
+        meat = between_clusters(totals, survey)
+        if found is not None and found.confined.size:
+            clustering = Clustering(bread, found.confined, None)
+    return Variance(bread @ covariance_root(meat), survey.df, clustering), found

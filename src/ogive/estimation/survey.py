@@ -9,6 +9,7 @@ import polars as pl
 from ogive.arrays import Array, Floats, Ints, sums_by
 from ogive.design.cases import CLUSTER, OUTCOME, STRATUM, Cases, or_ones
 from ogive.errors import DataError
+from ogive.estimation.matching import refuse_matched_sets
 from ogive.estimation.options import Options
 from ogive.estimation.outcome import Outcome
 from ogive.estimation.parts import Part, Partition
@@ -80,6 +81,17 @@ class Survey:
     # Clusters and strata with rows in the sample.
     clusters: int
     strata: int
+    # Whether the variance is CR2 rather than the plain linearised one.
+    small_sample: bool = False
+
+    @classmethod
+    def of_cases(cls, everyone: float, analysed: float | None = None) -> "Survey":
+        """The design of independent cases, of which all or some are analysed."""
+        return cls(None, np.array([float(everyone)]), None, int(everyone if analysed is None else analysed), 1)
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.units is not None and self.units.clustered
 
     @property
     def df(self) -> int | None:
@@ -93,7 +105,7 @@ def describe_design(
     """Check the design against the sample. `everyone` counts the cases in the whole data."""
     n = outcome.counts.sum()
     if units is None:
-        return Survey(None, np.array([everyone]), None, int(n), 1)
+        return Survey.of_cases(everyone, n)
     key = CLUSTER if units.clustered else STRATUM
 
     def by_unit(block: Cases) -> Tally:
@@ -104,9 +116,19 @@ def describe_design(
     stratum = units.stratum[present.values.astype(np.intp)]
     strata = np.unique(stratum)
     if options.strata and len(outcome.values) == 2:
-        _refuse_matched_sets(options.strata, *(sums_by(stratum, row)[strata] for row in present.totals))
+        sizes, controls = (sums_by(stratum, row)[strata] for row in present.totals)
+        refuse_matched_sets(options.strata, sizes, controls, f"{option('strata')} is for a survey's sampling strata.")
+    if options.cluster and len(outcome.values) == 2:
+        sizes, controls = present.totals
+        instead = f"{option('cluster')} changes only the standard errors, and leaves the odds ratios biased."
+        refuse_matched_sets(options.cluster, sizes, controls, instead)
     survey = Survey(
-        units, units.counts, options.single_cluster, len(stratum) if units.clustered else int(n), len(strata)
+        units=units,
+        counts=units.counts,
+        single_cluster=options.single_cluster,
+        clusters=len(stratum) if units.clustered else int(n),
+        strata=len(strata),
+        small_sample=options.small_sample and not (options.sampling_weights or options.strata),
     )
     lonely = strata[units.counts[strata] == 1]
     if len(lonely) and options.strata and not options.single_cluster:
@@ -123,17 +145,3 @@ def describe_design(
             f"Check {option('cluster')} and {option('strata')}."
         )
     return survey
-
-
-def _refuse_matched_sets(name: str, size: Floats, controls: Floats) -> None:
-    """Many small strata that each hold the same number of events were made by matching, not by sampling."""
-    mixed = (controls > 0) & (controls < size)
-    if len(size) < 10 or size.mean() > 30 or not mixed.any():
-        return
-    alike = max(np.unique(each[mixed], return_counts=True)[1].max() for each in (controls, size - controls))
-    if alike >= (1 if len(size) < 20 else 0.8) * len(size):
-        raise DataError(
-            f'The {len(size):,} strata of "{name}" are small and hold the same number of events each, so they look '
-            "like matched sets. Those need conditional logistic regression (such as R's survival::clogit), which "
-            f"ogive does not fit; {option('strata')} is for a survey's sampling strata."
-        )

@@ -7,8 +7,9 @@ from ogive.errors import UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Need
-from ogive.inference.contrasts import choose_interval, infer, method_note
+from ogive.inference.contrasts import choose_interval, has_wald_intercepts, infer, method_note
 from ogive.inference.labels import direction_note, identity_columns, parameter_lines, redundancy_notes
+from ogive.inference.variance_words import confined_note, df_display, error_kind
 from ogive.table import Table, frame_of
 from ogive.vocabulary import Shown, interval
 
@@ -25,10 +26,11 @@ def coefficients(equation: Equation, method: str | None, conf_level: float) -> T
     with np.errstate(all="ignore"):
         wald = (columns["estimate"] / columns["std_error"]) ** 2
     display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic_heading(equation)}
+    display |= df_display(equation)
     if method == "wald" and equation.df is None:
         display["wald_chi_square"] = Shown("Wald χ²", formats.statistic)
     notes = [method_note(equation, method), direction_note(equation), *redundancy_notes(equation), *equation.caveats]
-    if method == "profile" and (equation.family.parallel or equation.options.method == "flic"):
+    if method == "profile" and has_wald_intercepts(equation):
         notes.insert(
             1, f"The {'thresholds have' if equation.family.parallel else 'intercept has'} Wald limits and p-values."
         )
@@ -45,16 +47,20 @@ def covariance(equation: Equation) -> Table:
     """The covariance matrix of the estimates."""
     if equation.root is None:
         raise UnsupportedError("A published equation has no covariance. Fit the model to data to get one.")
-    blank = np.where(equation.identified, 1.0, np.nan)
+    blank = np.where(equation.identified & ~equation.variance.is_confined(np.eye(equation.layout.size)), 1.0, np.nan)
     matrix = equation.root @ equation.root.T * np.outer(blank, blank)
     names = [parameter.name for parameter in equation.parameters]
     columns = dict(zip(distinct_names(names, ("term",)), matrix))
-    kind = "Linearised (robust)" if equation.options.has_design else "The inverse of the information matrix"
+    kind = (
+        f"The {error_kind(equation)} covariance"
+        if equation.options.has_design
+        else "The inverse of the information matrix"
+    )
     display = {"term": None, **{name: Shown(name) for name in columns}}
     return Table(
         frame_of({"term": names, **columns}),
         f"Covariance of the estimates for {equation.subject}",
-        [f"{kind}."],
+        [f"{kind}.", confined_note(equation.variance)],
         display,
     )
 

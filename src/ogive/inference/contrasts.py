@@ -9,6 +9,7 @@ from ogive.estimation.constrained import profile_limits
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
 from ogive.inference.distributions import critical, two_sided, wald_columns
+from ogive.inference.variance_words import confined_note, error_kind, t_phrase
 from ogive.messages import choose, option
 from ogive.progress import working
 
@@ -40,8 +41,8 @@ def method_note(equation: Equation, interval: str) -> str:
     if interval == "profile":
         kind = "" if options.method == "ml" else "penalised "
         return f"{kind}profile-likelihood limits, with {kind}likelihood-ratio p-values.".capitalize()
-    errors = ", from linearised (robust) standard errors" if options.has_design else ""
-    return f"Wald limits and p-values{errors}{'' if equation.df is None else f', with t on {equation.df:,} df'}."
+    errors = f", from {error_kind(equation)} standard errors" if options.has_design else ""
+    return f"Wald limits and p-values{errors}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
 
 
 def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
@@ -56,6 +57,11 @@ def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
     ]
 
 
+def has_wald_intercepts(equation: Equation) -> bool:
+    """Whether the intercepts keep Wald's limits beside profile ones: thresholds, and refitted or corrected ones."""
+    return equation.family.parallel or equation.options.method == "flic" or equation.options.prevalence is not None
+
+
 def estimable(equation: Equation, rows: Floats) -> Mask:
     """Whether each combination has the same value however the redundant columns are resolved."""
     if not len(equation.dependencies):
@@ -68,11 +74,12 @@ def estimable(equation: Equation, rows: Floats) -> Mask:
 def infer(equation: Equation, rows: Floats, known: Mask, interval: str, conf_level: float) -> dict[str, Floats]:
     """The six columns of an estimate for each row of weights on the parameters; NaN unless it is `known`."""
     blank = np.where(known, 1.0, np.nan)
-    columns = wald_columns(rows @ equation.estimates * blank, equation.errors(rows) * blank, conf_level, equation.df)
+    errors, degrees = equation.errors(rows) * blank, equation.variance.degrees(rows)
+    columns = wald_columns(rows @ equation.estimates * blank, errors, conf_level, degrees)
     if interval == "profile":
         fit = require_data(equation, "A profile interval")
         chosen = known & (columns["std_error"] > 0)
-        if fit.family.parallel or fit.options.method == "flic":
+        if has_wald_intercepts(fit):
             chosen &= ~rows[:, fit.layout.index[:, 0]].any(axis=1)
         with working("Profiling"):
             for name, values in _profile(fit, rows[chosen] @ fit.maximum.lift, critical(conf_level)).items():

@@ -10,18 +10,23 @@ from scipy import special
 from ogive import formats
 from ogive.arrays import Floats
 from ogive.errors import OgiveError
+from ogive.estimation.variance import Variance
 from ogive.messages import option
 
+# Degrees of freedom: one number or one for each estimate, or None for the normal distribution.
+Degrees = Floats | float | None
 
-def critical(conf_level: float, df: int | None = None) -> float:
+
+def critical(conf_level: float, df: Degrees = None) -> Any:
     """The z, or with `df` the t, that a two-sided interval reaches."""
     if not isinstance(conf_level, Real) or not 0 < float(conf_level) < 1:
         raise OgiveError(f"The confidence level is a proportion between 0 and 1: {option('conf_level', 0.95)} for 95%.")
     tail = (1 - conf_level) / 2
-    return float(-special.ndtri(tail) if df is None else -special.stdtrit(df, tail))
+    reach = -special.ndtri(tail) if df is None else -special.stdtrit(df, tail)
+    return reach if np.ndim(reach) else float(reach)
 
 
-def two_sided(statistic: Any, df: int | None = None) -> Floats:
+def two_sided(statistic: Any, df: Degrees = None) -> Floats:
     """The p-value of z, or with `df` of t."""
     return 2 * (special.ndtr(-np.abs(statistic)) if df is None else special.stdtr(df, -np.abs(statistic)))
 
@@ -31,7 +36,7 @@ def chi_square_tail(statistic: float, df: float) -> float:
     return float(special.chdtrc(df, max(statistic, 0))) if df > 0 else np.nan
 
 
-def wald_test(chi_square: float, count: int, df: int | None) -> dict[str, Any]:
+def wald_test(chi_square: float, count: int, df: float | None) -> dict[str, Any]:
     """The test of `count` coefficients: χ², or with a design's `df` the adjusted F (Korn and Graubard 1990)."""
     if df is None:
         return {
@@ -49,8 +54,13 @@ def wald_test(chi_square: float, count: int, df: int | None) -> dict[str, Any]:
     }
 
 
-def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: int | None = None) -> dict[str, Floats]:
-    """The six columns of an estimate, by Wald's method."""
+def joint_wald_test(variance: Variance, values: Floats, gradients: Floats) -> dict[str, Any]:
+    """The test that several functions of the estimates, with these values and gradients, are all zero."""
+    return wald_test(variance.chi_square(values, gradients), len(values), variance.joint_degrees(gradients))
+
+
+def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: Degrees = None) -> dict[str, Floats]:
+    """The six columns of an estimate, by Wald's method, and `df` where t is used."""
     half = critical(conf_level, df) * error
     with np.errstate(all="ignore"):
         statistic = estimate / error
@@ -58,6 +68,7 @@ def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: int | N
         "estimate": estimate,
         "std_error": error,
         "statistic": statistic,
+        **({} if df is None else {"df": np.where(np.isnan(error), np.nan, df)}),
         "p_value": two_sided(statistic, df),
         "conf_low": estimate - half,
         "conf_high": estimate + half,

@@ -9,10 +9,10 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.errors import FormulaError, UnsupportedError
 from ogive.estimation.equation import Equation
-from ogive.estimation.linalg import quadratic_form
 from ogive.inference.coefficients import statistic_heading
 from ogive.inference.contrasts import estimable, method_note
-from ogive.inference.distributions import describe_test, wald_columns, wald_test
+from ogive.inference.distributions import describe_test, joint_wald_test, wald_columns
+from ogive.inference.variance_words import df_display
 from ogive.language.parser import parse
 from ogive.language.tree import Call, Chain, Name, Node, Number, Prefix
 from ogive.messages import suggestion
@@ -91,10 +91,10 @@ def hypothesis(equation: Equation, texts: Sequence[str], conf_level: float) -> H
         raise UnsupportedError(
             f'"{texts[int(known.argmin())]}" depends on a redundant column, so the sample cannot test it.'
         )
-    values, roots = rows @ equation.estimates + forms[:, -1], rows @ equation.root
+    values, variance = rows @ equation.estimates + forms[:, -1], equation.variance
     chosen = _independent(forms, texts)
-    joint = wald_test(quadratic_form(values[chosen], roots[chosen]), len(chosen), equation.df)
-    columns = wald_columns(values, equation.errors(rows), conf_level, equation.df)
+    joint = joint_wald_test(variance, values[chosen], rows[chosen])
+    columns = wald_columns(values, variance.errors(rows), conf_level, variance.degrees(rows))
     repeated = {f"joint_{name}": [value] * len(texts) for name, value in joint.items()}
     return Hypotheses(
         frame_of({"term": list(texts), **columns, **repeated}),
@@ -108,6 +108,7 @@ def hypothesis(equation: Equation, texts: Sequence[str], conf_level: float) -> H
             "estimate": None,
             "std_error": None,
             "statistic": statistic_heading(equation),
+            **df_display(equation),
             "p_value": None,
             **interval(conf_level),
         },

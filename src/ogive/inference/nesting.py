@@ -12,10 +12,9 @@ from ogive.errors import UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
 from ogive.estimation.likelihood import Need, Request
-from ogive.estimation.linalg import quadratic_form
 from ogive.estimation.solver import Compass
 from ogive.inference.contrasts import refuse_under_design
-from ogive.inference.distributions import wald_test
+from ogive.inference.distributions import joint_wald_test, wald_test
 from ogive.messages import choose, option
 from ogive.progress import working
 from ogive.vocabulary import Shown
@@ -77,24 +76,37 @@ def test_display(equation: Equation) -> dict[str, Shown | None]:
 def run_tests(equation: Equation, pairs: Sequence[Pair], test: str) -> list[dict[str, Any]]:
     """Test each smaller model against its larger one."""
     if test == "wald":
-        statistics = [_wald(equation, smaller) - _wald(equation, larger) for smaller, larger in pairs]
-    else:
-        fit = require_data(equation, "This test")
-        inner = [(_inner(fit, smaller), _inner(fit, larger)) for smaller, larger in pairs]
-        with working("Testing"):
-            statistics = _likelihood_ratios(fit, inner) if test == "lr" else _scores(fit, inner)
+        return [_wald(equation, smaller, larger) for smaller, larger in pairs]
+    fit = require_data(equation, "This test")
+    inner = [(_inner(fit, smaller), _inner(fit, larger)) for smaller, larger in pairs]
+    with working("Testing"):
+        statistics = _likelihood_ratios(fit, inner) if test == "lr" else _scores(fit, inner)
     counts = (len(smaller) - len(larger) for smaller, larger in pairs)
-    return [wald_test(max(value, 0.0), count, equation.df) for value, count in zip(statistics, counts)]
+    return [wald_test(float(np.maximum(value, 0)), count, None) for value, count in zip(statistics, counts)]
 
 
 def _inner(fit: Fit, rows: Floats) -> Floats:
     return rows if fit.maximum.basis.is_identity else rows @ fit.maximum.lift + 0.0
 
 
-def _wald(equation: Equation, rows: Floats) -> float:
+def _beyond(smaller: Floats, larger: Floats, root: Floats) -> Floats:
+    """The combinations of the smaller model's constraints that are uncorrelated with the larger one's."""
+    if not len(larger):
+        return smaller
+    own, other = (rows / np.linalg.norm(rows @ root, axis=1, keepdims=True) for rows in (smaller, larger))
+    return np.linalg.svd((other @ root) @ (own @ root).T)[2][len(larger) :] @ own
+
+
+def _wald(equation: Equation, smaller: Floats, larger: Floats) -> dict[str, Any]:
     if equation.root is None:
         raise UnsupportedError("A published equation has no standard errors, so nothing can be tested.")
-    return quadratic_form(rows @ equation.estimates, rows @ equation.root)
+    variance, count = equation.variance, len(smaller) - len(larger)
+    if variance.clustering is not None and variance.is_corrected:
+        # The df hold for contrasts that are fixed in advance, so the model's covariance chooses them.
+        rows = _beyond(smaller, larger, variance.clustering.model_root)
+        return joint_wald_test(variance, rows @ equation.estimates, rows)
+    first, second = (variance.chi_square(rows @ equation.estimates, rows) for rows in (smaller, larger))
+    return wald_test(float(np.maximum(first - second, 0)), count, equation.df)
 
 
 def _likelihood_ratios(fit: Fit, pairs: Sequence[Pair]) -> list[float]:

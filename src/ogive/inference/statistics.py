@@ -92,7 +92,8 @@ def measures(fit: Fit) -> dict[str, Any]:
         "r2_tjur": _tjur(fit) if binary else None,
     }
     if fit.df is not None:
-        wald = test["statistic"] * fit.df * test["df"] / max(test["df_denominator"], 1)
+        left = test["df_denominator"]
+        wald = test["statistic"] * (left + test["df"] - 1) * test["df"] / left if left else np.nan
         row |= {"chi_square": wald, "f_statistic": test["statistic"], "df_denominator": test["df_denominator"]}
     return {name: None if value != value else value for name, value in row.items()}
 

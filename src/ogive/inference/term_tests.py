@@ -8,6 +8,7 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import Pair, choose_test, run_tests, test_display, test_name, without
+from ogive.inference.variance_words import confined_note
 from ogive.messages import option
 from ogive.table import Line, Table, records
 
@@ -102,10 +103,11 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
     notes[0] += "."
     if any(not row["df"] for row in rows):
         notes.append("A term with 0 df adds nothing that the other terms do not already hold.")
-    if equation.df is not None and any(row["df"] > equation.df for row in rows):
-        notes.append("A term with more coefficients than the design has degrees of freedom cannot be tested.")
     if test != "wald" and any(row["df"] and np.isnan(row["statistic"]) for row in rows):
         notes.append(f"A test is blank where the fit without the term did not converge. Use {option('test', 'wald')}.")
+    if any(row["df"] and row.get("df_denominator") == 0 for row in rows):
+        notes.append("A term with more coefficients than the design has degrees of freedom for it cannot be tested.")
+    notes.append(confined_note(equation.variance))
     return Table(
         records(rows, ("term", *wald_test_columns(equation))),
         f"Tests of terms for {equation.subject}",

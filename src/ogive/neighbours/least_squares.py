@@ -61,7 +61,7 @@ def samples_design(sample: Sample) -> bool:
 def fit_least_squares(sample: Sample) -> Fit:
     """The fit, with the design's covariance if there is one, and else with HC1 and t on n - k df."""
     n, family = sample.n, LeastSquares(Identity(), sample.outcome.labels)
-    survey = sample.survey if samples_design(sample) else Survey(None, np.array([float(n)]), None, n, 1)
+    survey = sample.survey if samples_design(sample) else Survey.of_cases(n)
     options = replace(sample.options, link="logit", method="ml", robust=True)
     fit = estimate(replace(sample, survey=survey, options=options), family=family)
     left = n - int(fit.identified.sum())
@@ -73,4 +73,4 @@ def fit_least_squares(sample: Sample) -> Fit:
     if samples_design(sample) or fit.root is None:
         return fit
     # Independent cases carry the factor n/(n - 1), where HC1 has n/(n - k).
-    return replace(fit, root=fit.root * np.sqrt((n - 1) / left), df=left)
+    return replace(fit, root=fit.root * np.sqrt((n - 1) / left), df=left, sample=replace(fit.sample, survey=None))

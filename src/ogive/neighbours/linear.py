@@ -19,6 +19,7 @@ from ogive.estimation.fit import Fit, estimate
 from ogive.estimation.sample import Sample
 from ogive.families import Link
 from ogive.inference.statistics import model_test
+from ogive.inference.variance_words import error_kind, t_phrase
 from ogive.model import Model
 from ogive.neighbours.least_squares import fit_least_squares, samples_design
 from ogive.neighbours.outcomes import read_binary
@@ -63,7 +64,7 @@ class LinearProbability(Result):
     def __init__(self, sample: Sample) -> None:
         fit = self._fit = fit_least_squares(sample)
         self._model, self._sample = Model(fit), sample
-        self._errors = "linearised" if samples_design(sample) else "robust (HC1)"
+        self._errors = error_kind(fit) if samples_design(sample) else "robust (HC1)"
         # Under HC1 the df are the residual ones, for which a design's adjustment of F is not meant.
         self._residual_df = None if samples_design(sample) else fit.df
         self._tested = fit if self._residual_df is None else replace(fit, df=None)
@@ -82,8 +83,7 @@ class LinearProbability(Result):
     def coefficients(self, conf_level: float = 0.95) -> Table:
         """Least-squares coefficients, which are changes in probability, with errors that allow unequal variances."""
         table, fit = self._model.coefficients("wald", conf_level), self._fit
-        t = "" if fit.df is None else f" and t on {fit.df:,} df"
-        method = f"Least squares, with {self._errors} standard errors{t}."
+        method = f"Least squares and {self._errors} standard errors{t_phrase(fit)}."
         return replace(table, title=f"Changes in the probability of {fit.subject}", notes=[method, *table.notes[1:]])
 
     def term_tests(self, type: int = 2) -> Table:

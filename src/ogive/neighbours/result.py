@@ -13,7 +13,7 @@ from ogive.report.notes import design_note, exclusion_notes, reading_notes
 from ogive.report.summary import Summary
 from ogive.table import Table
 
-DESIGN = ("sampling_weights", "cluster", "strata", "robust", "single_cluster")
+DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "single_cluster")
 MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 
 

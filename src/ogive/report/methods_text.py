@@ -79,6 +79,11 @@ def _design(results: Results) -> str:
         parts.append(f"{counted(survey.strata, 'stratum', 'strata') if survey else 'the strata'} ({options.strata})")
     if not parts:
         return "Coefficients were estimated by maximum likelihood, with robust (sandwich) standard errors."
+    if equation.variance.is_corrected:
+        return (
+            f"Coefficients were estimated by maximum likelihood. Standard errors allowed for {series(parts)} by the "
+            "bias-reduced sandwich estimator (CR2), with Bell and McCaffrey's degrees of freedom for t and F tests."
+        )
     df = "" if equation.df is None else f", leaving {equation.df:,} degrees of freedom for t and F tests"
     estimator = "weighted maximum likelihood" if options.sampling_weights else "maximum likelihood"
     return paragraph(

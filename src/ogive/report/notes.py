@@ -83,6 +83,8 @@ def design_note(sample: Sample) -> str:
     parts = [f"sampling weights {options.sampling_weights}"] * bool(options.sampling_weights)
     parts += [f"{counted(survey.clusters, 'cluster')} of {options.cluster}"] * bool(options.cluster)
     parts += [f"{counted(survey.strata, 'stratum', 'strata')} of {options.strata}"] * bool(options.strata)
+    if survey.small_sample and survey.is_clustered:
+        return f"Standard errors are cluster-robust, for {listing(parts)}."
     df = "" if survey.df is None else f", which leave {survey.df:,} degrees of freedom"
     return (
         f"Standard errors are linearised for {listing(parts)}{df}."

@@ -112,7 +112,8 @@ def variables_table(results: Results) -> Table:
     equation, table = results.equation, results.estimates
     binary, by_t = len(equation.family.reported) == 1, equation.df is not None
     frame = table.to_polars().with_columns(wald=pl.col("statistic") ** (1 if by_t else 2))
-    frame = frame.with_columns(df=pl.when(pl.col("wald").is_not_null()).then(equation.df or 1))
+    if not by_t:
+        frame = frame.with_columns(df=pl.when(pl.col("wald").is_not_null()).then(1))
     display: dict[str, Shown | None] = {
         "estimate": Shown("B", _decimals),
         "std_error": Shown("S.E.", _decimals),

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -40,3 +40,27 @@ class Source(ABC, Generic[Item]):
     def total(self, function: Callable[[Item], Result]) -> Result:
         """One pass: the sum of the function's results."""
         return reduce(add, self.map(function))
+
+    def lazily(self, function: Callable[[Item], Derived]) -> "Source[Derived]":
+        """A source of the function's results that keeps none of them, for large results that one pass uses."""
+        return _Lazy(self, function)
+
+
+def _composed(first: Callable[[Any], Any], then: Callable[[Any], Result], item: Any) -> Result:
+    return then(first(item))
+
+
+class _Lazy(Source[Item]):
+    def __init__(self, source: Source[Any], function: Callable[[Any], Item]) -> None:
+        self._source, self._function, self.capacity = source, function, source.capacity
+
+    def map(self, function: Callable[[Item], Result]) -> Iterator[Result]:
+        return self._source.map(partial(_composed, self._function, function))
+
+    def derive(self, function: Callable[[Item], Derived]) -> Source[Derived]:
+        return self._source.derive(partial(_composed, self._function, function))
+
+    def expand(
+        self, function: Callable[[Item], tuple[Sequence[Derived], Result]]
+    ) -> tuple[Source[Derived], list[Result]]:
+        return self._source.expand(partial(_composed, self._function, function))

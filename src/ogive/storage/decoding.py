@@ -22,6 +22,7 @@ from ogive.language.parser import parse
 from ogive.language.terms import Formula
 from ogive.language.tree import Call
 from ogive.storage import version_2
+from ogive.storage.clusters import decode_clustering
 from ogive.storage.fields import FieldError, Fields, from_code
 
 
@@ -135,6 +136,7 @@ def decode_equation(content: Fields) -> Equation:
         root=root,
         dependencies=dependencies.reshape(len(dependencies), encoder.width),
         df=None if df is None else int(df),
+        clustering=decode_clustering(content, len(entries)),
         caveats=tuple(content.each("caveats", str)),
     )
     names = [(each.get("outcome", str, optional=True), each.get("term", str)) for each in entries]

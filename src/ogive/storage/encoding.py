@@ -16,6 +16,7 @@ from ogive.effects.new_data import cleaning_options
 from ogive.estimation.equation import Equation
 from ogive.estimation.sample import selects_by_id
 from ogive.storage import version_2
+from ogive.storage.clusters import encode_clustering
 from ogive.storage.fields import to_code
 
 
@@ -125,7 +126,7 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
     if selects_by_id(options):
         options = replace(options, where=None)
     formula, factors = encoder.formula, factor_columns(encoder)
-    errors = np.full(len(equation.estimates), np.nan) if root is None else np.linalg.norm(root, axis=1)
+    errors = equation.errors(np.eye(len(equation.estimates)))
     blank = np.where(equation.identified, 1.0, np.nan)
     summaries = {} if root is None else equation.summaries
     reading = cleaning_options(equation, with_outcome=True)
@@ -162,6 +163,7 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
         "notes": list(notes),
         "caveats": list(equation.caveats),
         "df": equation.df,
+        "clustering": encode_clustering(equation.clustering),
         "dependencies": equation.dependencies.tolist(),
         "covariance_root": None if root is None else root.tolist(),
     }

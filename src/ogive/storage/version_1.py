@@ -8,7 +8,9 @@ from ogive.storage.fields import Fields
 def migrate(content: Fields) -> Fields:
     """The same model in the fields of version 2. Optional fields that version 1 lacks stay absent."""
     columns = [_column(entry, content.each("notes", str)) for entry in content.entries("columns")]
-    return Fields({**content.content, "version": 2.0, "columns": columns})
+    # Version 1 had only the plain clustered variance.
+    sample = {**content.get("sample", dict), "small_sample": False}
+    return Fields({**content.content, "version": 2.0, "columns": columns, "sample": sample})
 
 
 def _column(entry: Fields, notes: list[str]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ COLUMN_TYPES = ("number", "labelled", "boolean", "text", "date")
 # The fields of "sample", which are options of the fit, with their types.
 SAMPLE: dict[str, type] = {
     **dict.fromkeys(("where", "frequency", "trials", "id", "sampling_weights", "cluster", "strata"), str),
-    **{"single_cluster": str, "robust": bool, "prevalence": float},
+    **{"single_cluster": str, "robust": bool, "small_sample": bool, "prevalence": float},
 }
-COUNTS = ("n", "events", "excluded", "parameters", "df", "df_denominator")
+COUNTS = ("n", "events", "excluded", "parameters", "df")
 STATISTICS = (
     *("n", "events", "excluded", "parameters", "log_likelihood", "deviance", "null_deviance", "chi_square", "df"),
     *("p_value", "aic", "bic", "r2_mcfadden", "r2_cox_snell", "r2_nagelkerke", "r2_tjur"),

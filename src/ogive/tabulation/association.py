@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from ogive.arrays import Floats
+from ogive.estimation.variance import Variance
 from ogive.inference.distributions import chi_square_tail
 from ogive.tabulation.counting import Cells
 from ogive.tabulation.fisher import WORK, fisher_p, simulated_p
@@ -49,8 +50,8 @@ def independence_tests(cells: Cells, share: float = 1.0) -> list[Test]:
     cells = cells.filled()
     table = cells.counts
     df = (table.shape[0] - 1) * (table.shape[1] - 1)
-    if cells.covariance is not None:
-        return [_rao_scott(cells, cells.covariance) if df else chi_square("rao_scott", np.nan, 0)]
+    if cells.variance is not None:
+        return [_rao_scott(cells, cells.variance) if df else chi_square("rao_scott", np.nan, 0)]
     exact = fisher_p(table, share * WORK) if df else np.nan
     tests = [
         chi_square("pearson", _pearson(table), df),
@@ -63,7 +64,7 @@ def independence_tests(cells: Cells, share: float = 1.0) -> list[Test]:
     return tests
 
 
-def _rao_scott(cells: Cells, covariance: Floats) -> Test:
+def _rao_scott(cells: Cells, variance: Variance) -> Test:
     """Pearson's χ² over the design effects, as F with Satterthwaite's df (Rao and Scott 1984)."""
     total, (rows, columns) = cells.weights.sum(), cells.weights.shape
     shares = cells.weights.ravel() / total
@@ -72,10 +73,12 @@ def _rao_scott(cells: Cells, covariance: Floats) -> Test:
     scaled = contrasts * np.divide(1, shares, out=np.zeros_like(shares), where=shares > 0)[:, None]
     gradients = (scaled - shares @ scaled) / total
     # The size of the sample cancels between the statistic and the design effects, so both leave it out.
-    effects = np.linalg.pinv(contrasts.T @ scaled, rcond=1e-13, hermitian=True) @ (gradients.T @ covariance @ gradients)
-    if not np.trace(effects) * cells.counts.sum() > 1e-9:
+    root = gradients.T @ variance.root
+    effects = np.linalg.pinv(contrasts.T @ scaled, rcond=1e-13, hermitian=True) @ (root @ root.T)
+    if not np.trace(effects) * cells.counts.sum() > 1e-9 or variance.is_confined(gradients.T).any():
         return {"test": "rao_scott"}
     f, df = _pearson(cells.weights / total) / np.trace(effects), np.trace(effects) ** 2 / (effects * effects.T).sum()
     df = 1.0 if len(effects) == 1 else float(df)
-    p = special.fdtrc(df, df * cells.design_df, f)
-    return {"test": "rao_scott", "statistic": float(f), "df": df, "df_denominator": df * cells.design_df, "p_value": p}
+    left = df * ((variance.joint_degrees(gradients.T) or 0) if variance.is_corrected else cells.design_df)
+    p = special.fdtrc(df, left, f)
+    return {"test": "rao_scott", "statistic": float(f), "df": df, "df_denominator": left, "p_value": p}

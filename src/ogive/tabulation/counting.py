@@ -9,18 +9,12 @@ import numpy as np
 from ogive.arrays import Floats, Ints
 from ogive.design.cases import OUTCOME, Cases
 from ogive.design.expressions import Scope
-from ogive.design.matrix import Matrix
-from ogive.design.panels import Coded
 from ogive.design.variables import Factor
 from ogive.errors import DataError, FormulaError, OgiveError
-from ogive.estimation.blocks import Block
-from ogive.estimation.likelihood import Kernel
 from ogive.estimation.options import Options
 from ogive.estimation.outcome import Outcome, find_outcome
 from ogive.estimation.sample import Sample, build_sample, open_formula
-from ogive.estimation.sandwich import score_variance
-from ogive.families import FAMILIES, LINKS
-from ogive.families.layout import Layout
+from ogive.estimation.variance import Variance
 from ogive.language.parser import parse
 from ogive.language.terms import Formula, match_columns
 from ogive.language.tree import Name, Node, is_call, unwrapped
@@ -29,6 +23,7 @@ from ogive.names import Names
 from ogive.readers import Origin
 from ogive.readers.dataset import unknown_column
 from ogive.sources.tally import Tally
+from ogive.tabulation.cell_variance import cell_variance
 
 MOST_CELLS = 200_000
 # A design needs the covariance of every two cells.
@@ -41,23 +36,21 @@ class Cells:
 
     counts: Floats
     weights: Floats
-    # Under a design: the covariance of the flattened weights, the df of its F tests, and that of its t intervals.
-    covariance: Floats | None = None
+    # Under a design: the variance of the flattened weights, that of the pooled table's, and the design's df.
+    variance: Variance | None = None
+    pooled_variance: Variance | None = None
     design_df: int = 0
-    df: int | None = None
 
     def pooled(self) -> "Cells":
         """The strata added together."""
-        strata, size = len(self.counts), self.counts[0].size
-        pooled = None if self.covariance is None else self.covariance.reshape(strata, size, strata, size).sum((0, 2))
-        return replace(self, counts=self.counts.sum(axis=0), weights=self.weights.sum(axis=0), covariance=pooled)
+        counts, weights = self.counts.sum(axis=0), self.weights.sum(axis=0)
+        return replace(self, counts=counts, weights=weights, variance=self.pooled_variance)
 
     def take(self, positions: Ints) -> "Cells":
         """The cells at these flat positions, in the positions' shape."""
-        flat = positions.ravel()
-        covariance = None if self.covariance is None else self.covariance[np.ix_(flat, flat)]
+        variance = self.variance and self.variance.take(positions.ravel())
         return replace(
-            self, counts=self.counts.take(positions), weights=self.weights.take(positions), covariance=covariance
+            self, counts=self.counts.take(positions), weights=self.weights.take(positions), variance=variance
         )
 
     @property
@@ -135,9 +128,10 @@ def count_cells(text: str, data: object, by: str | Sequence[str] | None, options
     counts, weights = sample.patterns.total(locate.totals).reshape(2, -1, len(factor.levels), len(outcome.values))
     cells = Cells(counts, weights)
     if survey := sample.survey:
-        kernel = Kernel(FAMILIES["binary"](LINKS["logit"], ("", "")), Layout.separate(1, locate.size))
-        covariance = score_variance(sample.cases.derive(locate.block), kernel, _ones, survey)
-        cells = Cells(counts, weights, covariance, survey.clusters - survey.strata, survey.df)
+        pooled = variance = cell_variance(sample.cases, locate, weights.sum(axis=0), survey)
+        if layers:
+            variance = cell_variance(sample.cases, locate, weights.reshape(-1, len(outcome.values)), survey)
+        cells = Cells(counts, weights, variance, pooled, survey.clusters - survey.strata)
     filled = np.flatnonzero(counts.any(axis=(1, 2)))
     combinations = zip(*np.unravel_index(filled, [len(each.levels) for each in layers])) if layers else [()]
     strata = tuple(", ".join(each.labels[k] for each, k in zip(layers, levels)) for levels in combinations)
@@ -186,12 +180,3 @@ class _Locator:
     def totals(self, cases: Cases) -> Floats:
         cell = self(cases)
         return np.array([np.bincount(cell, amount, self.size) for amount in (cases.count, cases.weight)], dtype=float)
-
-    def block(self, cases: Cases) -> Block:
-        """The cases with one indicator column for each cell, so that their total score is the cells' weights."""
-        cell = self(cases)
-        return Block(cases, Matrix((Coded(np.arange(self.size), cell),), len(cases), self.size), cell, cases.weight)
-
-
-def _ones(block: Block) -> Floats:
-    return np.ones((1, len(block)))

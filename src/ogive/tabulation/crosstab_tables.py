@@ -9,6 +9,7 @@ import polars as pl
 from ogive import formats
 from ogive.arrays import Array
 from ogive.grid import Cell, Heading, Row
+from ogive.inference.variance_words import confined_note
 from ogive.messages import counted
 from ogive.table import Line, Table, frame_of, records
 from ogive.tabulation.association import Test, adjusted_residuals, expected_counts, independence_tests, is_sparse
@@ -52,7 +53,7 @@ def counts_table(table: Counted, conf_level: float) -> Table:
     found = odds_columns(cells, conf_level)
     columns = {**_names(table, cells.counts.shape), "n": found["events"]}
     columns |= {name: found[name] for name in (*_PERCENTS, "expected")}
-    if cells.covariance is None:
+    if cells.variance is None:
         columns["residual_adjusted"] = adjusted_residuals(cells.counts)
     shares, rows, detailed = cells.weights / cells.weights.sum(), [], len(cells.counts) <= _MOST_DETAILED
     for level, (label, counts, share) in enumerate(zip(table.factor.labels, cells.counts, shares)):
@@ -62,7 +63,7 @@ def counts_table(table: Counted, conf_level: float) -> Table:
             for name, parts in (("column_percent", share / shares.sum(axis=0)), ("total_percent", share)):
                 percents = (Cell(formats.percent(each)) for each in (*parts, share.sum()))
                 rows.append(Row((Cell(_PERCENTS[name]), *percents), 1))
-        if detailed and cells.covariance is None:
+        if detailed and cells.variance is None:
             expected = (Cell(f"{each:,.1f}", each) for each in found["expected"][level])
             rows.append(Row((Cell("Expected"), *expected, Cell("")), 1))
     n = cells.counts.sum()
@@ -113,7 +114,9 @@ def _odds_table(table: Counted, cells: Cells, title: str, conf_level: float) -> 
         if table.is_binary
         else f"Odds are of each outcome against {table.outcome.describe(0, table.outcome_label)}. "
     )
-    method = "Wald's" if cells.covariance is None else "Wald's, with standard errors from the design"
+    method = "Wald's" if cells.variance is None else "Wald's, with standard errors from the design"
+    if cells.variance and cells.variance.is_corrected:
+        method, display["df"] = "Wald's, with cluster-robust (CR2) standard errors and Bell and McCaffrey's df", None
     notes = [
         f"{versus}Odds ratios compare with {table.factor_label} = {table.factor.labels[0]}. "
         f"Limits and p-values are {method}."
@@ -123,6 +126,7 @@ def _odds_table(table: Counted, cells: Cells, title: str, conf_level: float) -> 
     elif frame["odds_ratio"].is_infinite().any() or (frame["odds_ratio"] == 0).any():
         notes.append("Where an empty cell makes the odds ratio 0 or ∞, there are none.")
     notes += [_WEIGHTED] * table.weighted
+    notes.append(confined_note(cells.variance))
     keys = [name for name in ("stratum", "level", "outcome") if name in columns]
     corner = {"stratum": table.by_label, "level": table.factor_label, "outcome": table.outcome_label}
     lines = _nested_lines(frame.select(keys).rows())
@@ -153,7 +157,7 @@ def _test_table(tests: Sequence[Test], title: str, notes: Sequence[str]) -> Tabl
 
 
 def _test_notes(tests: Sequence[Test], cells: Cells) -> list[str]:
-    if cells.covariance is not None:
+    if cells.variance is not None:
         return [
             "Pearson's χ² with Rao and Scott's second-order correction for the design. The likelihood-ratio and exact "
             "tests assume independent cases of equal weight, so they do not apply."
@@ -172,7 +176,8 @@ def tests_table(table: Counted) -> Table:
     cells = table.cells.pooled()
     tests = independence_tests(cells)
     notes, expected = _test_notes(tests, cells), expected_counts(cells.counts)
-    if cells.covariance is None and (small := int((expected < 5).sum())):
+    notes.append(confined_note(cells.variance))
+    if cells.variance is None and (small := int((expected < 5).sum())):
         notes.append(
             f"{small:,} of {expected.size:,} expected counts {'is' if small == 1 else 'are'} below 5 (the smallest is "
             f"{formats.number(expected.min(), 2)}){', so the χ² tests are unreliable' * is_sparse(cells.counts)}."
@@ -201,7 +206,7 @@ def stratified_test_table(table: Counted) -> Table:
 
 def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
     """For each level after the first, and each outcome after the first, the odds ratio common to the strata."""
-    cells, has_design = table.cells, table.cells.covariance is not None
+    cells, has_design = table.cells, table.cells.variance is not None
     places, crude = corners(cells.positions), odds_columns(cells.pooled(), conf_level)["odds_ratio"]
     rows: list[dict[str, Any]] = [
         {
@@ -213,7 +218,10 @@ def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
         for level in range(1, crude.shape[0])
         for outcome in range(1, crude.shape[1])
     ]
-    keys, is_f = ["level"] if table.is_binary else ["level", "outcome"], cells.df is not None
+    keys, is_f = (
+        ["level"] if table.is_binary else ["level", "outcome"],
+        bool(cells.variance and cells.variance.df is not None),
+    )
     test = ["statistic", "df", *["df_denominator"] * is_f, "p_value"]
     names = [*keys, "odds_ratio", "conf_low", "conf_high", *test, *(f"homogeneity_{name}" for name in test)]
     frame = records(rows, [*names, "crude_odds_ratio", "strata"])
@@ -232,6 +240,7 @@ def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
         else "Limits are Robins, Breslow and Greenland's. CMH is the Cochran-Mantel-Haenszel test, without a "
         "continuity correction. Homogeneity is the Breslow-Day test with Tarone's correction, which needs large strata."
     )
+    notes.append(confined_note(cells.variance))
     if idle := len(table.strata) - min(row["strata"] for row in rows):
         most = "Up to " if len(rows) > 1 else ""
         notes.append(

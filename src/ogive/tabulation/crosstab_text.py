@@ -127,13 +127,13 @@ def _overall(table: Counted, tests: Table) -> str:
 def _adjusted_sentences(table: Counted, row: _Row, level: str) -> list[str]:
     if row["odds_ratio"] is None:
         return [f"No level of {table.by_label} has the cases needed to compare {_level(table, row['level'])}."]
-    name = "Cochran-Mantel-Haenszel" if table.cells.covariance is None else "Wald"
+    name = "Cochran-Mantel-Haenszel" if table.cells.variance is None else "Wald"
     test = "" if row["p_value"] is None else f"; {name} {_test(row)}"
     sentences = [
         f"Within levels of {table.by_label}, {_comparison(table, row)} (Mantel-Haenszel {_estimate(row, level)}{test})."
     ]
     if (p := row["homogeneity_p_value"]) is not None:
-        test = f"{'Breslow-Day' if table.cells.covariance is None else 'Wald'} {_test(row, 'homogeneity_')}"
+        test = f"{'Breslow-Day' if table.cells.variance is None else 'Wald'} {_test(row, 'homogeneity_')}"
         sentences.append(
             f"This odds ratio differed between the levels of {table.by_label}, {test}, so the common value is an "
             "average that may not describe any one of them."

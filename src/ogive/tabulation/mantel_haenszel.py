@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.inference.distributions import wald_test
+from ogive.inference.distributions import joint_wald_test, wald_test
 from ogive.tabulation.association import Test, chi_square
 from ogive.tabulation.counting import Cells
 from ogive.tabulation.odds import SIGNS, ratio_columns
@@ -20,9 +20,10 @@ def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
     a, b, c, d = cells.weights.T
     n = a + b + c + d
     r, s = a * d / n, b * c / n
+    df: float | None = None
     with np.errstate(all="ignore"):
         log_ratio = np.log(r.sum() / s.sum())
-        if cells.covariance is None:
+        if cells.variance is None:
             # Robins, Breslow and Greenland (1986).
             p, q = (a + d) / n, (b + c) / n
             variance = (p / r.sum() + q / s.sum()) @ (r / r.sum() + s / s.sum()) / 2
@@ -32,11 +33,13 @@ def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
             zero = np.zeros_like(n)
             slopes = (np.array([d, zero, zero, a]) - r) / r.sum() - (np.array([zero, c, b, zero]) - s) / s.sum()
             gradient = (slopes / n).T.ravel()
-            variance = gradient @ cells.covariance @ gradient
+            variance, df = cells.variance.errors(gradient) ** 2, cells.variance.df
             usable = np.isfinite(log_ratio) and variance > 1e-24
-            test = wald_test(log_ratio**2 / variance if usable else np.nan, 1, cells.df)
+            df = cells.variance.joint_degrees(gradient[None]) if usable else df
+            test = wald_test(log_ratio**2 / variance if usable else np.nan, 1, df)
             homogeneity = _wald_homogeneity(cells)
-    ratio = ratio_columns(np.array(log_ratio), np.array(variance), conf_level, cells.df)
+    ratio = ratio_columns(np.array(log_ratio), np.array(variance), conf_level, df)
+    ratio.pop("df", None)
     return {
         **{name: float(value) for name, value in ratio.items()},
         **test,
@@ -86,10 +89,9 @@ def _wald_homogeneity(cells: Cells) -> Test:
     """Under a design, Wald's test that the strata without an empty cell have one log odds ratio."""
     cells = cells.take(cells.positions[cells.counts.all(axis=1)])
     strata = len(cells.counts)
-    if strata < 2 or cells.covariance is None:
+    if strata < 2 or cells.variance is None:
         return {}
-    slopes, differences = SIGNS / cells.weights, np.diff(np.eye(strata), axis=0)
-    variance = np.einsum("ki,kilj,lj->kl", slopes, cells.covariance.reshape(strata, 4, strata, 4), slopes)
-    gap = differences @ (np.log(cells.weights) @ SIGNS)
-    statistic, rank = _quadratic_form(gap, differences @ variance @ differences.T)
-    return wald_test(statistic, rank, cells.df) if rank == strata - 1 else {}
+    differences = np.diff(np.eye(strata), axis=0)
+    gradients = (differences[:, :, None] * (SIGNS / cells.weights)).reshape(strata - 1, -1)
+    test = joint_wald_test(cells.variance, differences @ (np.log(cells.weights) @ SIGNS), gradients)
+    return {} if np.isnan(test["p_value"]) else test

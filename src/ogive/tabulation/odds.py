@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from ogive.arrays import Array, Floats, Ints
-from ogive.inference.distributions import wald_columns
+from ogive.inference.distributions import Degrees, wald_columns
 from ogive.tabulation.counting import Cells
 from ogive.tabulation.fisher import log_choose
 
@@ -20,13 +20,14 @@ def corners(positions: Ints) -> Ints:
     return np.stack(np.broadcast_arrays(*sides), axis=-1)
 
 
-def ratio_columns(log_ratio: Floats, variance: Floats, conf_level: float, df: int | None) -> dict[str, Array]:
+def ratio_columns(log_ratio: Floats, variance: Floats, conf_level: float, df: Degrees) -> dict[str, Array]:
     """An odds ratio with Wald's limits and p-value, which need a finite logarithm and a positive variance."""
     with np.errstate(all="ignore"):
         usable = np.isfinite(log_ratio) & np.isfinite(variance) & (variance > 1e-24)
         wald = wald_columns(log_ratio, np.sqrt(np.where(usable, variance, np.nan)), conf_level, df)
         limits = {name: np.exp(wald[name]) for name in ("conf_low", "conf_high")}
-        return {"odds_ratio": np.exp(log_ratio), **limits, "p_value": wald["p_value"]}
+        tests: dict[str, Array] = {name: wald[name] for name in ("df", "p_value") if name in wald}
+        return {"odds_ratio": np.exp(log_ratio), **limits, **tests}
 
 
 def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
@@ -39,19 +40,20 @@ def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
         odds[..., 0] = np.nan
         logit, slopes = np.log(odds), SIGNS / fourfold
         log_ratio = logit - logit[..., :1, :]
-        if cells.covariance is None:
-            variance = np.abs(slopes).sum(axis=-1)
+        if cells.variance is None:
+            variance, df = np.abs(slopes).sum(axis=-1), None
         else:
-            pairs = cells.covariance[places[..., :, None], places[..., None, :]]
-            variance = np.einsum("...i,...ij,...j", slopes, pairs, slopes)
-        variance[..., 0, :] = np.nan
+            gradients = np.zeros((*weights.shape, weights.size))
+            np.put_along_axis(gradients, places, np.where(np.isfinite(slopes), slopes, 0), axis=-1)
+            variance, df = cells.variance.errors(gradients) ** 2, cells.variance.degrees(gradients)
+        variance[..., 0, :] = variance[..., 0] = np.nan
         columns: dict[str, Array] = {
             "n": np.broadcast_to(cells.counts.sum(axis=-1, keepdims=True), weights.shape).astype(np.int64),
             "events": cells.counts.astype(np.int64),
             "probability": weights / by_level,
             "odds": odds,
             "logit": logit,
-            **ratio_columns(log_ratio, variance, conf_level, cells.df),
+            **ratio_columns(log_ratio, variance, conf_level, df),
             "row_percent": 100 * weights / by_level,
             "column_percent": 100 * weights / by_outcome,
             "total_percent": 100 * weights / whole,
@@ -59,7 +61,7 @@ def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
         }
     columns["odds_ratio"][..., 0, 1:] = 1.0
     columns["interval"] = np.where(np.isnan(columns["p_value"]), None, "wald")  # type: ignore[call-overload]
-    if cells.covariance is None and (empty := np.isinf(log_ratio)).any():
+    if cells.variance is None and (empty := np.isinf(log_ratio)).any():
         distinct, which = np.unique(fourfold[empty], axis=0, return_inverse=True)
         exact = np.array([_exact(each, conf_level) for each in distinct])[which.ravel()]
         for name, values in zip(("conf_low", "conf_high", "p_value"), exact.T):
