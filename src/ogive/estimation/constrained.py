@@ -17,6 +17,8 @@ from ogive.estimation.solver import Compass, Search, Summit, climb, rounding, so
 
 # The decrement at which a restricted fit stops, as a share of its Wald statistic.
 _TOLERANCE = 1e-8
+# How much larger it may be when measured with the estimate's curvature.
+_SLACK = 30
 # Beside a case that lies d standard deviations out, the decrement can dip to about 1 / d on the way to the maximum.
 # Under a penalty it does not, because the log of that case's weight keeps a slope.
 _STRICT_TOLERANCE, _PENALISED_TOLERANCE = 1e-15, 1e-10
@@ -31,12 +33,27 @@ def restricted_maxima(top: Maximum, constraints: Sequence[Floats]) -> list[Summi
     return summits if top.peaks is None else top.peaks.improved(summits, constraints)
 
 
-def profile_limits(top: Maximum, wanted: Sequence[tuple[Floats, float]]) -> list[float]:
-    """For each row and z, the outermost `row @ parameters` whose signed root of the LR statistic is z; NaN if lost."""
+def profile_limits(top: Maximum, wanted: Sequence[tuple[Floats, float]], known: Sequence[Summit]) -> list[float]:
+    """For each row and z, the outermost `row @ parameters` whose signed root of the LR statistic is z; NaN if lost.
+
+    No limit falls short of a `known` point that is high enough, such as the restricted maximum behind a p-value.
+    """
     ends = solve(top.objective, [_limit(top, row, z) for row, z in wanted])
     if top.peaks is not None:
-        ends = _across_peaks(top, wanted, ends)
+        ends = _across_peaks(top, wanted, ends, [each for each in known if each.converged])
     return [float(row @ end.parameters) if end.converged else np.nan for (row, _), end in zip(wanted, ends)]
+
+
+def loss_at_zero(top: Maximum, row: Floats, restricted: Summit) -> float:
+    """How far the profile of `row @ parameters` must fall for the interval to take in 0; NaN if that is not known.
+
+    The interval spans all the peaks that are high enough, so one on the other side of 0 brings 0 into it.
+    """
+    if not restricted.converged:
+        return np.nan
+    peaks = top.peaks.found if top.peaks else ()
+    beyond = (peak.value for peak in peaks if (row @ peak.parameters) * (row @ top.parameters) < 0)
+    return top.value - max([restricted.value, *beyond])
 
 
 def _strict_tolerance(top: Maximum) -> float:
@@ -52,6 +69,13 @@ def _restrict(top: Maximum, fixed: Floats) -> Search[Summit]:
     wald = quadratic_form(fixed @ top.parameters, fixed @ top.root)
     tolerance = _TOLERANCE * (wald if wald > 1 else 1) if top.is_regular else _strict_tolerance(top)
     summit = yield from climb(objective, start, compass, tolerance, floor=floor)
+    if summit.gradient is not None and top.is_regular:
+        # On the way, the curvature may have come to be that of a far-out case. The estimate's own is free of it.
+        plain = Compass(top.root, fixed)
+        if plain.free(summit.gradient) @ plain.direction(summit.gradient) > _SLACK * tolerance:
+            summit = yield from climb(
+                objective, summit.parameters, Compass(top.root, fixed, newton=True), _strict_tolerance(top)
+            )
     if not summit.converged:
         start = null if np.abs(fixed @ null).max() == 0 else np.zeros_like(null)
         summit = yield from climb(objective, start, Compass(top.root, fixed, newton=True), _strict_tolerance(top))
@@ -140,19 +164,22 @@ def _strict_limit(top: Maximum, row: Floats, z: float, inside: Summit) -> Search
     return Summit(point, -np.inf, np.inf, False)
 
 
-def _across_peaks(top: Maximum, wanted: Sequence[tuple[Floats, float]], ends: list[Summit]) -> list[Summit]:
-    """Carry each limit outwards for as long as a higher ridge passes it, or a high enough peak lies beyond it."""
+def _across_peaks(
+    top: Maximum, wanted: Sequence[tuple[Floats, float]], ends: list[Summit], known: Sequence[Summit]
+) -> list[Summit]:
+    """Carry each limit outwards for as long as a higher ridge passes it, or a high enough point lies beyond it."""
     assert top.peaks is not None
+    points = [*(Summit(peak.parameters, peak.value, 0.0, True) for peak in top.peaks.found), *known]
     unsettled = [key for key, end in enumerate(ends) if end.converged]
     for _ in range(_MOST_PEAKS_CROSSED):
         higher = top.peaks.improved([ends[key] for key in unsettled], [wanted[key][0][None] for key in unsettled])
         searches = {}
         for key, summit in zip(unsettled, higher):
             (row, z), end = wanted[key], ends[key]
-            within = (peak for peak in top.peaks.found if peak.value > top.value - z**2 / 2)
-            peak = max(within, key=lambda each: z * row @ each.parameters, default=top.peaks.highest)
-            if z * row @ (peak.parameters - end.parameters) > 0:
-                searches[key] = _strict_limit(top, row, z, Summit(peak.parameters, peak.value, 0.0, True))
+            within = [each for each in points if each.value > top.value - z**2 / 2]
+            beyond = [z * row @ (each.parameters - end.parameters) for each in within]
+            if max(beyond, default=0) > 0:
+                searches[key] = _strict_limit(top, row, z, within[int(np.argmax(beyond))])
             elif summit.value > top.value - z**2 / 2 + 10 * _LIMIT_ERROR * z**2 and summit is not end:
                 searches[key] = _strict_limit(top, row, z, summit)
         for key, end in zip(searches, solve(top.objective, list(searches.values()))):

@@ -1,6 +1,6 @@
 """Find the maximum of a likelihood and prove it, or prove that there is none."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from ogive.estimation.likelihood import Kernel, Likelihood, Need
 from ogive.estimation.linalg import inflation, inverse_root
 from ogive.estimation.peaks import Peaks, find_peaks
 from ogive.estimation.pilot import draw_pilot
+from ogive.estimation.regularity import is_regular
 from ogive.estimation.separation import Separator
 from ogive.estimation.solver import Compass, Iteration, Summit, climb, evaluate, solve
 from ogive.families.layout import Layout
@@ -25,10 +26,6 @@ _PATIENCE = 25
 # The last Newton step may move no linear predictor by more than this, which also bounds the standard errors'
 # relative error by half as much.
 _SETTLED = 1e-6
-# With more variance than this in its linear predictor, a case can gain or lose all its weight within an interval.
-_VOLATILE = 10.0
-# So many random directions measure those variances well enough.
-_PROBES = 8
 
 
 @dataclass(frozen=True)
@@ -78,10 +75,7 @@ class Maximum:
     @cached_property
     def is_regular(self) -> bool:
         """Whether the curvature here is a fair guide nearby, which a far-out case can prevent."""
-        root, size = self.root, len(self.root)
-        if size > _PROBES:
-            root = root @ np.random.default_rng(0).normal(size=(size, _PROBES)) / np.sqrt(_PROBES)
-        return max(self.objective.blocks.map(partial(_largest_variance, self.kernel, root))) < _VOLATILE
+        return is_regular(self.objective, self.parameters, self.root)
 
     @property
     def kernel(self) -> Kernel:
@@ -127,12 +121,6 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
             found = _ascend(objective, _unsteered(objective, peaks.highest.parameters), history)
             assert not isinstance(found, Separator)
         return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
-
-
-def _largest_variance(kernel: Kernel, root: Floats, block: Block) -> float:
-    directions = kernel.layout.expand(root.T)
-    moves = (replace(tile, offset=None).predictors(directions) for tile in block.tiles(directions[..., 0].size or 1))
-    return max(float(np.einsum("kan,kan->an", each, each).max(initial=0)) for each in moves)
 
 
 def _unsteered(objective: Likelihood, point: Floats) -> _Course:

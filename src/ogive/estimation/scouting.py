@@ -32,6 +32,12 @@ _FEWEST_ROWS, _ROWS_PER_PARAMETER = 600, 20
 _PUSHES = (40.0, 8.0, 3.0)
 _FARTHEST_PUSH = 2000.0
 _MULTIPLES = (2.5, 0.0, 6.0, 0.5)
+# The distances of random starts, in standard errors.
+_RADII = (3.0, 7.0)
+# A sample is tiny if it has fewer rows than this for each parameter.
+_TINY = 20
+# A case with less leverage than this is not worth a start.
+_LEAST_MERIT = 0.02
 _MOST_STEPS = 40
 # Points are on one peak if their squared distance in standard errors is below this.
 SAME_PEAK = 0.03
@@ -160,7 +166,7 @@ class Scout:
             heights, gradients, matrices, roots = self.objective.at(origins)
             # Tilting a sample's likelihood puts its peak where that of all the rows is.
             tilts = np.zeros_like(gradients) if self.is_exact else -gradients
-            made = [self._starts(*each, cases) for each in zip(origins, _free_roots(roots, fixed))]
+            made = [self._starts(*each, cases) for each in zip(origins, matrices, _free_roots(roots, fixed))]
             starts = [np.vstack([own, more]) for own, more in zip(made, given)]
             owners = np.repeat(np.arange(len(origins)), [len(each) for each in starts])
             ends, values, metrics = self._climb(np.vstack(starts), owners, origins, fixed, tilts, matrices)
@@ -173,7 +179,7 @@ class Scout:
                 found[owners[start]].append(Sighting(ends[start], float(rises[start])))
         return found
 
-    def _starts(self, origin: Floats, root: Floats, cases: int) -> Floats:
+    def _starts(self, origin: Floats, information: Floats, root: Floats, cases: int) -> Floats:
         """Points that differ from the origin only along the columns of `root`."""
         kernel, block = self.objective.kernel, self.block
         if not cases or not np.isfinite(root).all():
@@ -190,7 +196,7 @@ class Scout:
         def levers(merit: Floats) -> tuple[Floats, Floats]:
             """For the best cases that point different ways: the cheapest change that adds 1 to the margin, and it."""
             merit, chosen = np.where(variance > 1e-3, merit, 0), []
-            while len(chosen) < cases and merit.max() > 1e-3:
+            while len(chosen) < cases and merit.max() > _LEAST_MERIT:
                 chosen.append(best := int(merit.argmax()))
                 merit = np.where(spreads[:, best] @ spreads > 0.98 * np.sqrt(variance * variance[best]), 0, merit)
             return (root @ spreads[:, chosen] / variance[chosen]).T, own[chosen]
@@ -200,9 +206,13 @@ class Scout:
         starts = [origin + push * outward for push in _PUSHES] + [origin - distances[:, None] * inward]
         starts.append(origin + _FARTHEST_PUSH * outward[:2])
         # The part of the origin that the constraints leave free to grow or shrink.
-        lengths = np.linalg.norm(root, axis=1).clip(1e-300)
-        free = root @ np.linalg.lstsq(root / lengths[:, None], origin / lengths, rcond=1e-9)[0]
-        return np.vstack([*starts, origin + np.outer(np.array(_MULTIPLES[:cases]) - 1, free)])
+        free = root @ (origin @ information @ root)
+        starts.append(origin + np.outer(np.array(_MULTIPLES[:cases]) - 1, free))
+        # In a tiny sample several cases can change roles at once, which no single push brings about.
+        count = cases if len(block) < _TINY * len(origin) else 0
+        directions = np.random.default_rng(0).normal(size=(count, len(origin)))
+        directions *= np.resize(_RADII, (count, 1)) / np.linalg.norm(directions, axis=1, keepdims=True)
+        return np.vstack([*starts, origin + directions @ root.T, origin - directions @ root.T])
 
     def _climb(
         self, points: Floats, owners: Ints, origins: Floats, fixed: Floats, tilts: Floats, home: Floats

@@ -5,7 +5,7 @@ import polars as pl
 
 from ogive.arrays import Floats, Mask
 from ogive.errors import UnsupportedError
-from ogive.estimation.constrained import profile_limits
+from ogive.estimation.constrained import loss_at_zero, profile_limits
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, require_data
 from ogive.inference.distributions import critical, two_sided, wald_columns
@@ -92,11 +92,12 @@ def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
     # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
     scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
     units = rows / scales[:, None] + 0.0
+    summits = fit.restricted(list(units[:, None]))
     found: dict[tuple[bytes, float], float] = fit.remembered("profile limits", dict)
     wanted = {(unit.tobytes(), side): unit for unit in units for side in (-z, z) if (unit.tobytes(), side) not in found}
-    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()])))
+    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()], summits)))
     low, high = (np.array([found[unit.tobytes(), side] for unit in units]) * scales for side in (-z, z))
-    losses = [top.value - each.value if each.converged else np.nan for each in fit.restricted(list(units[:, None]))]
+    losses = [loss_at_zero(top, unit, summit) for unit, summit in zip(units, summits)]
     statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
     low, high = np.where(scales > 0, [low, high], [high, low])
     return {"statistic": statistic, "p_value": two_sided(statistic), "conf_low": low, "conf_high": high}
