@@ -12,7 +12,7 @@ from ogive.effects.units import Per, steps
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit
 from ogive.inference.coefficients import coefficients
-from ogive.inference.contrasts import choose_interval
+from ogive.inference.contrasts import choose_interval, lost_notes
 from ogive.inference.labels import direction_note, term_label
 from ogive.messages import option
 from ogive.names import Names
@@ -95,6 +95,7 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     keys = ["outcome", "term"] if any(outcome for outcome, _ in positions) else ["term"]
     kind = "profile-likelihood" if method == "profile" else "Wald"
     notes = [f"Lower and Upper are {formats.level(conf_level)} {kind} limits; n = {fits[0].sample.n:,}."]
+    notes += dict.fromkeys(note for table in tables for note in lost_notes(table.to_polars(), value, method))
     notes += [direction_note(fits[0]), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
         notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")

@@ -11,7 +11,7 @@ from ogive.design.variables import Factor, Numeric
 from ogive.effects.units import Per, Step, steps
 from ogive.errors import UnsupportedError
 from ogive.estimation.equation import Equation
-from ogive.inference.contrasts import choose_interval, infer, method_note
+from ogive.inference.contrasts import choose_interval, infer, lost_notes, method_note
 from ogive.inference.labels import direction_note, identity_columns, parameter_lines, redundancy_notes, term_label
 from ogive.inference.term_tests import relatives
 from ogive.inference.variance_words import df_display
@@ -123,13 +123,15 @@ def odds_ratios(equation: Equation, method: str | None, per: Per, opposite: bool
         comparisons.append(f"{comparison}, at {holds[term.name]}" if holds[term.name] else comparison)
         suffixes[index] = "".join(f" ({step.text})" for step in own if step.text)
     columns = infer(equation, rows, equation.identified[shown], method, conf_level)
+    frame = frame_of({**identity_columns(equation, shown), **ratio_columns(columns), "comparison": comparisons})
     notes = [
         method_note(equation, method),
+        *lost_notes(frame, "odds_ratio", method),
         ratio_direction(equation, opposite),
         *_reading_notes(equation, holds, comparisons),
     ]
     return Table(
-        frame_of({**identity_columns(equation, shown), **ratio_columns(columns), "comparison": comparisons}),
+        frame,
         ratio_title(equation, opposite),
         [*notes, *redundancy_notes(equation), *equation.caveats],
         ratio_display(conf_level) | df_display(equation),

@@ -7,7 +7,7 @@ from ogive.errors import UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Need
-from ogive.inference.contrasts import choose_interval, has_wald_intercepts, infer, method_note
+from ogive.inference.contrasts import choose_interval, has_wald_intercepts, infer, lost_notes, method_note
 from ogive.inference.labels import direction_note, identity_columns, parameter_lines, redundancy_notes
 from ogive.inference.variance_words import confined_note, df_display, error_kind
 from ogive.table import Table, frame_of
@@ -34,10 +34,11 @@ def coefficients(equation: Equation, method: str | None, conf_level: float) -> T
         notes.insert(
             1, f"The {'thresholds have' if equation.family.parallel else 'intercept has'} Wald limits and p-values."
         )
+    frame = frame_of({**identity_columns(equation, everything), **columns, "wald_chi_square": wald})
     return Table(
-        frame_of({**identity_columns(equation, everything), **columns, "wald_chi_square": wald}),
+        frame,
         f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
-        notes,
+        [*notes, *lost_notes(frame, "estimate", method)],
         {**display, "p_value": None, **interval(conf_level)},
         parameter_lines(equation, everything),
     )

@@ -44,14 +44,13 @@ def _bounded(values: Floats, limits: tuple[float, float], log: bool) -> Floats:
 
 
 def _curve(axes: Axes, curve: Curve) -> None:
-    if (
-        curve.low is not None
-        and curve.high is not None
-        and (known := ~np.isnan(curve.low) & ~np.isnan(curve.high)).any()
-    ):
-        edge = _bounded(np.r_[curve.low[known], curve.high[known][::-1]], axes.get_ylim(), axes.get_yscale() == "log")
-        outline = np.column_stack([np.r_[curve.x[known], curve.x[known][::-1]], edge])
-        axes.add_artist(Polygon(outline, facecolor=curve.style.colour, alpha=_BAND_OPACITY, linewidth=0))
+    if curve.low is not None and curve.high is not None:
+        # A band breaks where a limit is unknown.
+        known = np.flatnonzero(~np.isnan(curve.low) & ~np.isnan(curve.high))
+        for run in filter(len, np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)):
+            edge = _bounded(np.r_[curve.low[run], curve.high[run][::-1]], axes.get_ylim(), axes.get_yscale() == "log")
+            outline = np.column_stack([np.r_[curve.x[run], curve.x[run][::-1]], edge])
+            axes.add_artist(Polygon(outline, facecolor=curve.style.colour, alpha=_BAND_OPACITY, linewidth=0))
     axes.add_artist(Line2D(curve.x, curve.y, label=curve.label, **_look(curve)))
 
 
@@ -61,7 +60,8 @@ def _points(axes: Axes, points: Points, sideways: bool) -> None:
 
     first, last = axes.get_xlim() if sideways else axes.get_ylim()
     value, place = (points.x, points.y) if sideways else (points.y, points.x)
-    low, high = (value if each is None else np.where(np.isnan(each), value, each) for each in (points.low, points.high))
+    # A bar that lacks a limit is left out, since it would seem to end at the estimate.
+    low, high = (value if each is None else each for each in (points.low, points.high))
     colour = points.style.colour
     if points.low is not None:
         ends = _segments(np.clip(low, first, last), np.clip(high, first, last))

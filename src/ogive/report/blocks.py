@@ -88,10 +88,8 @@ class Models:
         if row["p_value"] is None:
             return held
         verdict = "fitted significantly better" if self.last.is_significant(row) else "did not fit significantly better"
-        return (
-            f"{held} It {verdict} than a model without predictors, {self._evidence(row, fit)}, "
-            f"Nagelkerke R² = {formats.proportion(row['r2_nagelkerke'])}."
-        )
+        r2 = "" if row["r2_nagelkerke"] is None else f", Nagelkerke R² = {formats.proportion(row['r2_nagelkerke'])}"
+        return f"{held} It {verdict} than a model without predictors, {self._evidence(row, fit)}{r2}."
 
     def _step(self, number: int, fits: tuple[Fit, Fit], rows: tuple[Row, Row]) -> str:
         (earlier, fit), (before, row) = fits, rows

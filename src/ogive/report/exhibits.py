@@ -13,7 +13,7 @@ from ogive.design.cases import Cases
 from ogive.diagnostics.influence import most_influential, outliers
 from ogive.effects.odds_ratios import ratio_display
 from ogive.estimation.fit import Fit
-from ogive.inference.contrasts import method_note
+from ogive.inference.contrasts import lost_notes, method_note
 from ogive.inference.labels import term_label
 from ogive.inference.nesting import test_name
 from ogive.messages import counted
@@ -88,6 +88,7 @@ def comparisons_table(results: Results) -> Table | None:
         shown, title = ratio_display(results.conf_level), f"Odds ratios for {equation.subject} at chosen values"
         against = f"Each outcome is against {family.levels[0]}." * bool(display and not family.parallel)
         notes = [method_note(equation, results.method), against, *notes]
+        notes += lost_notes(records(rows, shown), "odds_ratio", results.method)
     else:
         shown = {"estimate": Shown("Change"), **interval(results.conf_level)}
         title = f"Average changes in the probability of {equation.subject} at chosen values"

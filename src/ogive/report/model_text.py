@@ -123,7 +123,9 @@ def fit_text(results: Results) -> str:
     test = overall_test(row)
     numbers = f"{test_name(equation, 'wald' if equation.options.has_design else 'lr')} {describe_test(test)}"
     better = results.is_significant(test)
-    if test["p_value"] is None:
+    if test["p_value"] is None and not equation.options.has_design:
+        verdict = "The model could not be tested, because the fit without predictors did not converge."
+    elif test["p_value"] is None:
         verdict = "The design had too few clusters to test all predictors together."
     elif equation.options.has_design:
         verdict = f"Taken together, the predictors were {'' if better else 'not '}statistically significant, {numbers}."
@@ -131,8 +133,10 @@ def fit_text(results: Results) -> str:
         claim = "fitted significantly better" if better else "did not fit significantly better"
         verdict = f"The model {claim} than one without predictors, {numbers}."
     names = {"r2_nagelkerke": "Nagelkerke", "r2_cox_snell": "Cox-Snell", "r2_mcfadden": "McFadden"}
-    values = series(f"{formats.proportion(row[key])} ({name})" for key, name in names.items())
-    return paragraph(verdict, f"Pseudo-R² was {values}.", *_accuracy(results), *redundancy_notes(equation))
+    values = series(f"{formats.proportion(row[key])} ({name})" for key, name in names.items() if row[key] is not None)
+    return paragraph(
+        verdict, f"Pseudo-R² was {values}." if values else "", *_accuracy(results), *redundancy_notes(equation)
+    )
 
 
 def checks_text(results: Results, in_full: bool = True) -> list[str]:

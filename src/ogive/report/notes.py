@@ -176,6 +176,14 @@ def _empty_category_note(fit: Fit) -> str:
     return f"No case has {fit.outcome.name} = {listing(empty, 'or')}, so that empty category is left out."
 
 
+def _single_case_note(fit: Fit) -> str:
+    outcome = fit.outcome
+    single = [outcome.describe(level) for level, count in enumerate(outcome.counts) if count == 1]
+    if not single or len(fit.family.reported) == 1:
+        return ""
+    return f"Only one case has {listing(single, 'or')}. Check it for a typing slip, or merge it with another category."
+
+
 def _sample_notes(sample: Sample) -> list[str]:
     prevalence = sample.options.prevalence
     corrected = f"The intercept is corrected to a population prevalence of {prevalence:g}." if prevalence else ""
@@ -205,6 +213,7 @@ def data_notes(equation: Equation) -> list[str]:
             *coding_notes(equation),
             _empty_category_note(equation),
             *gross_value_notes(equation),
+            _single_case_note(equation),
             *stray_code_notes(equation),
         )
         if note

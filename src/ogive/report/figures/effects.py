@@ -177,8 +177,8 @@ def _reading(equation: Equation, effect: Effect, conf_level: float) -> list[str]
 def _course(effect: Effect) -> str:
     """Where each of the first few series is lowest and highest."""
     sentences = []
-    for part in effect.predicted.partition_by("outcome", "group")[:6]:
-        x, y = column(part, "x"), np.nan_to_num(column(part, "estimate"))
+    for part in effect.predicted.drop_nans("estimate").drop_nulls("estimate").partition_by("outcome", "group")[:6]:
+        x, y = column(part, "x"), column(part, "estimate")
         ends = [
             f"{formats.number(y[at], 2)} at {effect.levels[int(x[at])] if effect.levels else formats.brief(x[at])}"
             for at in sorted((y.argmin(), y.argmax()))
