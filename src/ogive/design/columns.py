@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from ogive.arrays import Floats
+from ogive.design.dates import HOW_TO_WRITE, as_days, day_text
 from ogive.messages import suggestion
 from ogive.readers.spelling import word_key
 
@@ -54,7 +55,7 @@ class Column:
     """A column of the data. "labelled" is a numeric column whose every value has a label."""
 
     name: str
-    kind: Literal["number", "labelled", "boolean", "text"] = "number"
+    kind: Literal["number", "labelled", "boolean", "text", "date"] = "number"
     categories: tuple[str, ...] = ()
     value_labels: Mapping[float, str] = field(default_factory=dict)
     ordered: bool = False
@@ -68,7 +69,7 @@ class Column:
 
     @property
     def is_factor(self) -> bool:
-        return self.kind != "number"
+        return self.kind not in ("number", "date")
 
     @cached_property
     def _uses(self) -> Counter[str]:
@@ -78,6 +79,8 @@ class Column:
         """A value as the data spells it."""
         if math.isnan(value):
             return "missing"
+        if self.kind == "date":
+            return day_text(value)
         return self.categories[int(value)] if self.kind == "text" else number_text(value)
 
     def show(self, value: float) -> str:
@@ -104,8 +107,22 @@ class Column:
         """The number that each category spells, or NaN."""
         return np.array([as_number(text) for text in self.categories], dtype=float)
 
+    @cached_property
+    def days(self) -> Floats:
+        """The date that each category spells, or NaN."""
+        return np.array([as_days(text) for text in self.categories], dtype=float)
+
+    @property
+    def holds_dates(self) -> bool:
+        """Whether the values are dates, or are all text that spells one with its year first."""
+        if self.kind != "text" or not self.categories or as_days(self.categories[0]) is None:
+            return self.kind == "date"
+        return not np.isnan(self.days).any()
+
     def find(self, level: object, loosely: bool = True) -> float | None:
         """The value that a code or a label stands for. `loosely` admits another spelling, if it is unambiguous."""
+        if self.kind == "date":
+            return as_days(level)
         if isinstance(level, str) and level in self._by_text:
             return self._by_text[level]
         if self.pooled is None:
@@ -138,6 +155,8 @@ class Column:
 
     def unknown(self, level: object, present: Sequence[float] | None = None) -> str:
         """The message for a level that the column, or the part of it that is `present`, does not have."""
+        if self.kind == "date" and present is None:
+            return f'{self.name} holds dates, and "{level}" is not one. {HOW_TO_WRITE}'
         known = list(self._by_text)[:1000] if present is None else [self.show(value) for value in present]
         advice = suggestion(level, known) or "It holds numbers."
         return f'{self.name} has no level "{level}"{"" if present is None else " in the analysis sample"}. {advice}'

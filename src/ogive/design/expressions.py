@@ -10,10 +10,11 @@ import numpy as np
 from ogive.arrays import Array, Floats
 from ogive.design.cases import Cases
 from ogive.design.columns import TRUTH, Column
-from ogive.design.transforms import TRANSFORMS, State, constants, cut_labels, fixed_cut
+from ogive.design.dates import HOW_TO_WRITE, as_days
+from ogive.design.transforms import TRANSFORMS, State, constants, cut_labels, digits, fixed_cut
 from ogive.errors import DataError
 from ogive.language.parser import COMPARISONS
-from ogive.language.tree import Call, Chain, Name, Node, Number, Prefix, Text, is_call, unwrapped
+from ogive.language.tree import Call, Chain, Dot, Name, Node, Number, Prefix, Text, is_call, unwrapped
 from ogive.messages import listing, option, row_list
 
 _COMPARE = dict(zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)))
@@ -38,6 +39,13 @@ def is_condition(node: Node) -> bool:
             return sign in (*COMPARISONS, "&", "|", "!", "%in%")
         case other:
             return is_call(other, "is.na")
+
+
+def reads_date(node: Node | None) -> bool:
+    """Whether a date can be an operand of this node: only comparisons and is.na() need no unit."""
+    if isinstance(node, Chain):
+        return node.operators[0] in (*COMPARISONS, "%in%")
+    return node is not None and is_call(node, "is.na")
 
 
 @dataclass(frozen=True)
@@ -147,6 +155,8 @@ class _Evaluation:
         if function in _ELEMENTARY:
             forward, derivative = _ELEMENTARY[function]
             return forward(value), None if slope is None else _times(slope, derivative(value))
+        if function == "round":
+            return np.round(value, digits(node)), None
         if function in TRANSFORMS:
             if not whole and function not in ("center", "scale"):
                 raise node.place.error(f"{function}() makes several columns, so it must stand as a term of its own.")
@@ -171,6 +181,10 @@ class _Evaluation:
 
     def compare(self, sign: str, left: Node, right: Node) -> Floats:
         left, right = unwrapped(left), unwrapped(right)
+        if any(isinstance(each, Dot) for each in (left, right)):
+            raise left.place.error("To test for a missing value, write is.na(x) or !is.na(x).")
+        if self.holds_dates(left, sign) or self.holds_dates(right, sign):
+            return _known(_COMPARE[sign], self.days(left, right), self.days(right, left))
         if isinstance(left, Text | Number) and isinstance(right, Name):
             left, right, sign = right, left, sign.translate(str.maketrans("<>", "><"))
         if isinstance(right, Text | Number):
@@ -183,6 +197,20 @@ class _Evaluation:
                 return _known(_COMPARE[sign], self.column(left.name), self.looked_up(right, recoded))
         return _known(_COMPARE[sign], self.run(left)[0], self.run(right)[0])
 
+    def holds_dates(self, node: Node, sign: str) -> bool:
+        """Whether a comparison takes the column as dates. Text that spells dates is equal or not as text."""
+        column = self.scope.columns[node.name] if isinstance(node, Name) else Column("")
+        return column.kind == "date" or (sign not in ("==", "!=") and column.holds_dates)
+
+    def days(self, node: Node, other: Node) -> Any:
+        """One side of a comparison of dates."""
+        if isinstance(node, Name) and (column := self.scope.columns[node.name]).holds_dates:
+            return self.column(node.name) if column.kind == "date" else self.looked_up(node, column.days)
+        if isinstance(node, Text) and (days := as_days(node.value)) is not None:
+            return days
+        written = str(node).replace(" ", "") if not node.columns and not isinstance(node, Text) else node
+        raise node.place.error(f"{other} holds dates, and {written} is not one. {HOW_TO_WRITE}")
+
     def against(self, node: Node, sign: str, level: float | str, where: Node) -> Floats:
         """Compare an expression with a constant, which for a column may be a code or a label."""
         if not isinstance(node, Name):
@@ -191,6 +219,12 @@ class _Evaluation:
             return _known(_COMPARE[sign], self.run(node)[0], level)
         column = self.scope.columns[node.name]
         if column.kind == "text" and sign not in ("==", "!=") and not (column.ordered and isinstance(level, str)):
+            if isinstance(level, str) and as_days(level) is not None:
+                odd = next((text for text in column.categories if as_days(text) is None), "")
+                raise node.place.error(
+                    f'{node} holds text such as "{odd}", which is not a date with its year first. Convert the column '
+                    "to dates, or write them all as 2021-04-01."
+                )
             if isinstance(level, str):
                 raise node.place.error(f"The levels of {node} have no declared order. Use ==, != or %in% c(...).")
             return _known(_COMPARE[sign], self.spelled_numbers(node), level)

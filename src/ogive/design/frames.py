@@ -9,7 +9,9 @@ import polars as pl
 from ogive import limits
 from ogive.arrays import Array, Mask
 from ogive.design.columns import TRUTH, Column, natural_order
+from ogive.design.dates import is_date, to_days
 from ogive.errors import DataError
+from ogive.language.tree import Name
 from ogive.messages import row_list
 from ogive.readers.dataset import Metadata
 
@@ -19,23 +21,31 @@ def has_free_text(dtype: pl.DataType) -> bool:
     return dtype in (pl.String, pl.Categorical)
 
 
-def check_usable(name: str, dtype: pl.DataType, metadata: Metadata) -> None:
-    """Refuse a column that the reader found faulty, or whose type cannot enter a model."""
+def check_usable(name: str, dtype: pl.DataType, metadata: Metadata, compared: bool = False) -> None:
+    """Refuse a column that the reader found faulty, or whose type cannot enter a model. Dates can be `compared`."""
     if name in metadata.faults:
         raise DataError(metadata.faults[name])
+    if compared and is_date(dtype):
+        return
     if dtype.is_temporal():
+        condition = f", or compare it with a date: I({Name(name)} >= '2021-04-01')" if is_date(dtype) else ""
         raise DataError(
             f'Column "{name}" in {metadata.name} holds dates or times, which have no natural unit in a model. '
-            "Compute a number from it first, such as the year or the days since a start date."
+            f"Compute a number from it first, such as the year or the days since a start date{condition}."
         )
     if not (dtype.is_numeric() or has_free_text(dtype) or dtype in (pl.Boolean, pl.Enum, pl.Null)):
         raise DataError(f'Column "{name}" in {metadata.name} has type {dtype}. Convert it to numbers or text.')
 
 
-def describe_column(name: str, dtype: pl.DataType, metadata: Metadata, texts: pl.Series | None = None) -> Column:
+def describe_column(
+    name: str, dtype: pl.DataType, metadata: Metadata, texts: pl.Series | None = None, compared: bool = False
+) -> Column:
     """What a column means, given its type, the file's labels and, for free text, its distinct values."""
-    check_usable(name, dtype, metadata)
+    check_usable(name, dtype, metadata, compared)
     label, labels = metadata.labels.get(name, ""), metadata.value_labels.get(name, {})
+    labels = {code: text for code, text in labels.items() if text.strip()}
+    if is_date(dtype):
+        return Column(name, "date", label=label)
     if dtype == pl.Boolean:
         return Column(name, "boolean", value_labels=TRUTH, label=label)
     if isinstance(dtype, pl.Enum):
@@ -53,6 +63,8 @@ def describe_column(name: str, dtype: pl.DataType, metadata: Metadata, texts: pl
 
 def to_numbers(series: pl.Series, column: Column) -> Array:
     """The column's values, without a copy where possible. Missing ones are NaN."""
+    if is_date(series.dtype):
+        return to_days(series)
     if column.kind == "text":
         if series.dtype != pl.Enum:
             series = series.cast(pl.String).cast(pl.Enum(column.categories))
@@ -66,13 +78,15 @@ def to_numbers(series: pl.Series, column: Column) -> Array:
 
 def replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int) -> Array:
     """New data's values in the terms of the column that a model was fitted on."""
-    check_usable(series.name, series.dtype, metadata)
+    check_usable(series.name, series.dtype, metadata, compared=column.holds_dates)
+    if is_date(series.dtype) and column.kind == "text":
+        series = series.cast(pl.String)
     if series.dtype.is_numeric() and (labels := metadata.value_labels.get(series.name)):
         _check_same_codes(column, labels, metadata.name)
         if column.kind == "text" and series.name in metadata.labelled_factors and np.isnan(column.numbers).all():
             series = series.cast(pl.Float64).replace_strict(dict(labels), default=None, return_dtype=pl.String)
     is_text = has_free_text(series.dtype) or series.dtype == pl.Enum
-    if not is_text and column.kind != "text":
+    if is_date(series.dtype) or not (is_text or column.kind in ("text", "date")):
         return to_numbers(series, column)
     if series.dtype.is_float():
         series = series.fill_nan(None)

@@ -3,7 +3,7 @@
 `I(diagnosis == "flu")` needs only "flu" and the rest. Every table, report and saved file then shows just those two.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ogive.arrays import Array, Floats
 from ogive.design.cases import Cases
 from ogive.design.columns import Column, number_text, spelling_key
+from ogive.design.expressions import reads_date
 from ogive.design.summaries import FEW_VALUES
 from ogive.design.transforms import constants
 from ogive.language.parser import COMPARISONS
@@ -37,18 +38,9 @@ class Uses:
 def text_uses(formula: Formula, column: Column) -> Uses:
     """Every way in which the terms and offsets read the column."""
     uses = Uses(set())
-    for root in formula.variables + formula.offsets:
-        for parent in _parents(root, Name(column.name)):
-            _add_use(uses, column, parent)
+    for parent in formula.mentions[column.name]:
+        _add_use(uses, column, parent)
     return uses
-
-
-def _parents(node: Node, name: Name, parent: Node | None = None) -> Iterator[Node | None]:
-    """What stands around each mention of the name, apart from parentheses."""
-    if (node := unwrapped(node)) == name:
-        yield parent
-    for child in node.children:
-        yield from _parents(child, name, node)
 
 
 def _add_use(uses: Uses, column: Column, parent: Node | None) -> None:
@@ -99,6 +91,8 @@ def find_recodings(formula: Formula, columns: Mapping[str, Column], cases: Sourc
         if (column.kind != "text" and not encoded) or name in factors:
             continue
         uses = text_uses(formula, column)
+        if (uses.by_order or uses.by_level) and _only_compares_dates(formula, column):
+            recodings[name] = Recoding(Column(name, "date", label=column.label), column.days)
         if uses.by_level or uses.by_order:
             continue
         if encoded:
@@ -110,6 +104,10 @@ def find_recodings(formula: Formula, columns: Mapping[str, Column], cases: Sourc
         elif len(column.categories) > FEW_VALUES and not np.isnan(column.numbers).any() and not uses.named:
             recodings[name] = Recoding(Column(name, label=column.label, spelled=True), column.numbers)
     return recodings
+
+
+def _only_compares_dates(formula: Formula, column: Column) -> bool:
+    return all(map(reads_date, formula.mentions[column.name])) and column.holds_dates
 
 
 def _is_two_groups(column: Column, uses: Uses, cases: Source[Cases]) -> bool:

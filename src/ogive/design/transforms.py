@@ -12,7 +12,7 @@ from ogive.arrays import Floats
 from ogive.design.splines import natural_spline, spline_knots
 from ogive.errors import DataError
 from ogive.language.functions import bind
-from ogive.language.tree import Call, Node, Number, Prefix, Text, is_call
+from ogive.language.tree import Call, Chain, Node, Number, Prefix, Text, is_call
 from ogive.sources.tally import Tally
 
 # What a transform has learned, as lists of numbers, so that a saved model can hold it as it is.
@@ -36,6 +36,8 @@ def constants(node: Node) -> list[Any]:
             return [value]
         case Prefix("-", Number(value)):
             return [-value]
+        case Chain((Number(first), Number(last)), (":",)) if 0 <= last - first <= limits.LEVELS:
+            return [first + step for step in range(int(last - first) + 1)]
         case Call("c" | "", arguments, ()) if arguments:
             return [value for argument in arguments for value in constants(argument)]
     raise node.place.error(f'Expected constants here, such as 3, c(40, 65) or c("a", "b"), but found {node}.')
@@ -59,6 +61,12 @@ def flag(call: Call, name: str, default: bool) -> bool:
     """A TRUE or FALSE argument of a call."""
     node = bind(call).get(name)
     return default if node is None else bool(_whole(node, 0, 1))
+
+
+def digits(call: Call) -> int:
+    """The decimals that a call of round() keeps."""
+    node = bind(call).get("digits")
+    return 0 if node is None else _whole(node, -15, 15)
 
 
 def _recurrence(observed: Observed, degree: int) -> State:

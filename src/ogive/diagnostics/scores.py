@@ -109,7 +109,7 @@ def _new_scores(equation: Equation, data: object) -> Scores:
     options = replace(equation.options, id=None, cluster=None, strata=None, **absent)  # type: ignore[arg-type]
     extra = [name for name in (*formula.response.columns, *options.columns.values()) if name not in formula.predictors]
     new = open_columns(equation, origin, extra)
-    scope = Scope({**new.describe(extra), **equation.encoder.scope.columns})
+    scope = Scope({**new.describe(extra, [formula.response]), **equation.encoder.scope.columns})
     selection = Selection(
         formula,
         (),

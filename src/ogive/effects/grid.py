@@ -42,7 +42,7 @@ class Axis:
 
     def stored(self, value: float) -> str | float:
         """The value as a table holds it: a label if the level has one, and otherwise the number."""
-        named = self.meaning.kind == "text" or (self.factor and self.meaning.is_factor)
+        named = self.meaning.kind in ("text", "date") or (self.factor and self.meaning.is_factor)
         return self.meaning.show(value) if named else value
 
 
@@ -124,7 +124,7 @@ def _resolve_one(equation: Equation, axis: Axis, item: object) -> Sequence[float
             return [summary.mean + step * summary.sd for step in _SPREADS.get(word, (0,))]
         if match := re.fullmatch(r"(?:mean)?([+-])([0-9]*\.?[0-9]+)?sd", word):
             return [summary.mean + float(match[1] + (match[2] or "1")) * summary.sd]
-    if axis.meaning.kind == "text":
+    if axis.meaning.kind in ("text", "date"):
         raise DataError(axis.meaning.unknown(item))
     raise OgiveError(f'{axis.name} cannot be set to "{item}". Give numbers, or {_WORDS}.')
 

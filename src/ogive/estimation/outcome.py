@@ -70,11 +70,13 @@ def find_outcome(meaning: Column, tally: Tally, options: Options, grouped: bool)
             f"{found.describe(int(grouped and values[0]))}, so the outcome is constant and there is nothing to model. "
             "Check its coding and the rows selected."
         )
+    if len(values) > limits.OUTCOME_LEVELS or _expects_two_levels(options):
+        refuse_proportions(found)
     if len(values) > limits.OUTCOME_LEVELS:
         raise DataError(
             f"{name} has {len(values):,} different values, so it is a measurement rather than a set of categories (the "
             f"limit is {limits.OUTCOME_LEVELS}). Make it binary, as in I({quote_name(name)} >= 10), or group it with "
-            f"cut({quote_name(name)}, c(...)). If it counts events, give {option('trials')}."
+            f"cut({quote_name(name)}, c(...)). {trials_advice(found)}".rstrip()
         )
     if options.family == "binary":
         order = _binary_order(found, options)
@@ -88,6 +90,35 @@ def find_outcome(meaning: Column, tally: Tally, options: Options, grouped: bool)
     return Outcome(meaning, tuple(values[each] for each in order), found.counts[order], found.weights[order], grouped)
 
 
+def refuse_proportions(found: Outcome) -> None:
+    """Refuse an outcome whose values are shares of cases rather than categories."""
+    low, high = min(found.values), max(found.values)
+    if found.meaning.kind == "number" and low >= 0 and high <= 1 and any(value % 1 for value in found.values):
+        raise DataError(
+            f"{found.name} holds proportions, from {low:.3g} to {high:.3g}, and a model needs the number of cases "
+            f"behind each. If that is the column n, write round({quote_name(found.name)} * n) ~ … with "
+            f"{option('trials', 'n')}."
+        )
+
+
+def _expects_two_levels(options: Options) -> bool:
+    return options.family == "binary" and options.event is None and not options.order
+
+
+def trials_advice(found: Outcome) -> str:
+    """For an outcome that may be a count or a percentage of events."""
+    name, values, trials = quote_name(found.name), found.values, option("trials", "n")
+    if found.meaning.kind != "number" or values[0] < 0:
+        return ""
+    if not any(value % 1 for value in values):
+        return f"If it counts events out of the trials in a column n, give {trials}."
+    return (
+        f"If it is a percentage of n cases, write round({name} * n / 100) ~ … with {trials}."
+        if values[-1] <= 100
+        else ""
+    )
+
+
 def _binary_order(found: Outcome, options: Options) -> list[int]:
     name, labels = found.name, found.labels
     if len(labels) > 2:
@@ -96,7 +127,8 @@ def _binary_order(found: Outcome, options: Options) -> list[int]:
         raise DataError(
             f"{name} has {len(labels)} values: {counts}. Use {option('family', 'ordinal')} if they are ordered, or "
             f"{option('family', 'multinomial')} if not. To model one against the rest, write "
-            f"I({quote_name(name)} == {level}); if one is a code for missing, declare it with {option('missing')}."
+            f"I({quote_name(name)} == {level}); if one is a code for missing, declare it with {option('missing')}. "
+            f"{trials_advice(found)}".rstrip()
         )
     if found.grouped and options.event is not None:
         raise DataError(f"{name} counts the events, so {option('event')} does not apply. Leave it out.")

@@ -1,6 +1,6 @@
 """The data as a source of parts: frames of consecutive rows, in memory, in files or on a cluster."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
@@ -8,8 +8,11 @@ from typing import Any, Protocol
 import polars as pl
 
 from ogive.design.columns import Column
+from ogive.design.dates import is_date
+from ogive.design.expressions import reads_date
 from ogive.design.frames import describe_column, has_free_text
 from ogive.errors import DataError
+from ogive.language.tree import Node, mentions
 from ogive.readers import Metadata, Origin, open_data
 from ogive.readers.dataset import Note
 from ogive.readers.parts import VALUE_BYTES, rows_per_part
@@ -95,12 +98,21 @@ class Partition:
         schema = pl.Schema({**self.schema, **dict.fromkeys(factors, pl.Float64())})
         return Partition(parts, schema, replace(self.metadata, notes=(*self.metadata.notes, *notes)))
 
-    def describe(self, names: Sequence[str]) -> dict[str, Column]:
-        """What the columns mean, with categories found from all the parts."""
+    def describe(self, names: Sequence[str], expressions: Iterable[Node] = ()) -> dict[str, Column]:
+        """What the columns mean, with categories found from all the parts.
+
+        A column of dates is refused unless the `expressions` use it, and only in comparisons.
+        """
+        dates = {name for name in names if is_date(self.schema[name])}
+        uses = mentions(expressions) if dates else {}
+        compared = {name for name in dates & uses.keys() if all(map(reads_date, uses[name]))}
         free = [name for name in names if has_free_text(self.schema[name]) and name not in self.metadata.faults]
         found = self.parts.total(partial(_texts, free, self.parts.capacity is not None)) if free else []
         texts = {name: each.distinct() for name, each in zip(free, found)}
-        return {name: describe_column(name, self.schema[name], self.metadata, texts.get(name)) for name in names}
+        return {
+            name: describe_column(name, self.schema[name], self.metadata, texts.get(name), name in compared)
+            for name in names
+        }
 
 
 @dataclass(frozen=True)

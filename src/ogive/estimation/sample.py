@@ -21,7 +21,7 @@ from ogive.estimation.selection import Account, Selection
 from ogive.estimation.survey import Survey, describe_design, find_units
 from ogive.language.parser import parse
 from ogive.language.terms import Formula, Term, match_columns, read_formula
-from ogive.language.tree import Name, is_call, unwrapped
+from ogive.language.tree import Name, Node, is_call, unwrapped
 from ogive.messages import listing, option, suggestion
 from ogive.names import Names
 from ogive.readers import Metadata, Origin
@@ -119,7 +119,8 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
     data = partition(
         origin, list(dict.fromkeys([*modelled, *options.columns.values()])), options.memory, options.scheduler
     )
-    scope = Scope(_describe(data, modelled, options))
+    expressions = [formula.response, *formula.variables, *formula.offsets, *filter(None, [condition])]
+    scope = Scope(_describe(data, modelled, expressions, options))
     if condition and not (is_condition(condition) or scope.meaning(condition).kind == "boolean"):
         raise condition.place.error(
             f"{option('where')} needs a condition that is true or false, such as {condition} == 1."
@@ -164,11 +165,14 @@ def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
     return Sample(cases, patterns, chosen.pattern_rows, encoder, outcome, survey, account, options, chosen.metadata)
 
 
-def _describe(data: Partition, names: Sequence[str], options: Options) -> Mapping[str, Column]:
-    columns = data.describe(names)
+def _describe(
+    data: Partition, names: Sequence[str], expressions: Sequence[Node], options: Options
+) -> Mapping[str, Column]:
+    columns = data.describe(names, expressions)
     for role in ("frequency", "trials", "sampling_weights"):
-        if (name := options.columns.get(role)) and columns[name].kind == "text":
-            raise DataError(f'{option(role, name)} needs numbers, but "{name}" holds text. Convert it to numbers.')
+        if (name := options.columns.get(role)) and columns[name].kind in ("text", "date"):
+            held = "text" if columns[name].kind == "text" else "dates"
+            raise DataError(f'{option(role, name)} needs numbers, but "{name}" holds {held}. Convert it to numbers.')
     return columns | {
         name: replace(columns[name], label=str(label)) for name, label in options.labels.items() if name in columns
     }

@@ -15,12 +15,13 @@ from ogive.design.cases import COUNT, ID, OUTCOME, ROW, WEIGHT, Cases, or_ones
 from ogive.design.expressions import Scope
 from ogive.design.frames import missing_masks, replay, to_numbers
 from ogive.design.missing import any_of, lacking
+from ogive.design.variables import variable_name
 from ogive.errors import DataError
 from ogive.estimation.options import Options
 from ogive.estimation.parts import Part
 from ogive.estimation.survey import Units
 from ogive.language.terms import Formula
-from ogive.language.tree import Name, Node, is_call
+from ogive.language.tree import Name, Node, is_call, unwrapped
 from ogive.messages import option, row_list
 from ogive.readers import Metadata
 
@@ -202,9 +203,12 @@ class Selection:
         if self.options.trials is None:
             return np.column_stack([self._counts(node, cases) for node in self.response.children])
         trials = self._counts(Name(self.options.trials), cases)
-        remedy = (
-            f"With {option('trials')} the outcome counts events; for a proportion p write I(p * {self.options.trials})."
-        )
+        remedy = f"With {option('trials')} the outcome counts events."
+        if isinstance(self.response, Name):
+            events_of = f"{self.response} * {Name(self.options.trials)}"
+            remedy += f" For a proportion write round({events_of}), and for a percentage round({events_of} / 100)."
+        else:
+            remedy += f" If a proportion was rounded, write round({unwrapped(self.response)})."
         events = self._counts(self.response, cases, remedy)
         if (bad := events > trials).any():
             _refuse(f"{self.response} has more events than {self.options.trials} has trials", cases, bad, remedy)
@@ -217,7 +221,10 @@ class Selection:
             _refuse(f"{node} counts cases, but is negative ({counts[bad][0]:g})", cases, bad, advice)
         whole = np.rint(counts)
         if (bad := np.abs(counts - whole) > 1e-12 * np.maximum(whole, 1)).any():
-            advice = remedy or f"If these are a survey's weights, use {option('sampling_weights', str(node))}."
+            advice = remedy or (
+                "Counts must be whole numbers. "
+                f"If these are a survey's weights, use {option('sampling_weights', variable_name(node))}."
+            )
             _refuse(f"{node} counts cases, but is fractional ({counts[bad][0]:.12g})", cases, bad, advice)
         if (bad := whole > 2**53).any():
             _refuse(f"{node} counts more cases than can be added exactly (2^53)", cases, bad, "Check the column.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ogive import limits
 from ogive.errors import FormulaError
 from ogive.language import tree
+from ogive.language.dialects import operator_advice
 from ogive.language.functions import SPELLINGS, bind
 from ogive.language.tree import Call, Chain, Dot, Name, Node, Number, Place, Prefix, Text
 
@@ -16,12 +17,14 @@ _LEVELS = (("~",), ("|",), ("&",), ("!",), COMPARISONS, ("+", "-"), ("*", "/"), 
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs if sign != "!"}
 _PREFIX_PRECEDENCE = {"!": 3, "-": 9, "+": 9}
 _SYNONYMS = {"**": "^", "&&": "&", "||": "|", **tree.WORD_OPERATORS}
+# Around quoted text, these only say that it is a date.
+_DATE_FUNCTIONS = ("as.Date", "as.POSIXct", "ymd", "pd.Timestamp", "pd.to_datetime", "np.datetime64")
 _TOKEN = re.compile(
     r"""(?P<space>\s+)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<backticks>`(?:[^`]|``)*+`)
     |(?P<text>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[“”][^“”]*+[“”]|[‘’][^‘’]*+[‘’])
-    |(?P<word>splines::ns)
+    |(?P<package>[A-Za-z]\w{0,30}::(?=[\w.]{1,50}\())
     |(?P<sign>\*\*|&&|\|\||%in%|[=!<>]=|[-+*/^:~|&!<>=(),\[\]])""",
     re.VERBOSE | re.DOTALL,
 )
@@ -48,9 +51,11 @@ def _tokens(source: str) -> Iterator[_Token]:
             advice = (
                 "This quote is never closed." if unclosed else "Put a name that holds it in backticks: `like this`."
             )
+            if source[start] == "$":
+                advice = f"Name a column without its table: age, not data$age. {advice}"
             raise Place(source, start).error(f"Unexpected {source[start]!r}. {advice}")
         text = source[start:end]
-        if kind != "space":
+        if kind not in ("space", "package"):
             kind = "sign" if text in _SYNONYMS else kind
             yield _Token(kind, _SYNONYMS.get(text, text), Place(source, start, end - start))
         start = end
@@ -117,11 +122,18 @@ class _Parser:
             case "sign" if text == "[":
                 return self.call("c", place, "]")
             case "sign" if text == "(":
+                if self.position > 1 and self.tokens[self.position - 2].text == "%in%":
+                    listed = self.call("c", place, ")")
+                    return listed if len(listed.children) != 1 else Call("", listed.children, place=place)
                 inner = self.expression(1)
                 self.close(")", place)
                 return Call("", (inner,), place=place)
         found = f'"{text}"' if text else "the end"
-        raise place.error(f"Expected a column, a number or a function, but found {found}.")
+        before = self.tokens[self.position - 2].text if self.position > 1 else ""
+        advice = operator_advice(before, text) or (
+            "Negate a condition with !." if text == "~" and before != "~" else ""
+        )
+        raise place.error(f"Expected a column, a number or a function, but found {found}. {advice}".strip())
 
     def call(self, function: str, place: Place, closing: str) -> Node:
         arguments, keywords = [], []
@@ -129,17 +141,16 @@ class _Parser:
         while more:
             if self.next.kind == "word" and self.tokens[self.position + 1].text == "=" and function != "I":
                 key, _ = self.take().text, self.take()
-                keywords.append((key, self.expression(1)))
+                keywords.append((key, _with_truth(self.expression(1))))
             else:
                 arguments.append(self.expression(1))
             more = self.accept(",")
         self.close(closing, place)
         if function == "Q" and len(arguments) == 1 and isinstance(arguments[0], Text):
             return Name(arguments[0].value, place=place)
-        node = Call(function, tuple(arguments), tuple(keywords), place=place)
-        if function != "c":
-            bind(node)
-        return node
+        if function in _DATE_FUNCTIONS and len(arguments) == 1 and isinstance(arguments[0], Text) and not keywords:
+            return arguments[0]
+        return Call(function, tuple(arguments), tuple(keywords), place=place)
 
     def close(self, closing: str, opening: Place) -> None:
         if not self.accept(closing):
@@ -147,6 +158,7 @@ class _Parser:
 
     def stray(self) -> FormulaError:
         token = self.next
+        before, after = self.tokens[self.position - 1].text, self.tokens[self.position + 1].text
         if token.kind != "sign":
             advice = "Join terms with +. A name with spaces or a leading digit goes in backticks: `age group`."
         else:
@@ -155,6 +167,7 @@ class _Parser:
                 ",": "Join terms with +.",
                 "(": "Join terms with + or *.",
             }.get(token.text, "Remove it, or put a name that holds it in backticks.")
+        advice = operator_advice(token.text, after) or operator_advice(before, token.text) or advice
         return token.place.error(f'Unexpected "{token.text[:40]}". {advice}')
 
 
@@ -171,4 +184,21 @@ def parse(source: str) -> Node:
     node = parser.expression()
     if parser.next.kind != "end":
         raise parser.stray()
+    _check_calls(node)
     return node
+
+
+def _with_truth(argument: Node) -> Node:
+    """As the value of a named argument, R's T and F are constants."""
+    if isinstance(argument, Name) and argument.name in ("T", "F", "true", "false"):
+        text = "TRUE" if argument.name[0] in "Tt" else "FALSE"
+        return Number(tree.CONSTANTS[text], text, place=argument.place)
+    return argument
+
+
+def _check_calls(node: Node) -> None:
+    """From the outside in, so that the advice on C(x, Treatment("b")) knows of x."""
+    if isinstance(node, Call) and node.function not in ("", "c"):
+        bind(node)
+    for child in node.children:
+        _check_calls(child)

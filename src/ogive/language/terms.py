@@ -1,10 +1,14 @@
 """A formula's tree to its outcome, terms and offsets, by R's rules."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ogive import limits
-from ogive.errors import FormulaError
+from ogive.errors import FormulaError, OgiveError
+from ogive.language.dialects import name_advice, translated
 from ogive.language.parser import COMPARISONS, parse
 from ogive.language.tree import (
     Call,
@@ -16,16 +20,19 @@ from ogive.language.tree import (
     Place,
     Prefix,
     is_call,
+    mentions,
     quote_name,
     renamed,
     required_columns,
 )
-from ogive.messages import suggestion
+from ogive.messages import option, suggestion
 from ogive.names import Names
 
 # The variables that a term multiplies, in the order in which the formula first names them.
 Term = tuple[Node, ...]
 _Product = frozenset[int]
+# The longest text that is tried as another program's command.
+_LONGEST_TRANSLATED = 2000
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,11 @@ class Formula:
     def optional(self) -> set[str]:
         """The predictors that a case may lack and still have a value for every term."""
         return set(self.predictors).difference(*map(required_columns, self.variables + self.offsets))
+
+    @cached_property
+    def mentions(self) -> dict[str, list[Node | None]]:
+        """What stands around each mention of each predictor."""
+        return mentions(self.variables + self.offsets)
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
         return replace(self, terms=tuple(sorted(terms, key=len)))
@@ -78,7 +90,7 @@ class _Expander:
                 self.expand(inner, not adding)
                 return []
             case Chain(_, ("|", *_)):
-                raise node.place.error("Random effects are not supported. For clustered cases, use the cluster option.")
+                raise node.place.error(_bar_advice(node))
             case Chain(_, (sign, *_)) | Prefix(sign) if sign in (*COMPARISONS, "&", "!"):
                 raise node.place.error(f"A condition goes inside I(): write I({node}).")
             case Chain((base, exponent), ("^",)):
@@ -86,6 +98,7 @@ class _Expander:
             case Chain(_, ("+" | "-", *_)):
                 return self.sum(node, adding)
             case Chain():
+                _check_squares(node)
                 terms = self.operand(node.operands[0])
                 for sign, right in node.steps():
                     terms = _combine(sign, terms, self.operand(right), node.place)
@@ -125,6 +138,25 @@ class _Expander:
         return terms
 
 
+def _bar_advice(node: Chain) -> str:
+    first, *_, last = node.operands
+    if any(isinstance(each, Chain) and each.operators[0] in COMPARISONS for each in node.operands):
+        return f"A condition goes inside I(): write I({node})."
+    remedy = option("cluster", last.columns[0] if last.columns else ...)
+    crossed = "" if isinstance(first, Number) else f" For SAS's {node}, write {first} * {last}."
+    return f"Random effects are not supported. For clustered cases, take the term out and use {remedy}.{crossed}"
+
+
+def _check_squares(node: Chain) -> None:
+    """R would drop the repeat without a word, and fit a straight line."""
+    for each, count in Counter(node.operands).items():
+        if count > 1 and isinstance(each, Name | Call) and not is_call(each, ""):
+            raise each.place.error(
+                f"In a formula, * and : cross terms, so {each} with itself is just {each}. For a curve write "
+                f"{each} + I({each}^2); otherwise name it once."
+            )
+
+
 def _combine(sign: str, left: list[_Product], right: list[_Product], place: Place) -> list[_Product]:
     if sign in ("/", "%in%"):
         outer, inner = (left, right) if sign == "/" else (right, left)
@@ -153,7 +185,11 @@ def match_columns(node: Node, columns: Iterable[str], where: str) -> Node:
             # "pre-test" typed bare reads as pre minus test.
             rest = name.place.source[name.place.start :]
             unquoted = [column for column in known if rest.startswith(column) and len(column) > len(name.name)]
-            advice = f"Did you mean {quote_name(unquoted[0])}?" if unquoted else suggestion(name.name, known)
+            advice = f"Did you mean {quote_name(unquoted[0])}?" if unquoted else name_advice(name.name)
+            if not advice:
+                advice = suggestion(name.name, known)
+                if re.search(r"[=!]=\s*$", name.place.source[: name.place.start]):
+                    advice += f" If it is a level, put it in quotes: '{name.name}'."
             raise name.place.error(f'No column "{name.name}" in {where}. {advice}')
     return node
 
@@ -175,6 +211,24 @@ def read_formula(
     text: str, columns: Sequence[str] | None = None, where: str = "the data", reserved: Collection[str] = ()
 ) -> Formula:
     """Expand a formula. A dot stands for the `columns` that are neither in the outcome nor `reserved`."""
+    try:
+        return _expanded(text, columns, where, reserved)
+    except FormulaError as error:
+        if columns is None or not isinstance(text, str) or len(text) > _LONGEST_TRANSLATED:
+            raise
+        guess, options = translated(text, set(columns))
+        try:
+            _expanded(guess, columns, where, reserved)
+        except OgiveError:
+            raise error from None
+        cause, _, place = str(error).partition("\n\n")
+        remedy = f'In R\'s notation, which ogive reads, write "{guess}"{"".join(f" with {each}" for each in options)}.'
+        raise FormulaError(
+            "\n\n".join(filter(None, [f"{cause.partition('. ')[0].rstrip('.')}. {remedy}", place]))
+        ) from None
+
+
+def _expanded(text: str, columns: Sequence[str] | None, where: str, reserved: Collection[str]) -> Formula:
     whole = _parse_with_advice(text, columns or ())
     if not isinstance(whole, Chain) or whole.operators != ("~",):
         raise whole.place.error('A formula has one ~ between the outcome and its predictors: "y ~ age + sex".')
@@ -183,6 +237,9 @@ def read_formula(
     response, right = whole.children
     if not response.columns:
         raise response.place.error("The left of ~ must name the outcome's column.")
+    if isinstance(response, Chain) and response.operators == ("/",) and isinstance(response.operands[1], Name):
+        events, trials = response.operands[0], response.operands[1].name
+        raise response.place.error(f"For events out of trials, write {events} ~ … with {option('trials', trials)}.")
     if isinstance(response, Chain) and response.operators[0] not in COMPARISONS:
         raise response.place.error(f"A model has one outcome. If it is computed, write I({response}).")
     taken = {*response.columns, *reserved}

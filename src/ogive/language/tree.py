@@ -1,6 +1,6 @@
 """The nodes of a parsed expression. `str(node)` is its canonical text, which parses to an equal node."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ogive.errors import FormulaError
@@ -170,6 +170,21 @@ def renamed(node: Node, spelling: Callable[[str], str]) -> Node:
 def is_call(node: Node, *functions: str) -> bool:
     """Whether the node calls one of the functions."""
     return isinstance(node, Call) and node.function in functions
+
+
+def mentions(roots: Iterable[Node]) -> dict[str, list[Node | None]]:
+    """For each column, what stands around each mention of it, apart from parentheses; None if nothing does."""
+    found: dict[str, list[Node | None]] = {}
+
+    def visit(node: Node, parent: Node | None) -> None:
+        if isinstance(node := unwrapped(node), Name):
+            found.setdefault(node.name, []).append(parent)
+        for child in node.children:
+            visit(child, node)
+
+    for root in roots:
+        visit(root, None)
+    return found
 
 
 def can_settle(node: Node) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ogive.errors import DataError
 from ogive.estimation.options import Options
-from ogive.estimation.outcome import find_outcome
+from ogive.estimation.outcome import find_outcome, refuse_proportions, trials_advice
 from ogive.estimation.sample import Sample, build_sample, open_formula
 from ogive.language.tree import is_call, quote_name
 from ogive.messages import listing, option, quoted
@@ -32,11 +32,13 @@ def read_binary(text: str, data: object, options: Options, subject: str) -> Samp
     sample = read_groups(text, data, options)
     outcome = sample.outcome
     if len(outcome.values) > 2:
+        refuse_proportions(outcome)
         meaning, last = outcome.meaning, outcome.values[-1]
         level = quoted(meaning.show(last)) if meaning.kind == "text" else meaning.code(last)
         raise DataError(
             f"{subject} needs a binary outcome, but {outcome.name} has {len(outcome.values)} values: "
             f"{listing(outcome.labels)}. To model one against the rest, write "
-            f"I({quote_name(outcome.name)} == {level}); to compare two, select them with {option('where')}."
+            f"I({quote_name(outcome.name)} == {level}); to compare two, select them with {option('where')}. "
+            f"{trials_advice(outcome)}".rstrip()
         )
     return sample

@@ -35,7 +35,8 @@ def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options)
     roles = [by, *options.columns.values()]
     deciding = list(dict.fromkeys([*roles, *(condition.columns if condition else ())]))
     data = partition(origin, list(dict.fromkeys([*deciding, *names])), options.memory, options.scheduler)
-    screened, scope = screen_columns(data, options.labels), Scope(data.describe(deciding))
+    expressions = [*map(Name, roles), *filter(None, [condition])]
+    screened, scope = screen_columns(data, options.labels), Scope(data.describe(deciding, expressions))
     if condition and not (is_condition(condition) or scope.meaning(condition).kind == "boolean"):
         raise condition.place.error(f"{option('where')} needs a condition that is true or false.")
     for role, name in options.columns.items():

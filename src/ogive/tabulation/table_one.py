@@ -46,6 +46,8 @@ def _variables(fit: Fit) -> tuple[Variable, ...]:
             continue
         for name in variable.node.columns:
             column, summary = fit.encoder.scope.columns[name], fit.summaries[name]
+            if column.kind == "date":
+                continue
             if column.kind == "text" and variable.column:
                 found.setdefault(name, Numeric(variable.node, str(variable.node)))
             elif column.kind in ("text", "boolean") or len(summary.values) == 2:

@@ -7,6 +7,8 @@ const dot = (left, right) => sum(left.map((value, at) => value * right[at]));
 const known = (test) => (a, b) => (Number.isNaN(a) || Number.isNaN(b) ? NaN : Number(test(a, b)));
 const truth = (value) => Math.abs(Math.sign(value));
 
+const halfToEven = (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x));
+
 const BINARY = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
@@ -65,6 +67,7 @@ function evaluate([operation, first, ...rest], inputs) {
     case "undefined": return Number(Number.isNaN(x));
     case "in": return Math.max(...rest.map((each) => BINARY["=="](x, run(each))));
     case "chain": return rest.reduce((a, each, at) => (at % 2 ? BINARY[rest[at - 1]](a, run(each)) : a), x);
+    case "round": return halfToEven(x * rest[0]) / rest[0];
     case "powers": return rest[0].map((power) => x ** power);
     case "poly": return polynomials(x, ...rest);
     case "spline": return spline(x, ...rest);

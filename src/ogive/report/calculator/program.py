@@ -9,7 +9,7 @@ import numpy as np
 
 from ogive.design.expressions import Scope
 from ogive.design.splines import natural_spline
-from ogive.design.transforms import constants, flag
+from ogive.design.transforms import constants, digits, flag
 from ogive.design.variables import Factor, Variable
 from ogive.effects.grid import as_cases
 from ogive.language.functions import ELEMENTARY
@@ -74,6 +74,8 @@ class Compiler:
             return [node.function, x]
         if node.function in ("", "I", "numeric"):
             return x
+        if node.function == "round":
+            return ["round", x, 10.0 ** digits(node)]
         if node.function == "is.na":
             return ["undefined", x]
         state = self.scope.state(node)
