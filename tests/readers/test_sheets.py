@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from ogive.errors import DataError
-from ogive.readers import open_data, read, sheets
+from ogive.readers import open_data, read, workbooks
 
 
 @pytest.fixture
@@ -111,6 +111,6 @@ def test_a_workbook_beyond_the_limits_is_refused(workbook, monkeypatch):
     book.save(path)
     with pytest.raises(DataError, match="reaches cell XFD1048576"):
         read(path)
-    monkeypatch.setattr(sheets, "MOST_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 100)
     with pytest.raises(DataError, match="unpacks to over"):
         read(path)

@@ -63,18 +63,17 @@ def test_a_guessed_encoding_is_noted_and_can_be_named(write):
     path = write("n,town\n1,Москва\n".encode("cp1251"))
     assert "read as cp1252" in read(path).notes[0]
     assert read(path, encoding="cp1251")["town"].to_list() == ["Москва"]
-    with pytest.raises(DataError, match="not utf-8 throughout"):
-        read(path, encoding="utf-8")
+    assert "cannot be read, in row 1" in read(path, encoding="utf-8").metadata.faults["town"]
 
 
 def test_what_was_skipped_is_noted(write):
     notes = read(write("Clinic A\n\nid,age,age\na,30,31\n,,\nb,40,41\nTotal,70,72\n")).notes
-    assert notes[:3] == [
-        'Skipped 1 row above the column names in data.csv, from "Clinic A".',
-        'Repeated column names in data.csv were numbered: "age" as "age_2".',
+    assert notes == [
+        "Skipped 1 row above the column names in data.csv.",
+        'A repeated column name in data.csv was numbered: "age_2".',
         "Dropped 1 empty row from data.csv.",
+        "Left out 1 row of totals, other summaries or footnotes at the foot of data.csv.",
     ]
-    assert 'starts with "Total"' in notes[3]
 
 
 def test_a_first_row_with_stray_text_is_not_taken_for_the_header(write):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 Words = Sequence[str]
 
+_MOST_ROWS = 2_000_000
 # A comma within brackets, as in ns(age, 3) or the level (40,60], separates nothing.
 _ITEM = re.compile(r"(?:\\,|[(\[][^()\[\]]*(?:[(\[][^()\[\]]*[)\]][^()\[\]]*)*[)\]]|[^,])+")
 _EQUALS = re.compile(r"(?<!\\)=")
@@ -75,6 +76,18 @@ def items(words: Words) -> list[str]:
 def numbers(words: Words) -> list[float]:
     """Several numbers."""
     return [number([item]) for item in items(words)]
+
+
+def rows(words: Words) -> int | list[int]:
+    """One whole number alone, or the row numbers from a list such as 2,3,8-10."""
+    found = items(words)
+    if len(found) == 1 and "-" not in found[0]:
+        return whole(found)
+    spans = [re.fullmatch("([0-9]{1,9})(?:-([0-9]{1,9}))?", item) for item in found]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(ranges) < len(found) or not all(ranges) or sum(map(len, ranges)) > _MOST_ROWS:
+        raise ValueError(f'needs up to {_MOST_ROWS:,} row numbers, as in 2,3 or 8-10, not "{",".join(found)}"')
+    return [row for each in ranges for row in each]
 
 
 def pairs(words: Words) -> dict[str, str]:

@@ -4,48 +4,63 @@ Blocks are parsed once and kept, in memory or in temporary files. Each column's 
 blocks, and applied to each.
 """
 
-from collections.abc import Iterator, MutableMapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from types import MappingProxyType
 
 import polars as pl
 
 from ogive.errors import DataError
 from ogive.readers.cleaning import Column, NeedsTextError, Rule, decide
 from ogive.readers.dataset import Dataset, Metadata, Note
+from ogive.readers.decoding import UNREADABLE
 from ogive.readers.missing import MissingCounts
-from ogive.readers.options import Options, as_span
+from ogive.readers.options import Options, as_span, span_token
 from ogive.readers.origin import Origin, shared_columns
 from ogive.readers.parts import Parts, Scratch, rows_per_part, spool
+from ogive.readers.schemas import nameless
 from ogive.readers.spelling import plain_numbers
 
 # Blocks are joined up to this size, so that the fixed cost of each step is spread over many rows.
 _JOINED_BYTES = 1 << 26
 
 
-class CellTable(Protocol):
+class CellTable(ABC):
     """One file of cells."""
 
     name: str
-    separator: str
     columns: list[str]
+    separator = ","
+    bom = False
+    labels: Mapping[str, str] = MappingProxyType({})
+    # Columns that cannot be used, whatever their cells hold.
+    faults: Mapping[str, str] = MappingProxyType({})
+    # The pattern of text that was not decoded as it was meant.
+    garbled = UNREADABLE
 
     @property
-    def notes(self) -> list[str]: ...
+    @abstractmethod
+    def notes(self) -> list[Note]:
+        """What was decided about the file; complete once it has been read to its end."""
 
     def usual_mark(self, kind: str) -> str | None:
-        """The decimal mark that the file suggests for a column with numbers like "1.234" or "1,234" only."""
+        """The decimal mark that the file suggests for a column whose numbers are like "1.234", "1,234" or "1,2"."""
+        return "." if kind == "1.234" else None
 
     def rows(self) -> int | None:
         """An estimate of the number of rows, if the file can be streamed."""
+        return None
 
+    @abstractmethod
     def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         """Blocks of cells as text. A column in `types` may come already parsed."""
 
     def verbatim(self, cells: pl.Series) -> pl.Series:
         """A block's column as the file stores it."""
+        return cells
 
 
 @dataclass(frozen=True)
@@ -57,7 +72,8 @@ class _Block:
     def column(self, name: str) -> pl.Series:
         if isinstance(self.held, pl.DataFrame):
             return self.held[name]
-        return pl.read_ipc(self.held, columns=[name]).to_series()
+        scan = pl.scan_ipc(self.held, glob=False, hive_partitioning=False)
+        return scan.select(pl.nth(scan.collect_schema().names().index(name))).collect().to_series()
 
     def take(self) -> pl.DataFrame:
         """The frame, for the last time: its file is removed, so that the disk holds one copy of the data."""
@@ -106,7 +122,7 @@ class CellOrigin(Origin):
         frame = None
         for table in self._tables:
             for frame in table.blocks(columns, {}):
-                yield pl.DataFrame([table.verbatim(frame[column]) for column in columns])
+                yield pl.DataFrame({column: table.verbatim(frame[column]) for column in columns})
         if frame is None:
             raise self._no_rows()
 
@@ -124,8 +140,9 @@ class CellOrigin(Origin):
             if not blocks:
                 raise self._no_rows()
             rules = {}
+            garbled = "|".join({table.garbled for table in self._tables})
             for name in columns:
-                column = Column(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark)
+                column = Column(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
                 try:
                     rules[name] = decide(column, self.options)
                 except NeedsTextError:
@@ -160,26 +177,38 @@ class CellOrigin(Origin):
             yield pl.DataFrame(parsed)
 
     def _usual_mark(self, kind: str) -> str | None:
-        marks = {table.usual_mark(kind) for table in self._tables}
+        marks = {table.usual_mark(kind) for table in self._tables} - ({None} if kind == "1,2" else set())
         return marks.pop() if len(marks) == 1 else None
 
     def _missing(self, rules: dict[str, Rule]) -> MissingCounts:
         # The rules have counted missing text already, which leaves the numeric codes.
         declared = (self.options.missing or {}).items()
         codes = {column: [each for each in tokens if as_span(each) is not None] for column, tokens in declared}
+        for column in (column for column, rule in rules.items() if rule.is_percentage):
+            # The code 99 also stands for "99%".
+            own = filter(None, map(as_span, self.options.missing_in(column)))
+            codes[column] = [*codes.get(column, ()), *(span_token(low / 100, high / 100) for low, high in own)]
         missing = MissingCounts(Options(missing=codes))
         for column, rule in rules.items():
             missing.counts[column].update(dict(sorted(rule.missing.items())))
         return missing
 
     def _metadata(self, rules: dict[str, Rule]) -> Metadata:
-        notes = [Note(text) for table in self._tables for text in table.notes]
+        notes = [note for table in self._tables for note in table.notes if note.column is None or note.column in rules]
         notes += [Note(text, column) for column, rule in rules.items() for text in rule.notes]
         faults = {column: rule.fault for column, rule in rules.items() if rule.fault}
+        faults |= {column: fault for table in self._tables for column, fault in table.faults.items() if column in rules}
         first = self._tables[0]
-        decimal = "." if first.separator == "," else self.options.decimal or first.usual_mark("1,234") or "."
         return Metadata(
-            self.name, self.files, faults=faults, notes=tuple(notes), separator=first.separator, decimal=decimal
+            self.name,
+            self.files,
+            labels={column: label for column, label in first.labels.items() if column in rules},
+            percentages=frozenset(column for column, rule in rules.items() if rule.is_percentage),
+            faults=faults,
+            notes=tuple(notes),
+            separator=first.separator,
+            decimal="." if first.separator == "," else self.options.decimal or first.usual_mark("1,234") or ".",
+            bom=first.bom,
         )
 
     def _no_rows(self) -> DataError:
@@ -187,7 +216,7 @@ class CellOrigin(Origin):
 
 
 def _column_blocks(blocks: Sequence[_Block], name: str) -> Iterator[tuple[str, int, pl.Series]]:
-    return ((block.file, block.rows_before, block.column(name)) for block in blocks)
+    return ((block.file, block.rows_before, nameless(block.column(name))) for block in blocks)
 
 
 def _joined(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
@@ -209,4 +238,5 @@ def _converted(blocks: list[_Block], rules: dict[str, Rule], missing: MissingCou
         cells = blocks.pop().take()
         # Codes are looked for twice: -99 may stand among dates, and -99,0 is a code only once it is a number.
         cells = missing.blank_declared(cells)
-        yield missing.blank_declared(pl.DataFrame([rule.convert(cells[name]) for name, rule in rules.items()]))
+        values = ((name, rule.convert(nameless(cells[name]))) for name, rule in rules.items())
+        yield missing.blank_declared(pl.DataFrame(dict(values)))

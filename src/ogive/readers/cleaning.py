@@ -9,6 +9,7 @@ import polars as pl
 
 from ogive.messages import listing, option, quoted, row_list
 from ogive.readers import spelling
+from ogive.readers.decoding import garbled_fault
 from ogive.readers.options import Options, is_among
 from ogive.readers.survey import MOST_CODES, MOST_SPELLINGS, Survey
 
@@ -28,6 +29,8 @@ class Column:
     blocks: Callable[[], Iterator[tuple[str, int, pl.Series]]]
     # The decimal mark that the rest of the file suggests for numbers spelled like "1.234" or like "1,234".
     usual_mark: Callable[[str], str | None]
+    # The pattern of text that was not decoded as it was meant.
+    garbled: str
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Rule:
     missing: Mapping[str, int]
     notes: list[str] = field(default_factory=list)
     fault: str | None = None
+    is_percentage: bool = False
 
 
 class NeedsTextError(Exception):
@@ -75,10 +79,12 @@ class _Decision:
         try:
             # Whole numbers too long to hold exactly are identifiers, which must stay apart.
             identifiers = survey.long and survey.kinds["whole"] == numbers
-            if numbers and not words and not dates and not identifiers:
+            are_codes = identifiers or self._are_codes()
+            if numbers and not words and not dates and not are_codes:
                 return self._numbers()
             self._need_text()
-            if identifiers or any(word in survey.words or re.match(spelling.DATE, word) for word in self.kept):
+            self._refuse_garbled()
+            if are_codes or any(word in survey.words or re.match(spelling.DATE, word) for word in self.kept):
                 return self._words()
             if dates > numbers + words:
                 return self._dates()
@@ -127,6 +133,52 @@ class _Decision:
     def _where_kind(self, *kinds: str) -> str:
         return self._where(spelling.kind_of(pl.col("cell")).is_in(kinds))
 
+    def _refuse_garbled(self) -> None:
+        words = pl.Series(list(self.survey.words.keys() - self.kept), dtype=pl.String)
+        if words.str.contains(self.column.garbled).any():
+            raise _FaultError(garbled_fault(self.title, self._where(pl.col("cell").str.contains(self.column.garbled))))
+
+    def _are_codes(self) -> bool:
+        """Whether cells that could be numbers are categories: (1) and (2) throughout, or ticked boxes such as 1,2."""
+        survey = self.survey
+        if survey.bracketed and survey.bracketed == survey.kinds["whole"] == survey.count() and not survey.units:
+            return True
+        if not survey.kinds[","]:
+            return False
+        if any(re.fullmatch(spelling.TICKS, word) for word in self.kept):
+            return True
+        mark = self.options.decimal or self.column.usual_mark("1,2")
+        if mark == "," or not (answers := self._answers()):
+            return False
+        several = sorted(answer for answer in answers if "," in answer)
+        ticks = [answer.split(",") for answer in several]
+        are_known = [answers.issuperset(each) for each in ticks]
+        are_halves = all(each[-1] == "5" for each in ticks)
+        if any(len(each) > 2 for each in ticks) or (mark == "." and all(are_known) and not are_halves):
+            self.notes.append(
+                f"Column {self.name} has several answers in a cell, as in 1,2, and was read as categories."
+            )
+            return True
+        if mark is None and 2 * sum(are_known) <= len(ticks):
+            return False
+        remedy = "write them with decimal points" if mark else f"say so with {option('decimal', ',')}"
+        raise _FaultError(
+            f"{self.title} has cells that may be several answers or numbers with a decimal comma, in "
+            f"{self._where_kind(',')}. Read them as categories with {self._keep(several[:1])}. If they are numbers, "
+            f"{remedy}."
+        )
+
+    def _answers(self) -> set[str]:
+        """The column's different cells, if each is a small code or a list of different codes."""
+        answers: set[str] = set()
+        for _, _, cells in self.column.blocks():
+            text = self._text(cells.cast(pl.String)).drop_nulls()
+            if not text.str.contains(f"^([0-9][0-9]?|{spelling.TICKS})$").all():
+                return set()
+            answers.update(text.unique().head(MOST_SPELLINGS))
+        lists = (answer.split(",") for answer in answers)
+        return answers if all(len(set(codes)) == len(codes) for codes in lists) else set()
+
     def _numbers(self) -> Rule:
         survey = self.survey
         mark = self._decimal_mark()
@@ -138,14 +190,24 @@ class _Decision:
                     f"{self.title} has {unit} on only some numbers, so they may not be in one unit: see "
                     f"{self._where(has_unit if 2 * count < survey.count() else ~has_unit)}. Write them all alike."
                 )
-            self.notes.append(f"The numbers in {self.name} were read without their {unit} sign.")
+            self.notes.append(
+                f"The percentages in {self.name} were read as fractions, as a spreadsheet stores them: 1% is 0.01."
+                if unit == "%"
+                else f"The numbers in {self.name} were read without their {unit} sign."
+            )
+        if survey.bracketed:
+            self.notes.append(f"In {self.name}, numbers in brackets were read as negative.")
+        is_percentage = "%" in survey.units
         whole = survey.count(["whole", "1,234" if mark == "." else "1.234"]) == survey.count()
-        whole &= not (survey.words or survey.exponent or survey.long)
+        whole &= not (survey.words or survey.exponent or survey.long or is_percentage)
         dtype = pl.Int64() if whole else pl.Float64()
 
         def convert(cells: pl.Series) -> pl.Series:
             if cells.dtype == pl.String:
                 cells = spelling.standard_number(self._text(cells), mark) if survey.respelled else self._text(cells)
+            if is_percentage and cells.dtype == pl.String:
+                # Moving the point gives the very number that a sheet stores, where dividing by 100 may not.
+                return (cells + "e-2").cast(dtype, strict=False).fill_null(cells.cast(dtype) / 100)
             values = cells.cast(dtype)
             return values.fill_nan(None) if survey.missing["NaN"] and not whole else values
 
@@ -156,7 +218,7 @@ class _Decision:
             self.notes.append(
                 f"Column {self.name} may hold a spreadsheet's day numbers for dates; it was read as numbers."
             )
-        return Rule(dtype, convert, survey.missing, self.notes)
+        return Rule(dtype, convert, survey.missing, self.notes, is_percentage=is_percentage)
 
     def _decimal_mark(self) -> str:
         kinds, given = self.survey.kinds, self.options.decimal
@@ -232,7 +294,8 @@ class _Decision:
             )
             raise _FaultError(
                 f"{self.title} holds numbers, but has text in {self._where_kind('word', 'date')}. "
-                f"Correct those cells (or delete a row of units or totals){remedy if stray else ''}."
+                f"Correct those cells{remedy if stray else ''}. "
+                f"Leave out a row of units or totals with {option('skip')}."
             )
         wrapped = [match.groups() for word in survey.words if (match := _WRAPPED_NUMBER.fullmatch(word))]
         if len(wrapped) > 2 * MOST_CODES and len(set(wrapped)) == 1 and 2 * len(wrapped) > len(survey.words):

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -11,16 +10,28 @@ from typing import BinaryIO
 import numpy as np
 
 from ogive.errors import DataError
-from ogive.messages import option, quoted
+from ogive.messages import option
+from ogive.readers.dataset import Note
 from ogive.readers.formats import GZIP, reading
 
 # The first block is small because opening a file reads it. The rest are large enough to spread a call's fixed cost.
 FIRST_BLOCK_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 26
-# A data file has too few words to tell one code page from another: given the choice, the detector reads
-# "España" as Polish or Japanese, and even valid UTF-8 as Korean. A note shows what the choice gave.
-_CANDIDATES = ["utf_16", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 1 << 20
+# In order of preference. A data file has too few words to tell one code page from another: given the choice, the
+# detector reads "España" as Polish or Japanese, and "½" in UTF-8 as two Western letters.
+_CANDIDATES = ["utf_8", "utf_32", "utf_16", "cp1252"]
+UNREADABLE = "\ufffd"
+_UTF8_AS_CP1252 = "[ÂÃÅÐÑ][\xa1-\xbf€‚ƒ„†‡ˆ‰Š‹Œ˜™š›œžŸ]|â€"
+
+
+def garbled_fault(title: str, rows: str) -> str:
+    """The fault of a column with text that was not decoded as it was meant."""
+    return (
+        f"{title} has characters that cannot be read, in {rows}. Name the file's encoding, as in "
+        f"{option('encoding', 'utf-8')} or {option('encoding', 'cp1252')}, or retype those cells."
+    )
 
 
 class TextStream:
@@ -28,7 +39,10 @@ class TextStream:
 
     def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         self.path, self.name, self.encoding = path, name, encoding
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
+        # The pattern of text that was not decoded as it was meant.
+        self.garbled = UNREADABLE
+        self.bom = False
         # The share of the file's bytes that the current iteration has used.
         self.progress = 0.0
         self.gzipped = False
@@ -58,43 +72,42 @@ class TextStream:
                 yield chunk
 
     def _utf8(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")()
-        settled = self.encoding is not None
+        """A byte that the encoding lacks becomes U+FFFD, which is a fault of its column alone."""
+        decoder = None
         for number, chunk in enumerate(self._chunks()):
-            if settled or not chunk.isascii():
-                try:
-                    text = self._decode(decoder, chunk, settled)
-                except UnicodeDecodeError:
-                    decoder = codecs.getincrementaldecoder(self._detect(chunk))()
-                    text = self._decode(decoder, chunk, True)
-                settled, chunk = True, (text if number else text.removeprefix("\ufeff")).encode()
+            if decoder is None and (self.encoding or not chunk.isascii()):
+                self.encoding = self.encoding or self._detected(chunk)
+                decoder = codecs.getincrementaldecoder(self.encoding)(errors="replace")
+                self.bom = chunk.startswith(codecs.BOM_UTF8) or codecs.lookup(self.encoding).name != "utf-8"
+            if decoder is not None:
+                with reading(self.name, f"{self.encoding} text", UnicodeError):
+                    text = decoder.decode(chunk)
+                chunk = (text if number else text.removeprefix("\ufeff")).encode()
             yield chunk
-        self._decode(decoder, b"", True)
+        if decoder is not None:
+            yield decoder.decode(b"", final=True).encode()
 
-    def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, settled: bool) -> str:
-        try:
-            return decoder.decode(chunk, final=not chunk)
-        except UnicodeError as error:
-            if not settled:
-                raise
-            raise self.not_text(f"is not {self.encoding or 'in one encoding'} throughout") from error
-
-    def _detect(self, chunk: bytes) -> str:
+    def _detected(self, chunk: bytes) -> str:
         import charset_normalizer
 
-        # An even cut at a line feed splits no character in any of the encodings.
-        end = chunk.rfind(b"\n")
-        sample = chunk[: end + end % 2] if len(chunk) >= FIRST_BLOCK_BYTES and end > 0 else chunk
-        match = charset_normalizer.from_bytes(sample, cp_isolation=_CANDIDATES, threshold=math.inf).best()
-        if match is None:
-            raise self.not_text("is not in a known text encoding")
-        if not match.bom and (word := re.search(r"[a-zA-Z]{0,20}[^\0-\x7f]\w{0,20}", str(match))):
-            self.notes = [
-                f"{self.name} was read as {match.encoding}, which gives {quoted(word[0])}. "
-                f"If that is misspelled, name the encoding, such as {option('encoding', 'cp1250')} for Central "
-                f"European or {option('encoding', 'cp1251')} for Cyrillic text."
-            ]
-        return match.encoding
+        # The lines from the first with an accent. An even cut at a line feed splits no character in any encoding.
+        start = chunk.rfind(b"\n", 0, np.argmax(np.frombuffer(chunk, np.uint8) > 127)) + 1
+        end = chunk.rfind(b"\n", start, start + _SAMPLE_BYTES) if len(chunk) >= FIRST_BLOCK_BYTES else -1
+        sample = chunk[start : end + end % 2] if end > 0 else chunk[start:]
+        matches = charset_normalizer.from_bytes(
+            sample, cp_isolation=_CANDIDATES, threshold=math.inf, preemptive_behaviour=False
+        )
+        encoding = min((match.encoding for match in matches), key=_CANDIDATES.index, default="utf_8")
+        if encoding == "cp1252":
+            self.garbled += f"|{_UTF8_AS_CP1252}"
+            self.notes.append(
+                Note(
+                    f"{self.name} was read as cp1252. If its accents are misspelled, name the encoding, such as "
+                    f"{option('encoding', 'cp1250')} for Central European or {option('encoding', 'cp1251')} for "
+                    "Cyrillic text."
+                )
+            )
+        return encoding
 
     def not_text(self, cause: str) -> DataError:
         """The error for bytes that give no text."""

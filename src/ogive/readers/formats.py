@@ -12,7 +12,7 @@ import polars as pl
 from ogive.errors import DataError
 from ogive.messages import quoted, suggestion
 
-GZIP = b"\x1f\x8b"
+GZIP, ZIP, COMPOUND_FILE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SIGNATURES = {
     rb"PAR1[\x00-\x1f]": "Parquet",
     rb"ARROW1\0": "Arrow",
@@ -20,19 +20,20 @@ _SIGNATURES = {
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "Stata",
     rb"\0{12}\xc2\xea\x81\x60": "SAS",
     rb"HEADER RECORD\*{7}LIB": "SAS transport",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    ZIP + b"|" + COMPOUND_FILE: "workbook",
     rb'(\xef\xbb\xbf)?\s*\{\s*"': "JSON Lines",
 }
 _UNSUPPORTED = {
     rb"%PDF": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
     rb"SQLite format": "an SQLite database",
-    rb"RD[XA]\d\n|X\n\0\0": "an R data file",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed with a method other than gzip",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML, which a failed download often leaves",
     rb"(\xef\xbb\xbf)?\s*\[\s*\{": "a JSON array, not JSON Lines",
     rb"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
 }
+# What `save` and `saveRDS` write, which R compresses by default.
+_R_WORKSPACE, _R_OBJECT = rb"RD[XAB]\d\n", rb"[XB]\n\0\0\0[\x02\x03]|A\n[23]\n\d{6}\n"
 _SUFFIXES = {
     "Parquet": ".parquet .pq",
     "Arrow": ".arrow .feather .ipc",
@@ -75,11 +76,13 @@ def format_of(path: Path, name: str) -> str:
     """The name of the file's format; "text" for delimited text."""
     with reading(name, "data"), path.open("rb") as file:
         start = file.read(512)
+        unpacked = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(start, 16) if start.startswith(GZIP) else start
     if not start:
         raise DataError(f"{name} is empty. Save or copy it again.")
     for signature, format in _SIGNATURES.items():
         if re.match(signature, start):
             return format
+    _refuse_r_data(unpacked, path.suffix.lower(), name)
     for signature, what in _UNSUPPORTED.items():
         if re.match(signature, start):
             raise DataError(f"{name} is {what}. Save the data as CSV, Excel or Parquet.")
@@ -95,6 +98,16 @@ def format_of(path: Path, name: str) -> str:
             remedy = "Save or copy it again." if b"\0" in start else "If it is text, rename it to end in .csv."
             raise DataError(f"{name} is not the {format} file that its name suggests, or it is damaged. {remedy}")
     return "text"
+
+
+def _refuse_r_data(start: bytes, suffix: str, name: str) -> None:
+    if re.match(_R_OBJECT, start) or suffix == ".rds":
+        steps = f'write.csv(readRDS({quoted(name)}), "data.csv", row.names = FALSE)'
+    elif re.match(_R_WORKSPACE, start) or suffix in (".rdata", ".rda"):
+        steps = f'write.csv(get(load({quoted(name)})[1]), "data.csv", row.names = FALSE)'
+    else:
+        return
+    raise DataError(f"{name} is an R data file. Convert it in R with {steps}, or with haven::write_sav to keep labels.")
 
 
 @contextmanager

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
+from ogive.readers.cells import CellTable
+from ogive.readers.dataset import Note
 from ogive.readers.decoding import TextStream
 from ogive.readers.formats import reading
 from ogive.readers.options import Options
 
 
-class JsonLines:
+class JsonLines(CellTable):
     """A file with one JSON object a line. A key whose value is a list or an object is left out."""
-
-    separator = ","
 
     def __init__(self, path: Path, name: str, options: Options) -> None:
         options.allow("JSON Lines", "encoding", "keep", "case")
@@ -23,14 +23,14 @@ class JsonLines:
             self._frame = pl.read_ndjson(b"".join(stream), infer_schema_length=None)
         self.columns = [column for column, dtype in self._frame.schema.items() if not dtype.is_nested()]
         nested = [column for column, dtype in self._frame.schema.items() if dtype.is_nested()]
-        self.notes = [*stream.notes, *(f'Left out "{key}" in {name}, which holds lists or objects.' for key in nested)]
+        self._notes = stream.notes + [
+            Note(f'Left out "{key}" in {name}, which holds lists or objects.') for key in nested
+        ]
+        self.garbled = stream.garbled
 
-    def usual_mark(self, kind: str) -> str | None:
-        """JSON numbers have a decimal point."""
-        return "." if kind == "1.234" else None
-
-    def rows(self) -> None:
-        """The file is read whole."""
+    @property
+    def notes(self) -> list[Note]:
+        return self._notes
 
     def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         """The values as text."""

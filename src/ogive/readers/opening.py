@@ -20,7 +20,7 @@ from ogive.readers.delimited import TextFile
 from ogive.readers.formats import find_files, format_of, reading
 from ogive.readers.jsonlines import JsonLines
 from ogive.readers.memory import open_table
-from ogive.readers.options import Options, Tokens, checked_options
+from ogive.readers.options import Options, Rows, Tokens, checked_options
 from ogive.readers.origin import Origin
 from ogive.readers.parts import Scratch, StoredFile
 
@@ -35,6 +35,8 @@ def read(
     missing: Tokens | None = None,
     keep: Tokens | None = None,
     case: str | None = None,
+    header: Rows | None = None,
+    skip: Rows | None = None,
 ) -> Dataset:
     """Read a text, Excel, SPSS, Stata, SAS, Parquet, Arrow or JSON Lines file. The result's `notes` say how.
 
@@ -47,6 +49,8 @@ def read(
         missing: More text or codes that mean missing, for all columns or as `{"income": [-99]}`.
         keep: Text that is a value although it looks missing or stray, such as "NA"; also by column.
         case: "merge" or "keep" spellings that differ only in letter case.
+        header: The number of the row of column names, or a list of several rows to join. Rows count from 1.
+        skip: How many of the first rows to leave out, or a list of the numbers of the rows to leave out.
     """
     origin = open_data(
         path,
@@ -57,6 +61,8 @@ def read(
         missing=missing,
         keep=keep,
         case=case,
+        header=header,
+        skip=skip,
     )
     return origin.load().declaring(origin.options.missing or {}, origin.options.keep or {})
 
@@ -71,11 +77,13 @@ def open_data(
     missing: Tokens | None = None,
     keep: Tokens | None = None,
     case: str | None = None,
+    header: Rows | None = None,
+    skip: Rows | None = None,
 ) -> Origin:
     """Open a path, a glob, "-", a Dataset, a dict of columns, or a pandas, polars or Arrow table. See `read`."""
     if isinstance(data, Origin):
         return data
-    options = checked_options(sheet, separator, decimal, encoding, missing, keep, case)
+    options = checked_options(sheet, separator, decimal, encoding, missing, keep, case, header, skip)
     if isinstance(data, pl.LazyFrame):
         return LazyOrigin(data, options)
     if not isinstance(data, str | os.PathLike):
@@ -90,7 +98,7 @@ def open_data(
     inputs.protect(paths)
     if not paths[0].is_file():
         with reading(pattern, "data"):
-            return _open_stream(pattern, paths[0].open("rb"), options)
+            return _open_stream(paths[0].name, paths[0].open("rb"), options)
     return _open_files(paths[0].name if len(paths) == 1 else Path(pattern).name, paths, options)
 
 
@@ -105,8 +113,7 @@ def _open_stream(name: str, stream: AbstractContextManager[BinaryIO], options: O
 
 
 def _open_files(name: str, paths: Sequence[Path], options: Options, scratch: Scratch | None = None) -> Origin:
-    distinct = len({path.name for path in paths}) == len(paths)
-    names = [name] if len(paths) == 1 else [path.name if distinct else str(path) for path in paths]
+    names = [name] if len(paths) == 1 else _short_names(paths)
     format = format_of(paths[0], names[0])
     for path, each in zip(paths[1:], names[1:]):
         if (other := format_of(path, each)) != format:
@@ -124,3 +131,11 @@ def _open_files(name: str, paths: Sequence[Path], options: Options, scratch: Scr
     from ogive.readers.statistical import StatisticalOrigin
 
     return StatisticalOrigin(name, paths, names, format, options)
+
+
+def _short_names(paths: Sequence[Path]) -> list[str]:
+    """Names that tell the files apart. They go into notes, which are shared, so the folder above them is left out."""
+    if len({path.name for path in paths}) == len(paths):
+        return [path.name for path in paths]
+    folder = os.path.commonpath([path.absolute() for path in paths])
+    return [path.absolute().relative_to(folder).as_posix() for path in paths]

@@ -4,17 +4,22 @@ import codecs
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
 
 import polars as pl
 
 from ogive.errors import OgiveError
-from ogive.messages import choose, option
+from ogive.messages import choose, either, option
 from ogive.readers.dataset import unknown_column
+from ogive.readers.schemas import nameless
 
 Values = str | float | Iterable[str | float]
 Tokens = Values | Mapping[str, Values]
+Rows = int | Iterable[int]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+MOST_SKIPPED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class Options:
     missing: Mapping[str | None, Sequence[str]] | None = None
     keep: Mapping[str | None, Sequence[str]] | None = None
     case: str | None = None
+    # Numbers of the file's rows, from 1.
+    header: tuple[int, ...] | None = None
+    skip: frozenset[int] | None = None
 
     def missing_in(self, column: str) -> list[str]:
         """The tokens and codes that the user declared missing in a column."""
@@ -59,6 +67,8 @@ def checked_options(
     missing: Tokens | None,
     keep: Tokens | None,
     case: str | None,
+    header: Rows | None = None,
+    skip: Rows | None = None,
 ) -> Options:
     """The options in their standard form, or an error that says what each accepts."""
     if separator is not None:
@@ -75,7 +85,44 @@ def checked_options(
             codecs.lookup(encoding)
         except (LookupError, TypeError):
             raise OgiveError(f'{option("encoding", encoding)} is not known. Try "utf-8" or "cp1252".') from None
-    return Options(sheet, separator, decimal, encoding, _by_column(missing), _by_column(keep), case)
+    names, skipped = _row_numbers("header", header), _row_numbers("skip", skip)
+    if isinstance(skip, Integral):
+        skipped = _row_numbers("skip", range(1, int(skip) + 1))
+    if both := set(names) & set(skipped):
+        raise OgiveError(
+            f"Row {min(both)} is in both {option('header')} and {option('skip')}. Both count all the file's rows from "
+            f"1. {option('skip', 2)} leaves out the first two, and {skip_option([2], Options())} only the second."
+        )
+    return Options(
+        sheet=sheet,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        missing=_by_column(missing),
+        keep=_by_column(keep),
+        case=case,
+        header=tuple(names) or None,
+        skip=frozenset(skipped) or None,
+    )
+
+
+def _row_numbers(name: str, rows: Rows | None) -> list[int]:
+    if rows is None or (name == "skip" and isinstance(rows, Integral) and rows == 0):
+        return []
+    numbers = list(islice(rows, MOST_SKIPPED + 1)) if isinstance(rows, Iterable) else [rows]
+    if len(numbers) > MOST_SKIPPED:
+        raise OgiveError(f"{option(name)} takes at most {MOST_SKIPPED:,} rows. Choose cases with {option('where')}.")
+    if not all(isinstance(each, Integral) and not isinstance(each, bool) and each > 0 for each in numbers):
+        examples = f"{option(name, 1)} or {either(f'{name}=[1, 2]', f'--{name} 1,2')}"
+        raise OgiveError(f"{option(name)} takes row numbers that count from 1, as in {examples}.")
+    return sorted(set(map(int, numbers)))
+
+
+def skip_option(rows: Iterable[int], options: Options) -> str:
+    """The option that leaves out these rows as well, as the user would type it."""
+    numbers = sorted({*rows, *(options.skip or ())})
+    words = f"{numbers[0]}-{numbers[0]}" if len(numbers) == 1 else ",".join(map(str, numbers))
+    return either(option("skip", numbers), f"--skip {words}")
 
 
 def _by_column(tokens: Tokens | None) -> dict[str | None, list[str]] | None:
@@ -118,6 +165,7 @@ def span_token(low: float | str, high: float | str) -> str:
 
 def is_among(values: pl.Series, tokens: Sequence[str]) -> pl.Series:
     """Which values equal a token, as text or as a number: -99 matches -99.0, and so does "-99 thru -1"."""
+    values = nameless(values)
     spans = [span for token in tokens if (span := as_span(token)) is not None]
     if values.dtype.is_numeric():
         kind = pl.Float32 if values.dtype == pl.Float32 else pl.Float64

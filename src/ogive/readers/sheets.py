@@ -1,67 +1,72 @@
 """A sheet of an Excel or OpenDocument workbook, as a block of cells."""
 
-import re
-import zipfile
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-import fastexcel
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ogive.errors import DataError
-from ogive.messages import listing, option, quoted, suggestion
+from ogive.messages import listing, option, quoted, row_list, suggestion
 from ogive.readers import layout, spelling
+from ogive.readers.cells import CellTable
+from ogive.readers.dataset import Note
+from ogive.readers.foot import TAIL_ROWS, Body, find_foot
 from ogive.readers.formats import reading
 from ogive.readers.options import Options
+from ogive.readers.schemas import nameless
+from ogive.readers.workbooks import Workbook
 
-MOST_UNPACKED_BYTES = 4 << 30
-MOST_CELLS = 250_000_000
+_WIDE = 100
+_RECALCULATE = "Open the file in a spreadsheet program, have it recalculate everything, and save it."
 
 
-class Sheet:
-    """One sheet, with its title rows, empty rows and empty columns removed."""
-
-    separator = ","
+class Sheet(CellTable):
+    """One sheet, with its titles, foot, empty rows and empty columns removed."""
 
     def __init__(self, path: Path, name: str, options: Options) -> None:
-        options.allow("a workbook", "sheet", "decimal", "keep", "case")
+        options.allow("a workbook", "sheet", "decimal", "keep", "case", "header", "skip")
         self.name, self._decimal = name, options.decimal
-        self.notes: list[str] = []
-        with self._reading():
-            _check_size(path, name)
-            # Given bytes, the library tells the format from the content and not from the file's name.
-            self._book = fastexcel.read_excel(path.read_bytes())
-        text = self._choose(options.sheet)
-        head = [[(cell or "").strip() for cell in row] for row in text.head(layout.HEAD_ROWS).iter_rows()]
-        position = layout.find_header(head, name)
-        header, self._start = head[position], position + 1
-        filled = text.slice(self._start).select((pl.all().str.strip_chars() != "").fill_null(False))
-        self._kept = filled.select(pl.any_horizontal(pl.all())).to_series()
-        self._names = layout.column_names(header)
-        self.columns = [each for each, cell, has in zip(self._names, header, filled) if cell or has.any()]
-        self._text = self._table(text)
-        last_row = [cell or "" for row in self._text.tail(1).iter_rows() for cell in row]
-        self.notes += layout.header_notes(head[:position], header, name)
-        self.notes += layout.closing_notes(last_row, int((~self._kept).sum()), name)
+        self._notes: list[Note] = []
+        self._book = Workbook(path, name)
+        self._sheet, grid = self._choose(options.sheet)
+        self._outline = self._book.outline(self._sheet)
+        first_rows = grid.head(layout.head_length(options)).fill_null("").rows()
+        head = layout.find_head(first_rows, name, options)
+        self._notes += head.notes
+        # From here on, each column is known by its name, and each row by its position in the sheet.
+        self._places = dict(zip(head.names, grid.columns))
+        self._cases = self._find_cases(grid, head.rows, options)
+        self._sources = self._merged_rows(head.rows)
+        self.labels, self.faults = head.labels_by_name, self._formula_faults(head.rows, options)
+        self._text = self._table(grid)
+        self.columns = [
+            column
+            for column, title in zip(head.names, head.titles)
+            if title or (self._text[column].str.strip_chars() != "").any()
+        ]
+
+    @property
+    def notes(self) -> list[Note]:
+        return self._notes
 
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark of the numbers stored as text. Without any, 1.234 is an ordinary number."""
-        return "," if self._has_decimal_commas else "." if kind == "1.234" else None
-
-    def rows(self) -> None:
-        """A sheet is read whole."""
+        if kind == "1,2":
+            return None
+        return "," if self._has_decimal_commas else super().usual_mark(kind)
 
     def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         """The cells as text, in which numbers keep every digit."""
-        if self._text.height:
-            yield pl.DataFrame([self._cells(column) for column in columns])
+        if len(self._cases):
+            yield pl.DataFrame({column: self._cells(column) for column in columns})
 
     def verbatim(self, cells: pl.Series) -> pl.Series:
         """A column as numbers, dates or true/false values if the sheet stores all its cells so; otherwise as text."""
-        column = cells.name
+        column, cells = cells.name, nameless(cells)
         if self._stored_as_number[column].sum() == cells.count():
             return cells == "true" if cells.is_in(["true", "false"]).any() else self._numbers[column]
         if cells.str.contains(r"^\d{4}-\d\d-\d\d$").all():
@@ -83,84 +88,134 @@ class Sheet:
         return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}") if _all_midnight(text) else text
 
     @cached_property
-    def _numbers(self) -> pl.DataFrame:
-        return self._table(self._load("float"))
+    def _numbers(self) -> dict[str, pl.Series]:
+        return self._table(self._load(self._sheet, "float")[0])
 
     @cached_property
-    def _stored_as_number(self) -> pl.DataFrame:
+    def _stored_as_number(self) -> dict[str, pl.Series]:
         # The library converts number cells to true or false, and text cells to null.
-        return self._table(self._load("boolean")).select(pl.all().is_not_null())
+        return self._table(self._load(self._sheet, "boolean")[0].select(pl.all().is_not_null()))
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
         if self._decimal:
             return self._decimal == ","
-        with_comma = (cells.filter(cells.str.contains(",", literal=True)).head(200) for cells in self._text)
-        return any("," in spelling.marks_in(cells.to_list()) for cells in with_comma)
+        with_comma = pl.concat(
+            cells.filter(cells.str.contains(",", literal=True)).head(200) for cells in self._text.values()
+        )
+        return "," in spelling.marks_in(with_comma)
 
-    def _table(self, grid: pl.DataFrame) -> pl.DataFrame:
-        table = grid.slice(self._start).filter(self._kept)
-        table.columns = self._names
-        return table
+    def _find_cases(self, grid: pl.DataFrame, start: int, options: Options) -> NDArray[np.intp]:
+        """The positions of the rows between the header and the foot that are neither empty nor skipped."""
+        is_filled = grid.select(pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)).to_series().to_numpy()
+        skipped = np.array(sorted(options.skip or ()), int) - 1
+        if len(skipped) and skipped[-1] >= max(grid.height, self._outline.rows):
+            raise layout.no_such_row(skipped[-1] + 1, grid.height, self.name)
+        below = np.setdiff1d(np.arange(start, grid.height), skipped, assume_unique=True)
+        # One empty row stands for each gap, however long.
+        rows = below[is_filled[below] | is_filled[below - 1]]
+        body = Body(
+            source=self.name,
+            width=grid.width,
+            decimal=options.decimal or ".",
+            first=[cell or "" for row in grid[rows[is_filled[rows]][:1]].rows() for cell in row],
+            tail=grid[rows[-TAIL_ROWS:]].fill_null("").rows(),
+            above=lambda width: [grid[:, :width][rows[:-TAIL_ROWS]]],
+            row_number=lambda position: int(rows[position]) + 1,
+        )
+        foot = find_foot(body, options)
+        if foot.rows:
+            below = below[below < rows[-foot.rows]]
+        cases = below[is_filled[below]]
+        self._notes += [*layout.empty_rows_notes(len(below) - len(cases), self.name), *foot.notes]
+        return cases
 
-    def _load(self, dtype: Literal["string", "float", "boolean"]) -> pl.DataFrame:
-        with self._reading():
-            return self._book.load_sheet(self._sheet, header_row=None, dtypes=dtype).to_polars()
+    def _merged_rows(self, start: int) -> dict[str, NDArray[np.intp]]:
+        """For each column with merged cells among the cases, the row that holds each case's value."""
+        columns = {int(place): column for column, place in self._places.items()}
+        sources: dict[str, NDArray[np.intp]] = {}
+        for merge in self._outline.merges:
+            first, end = np.searchsorted(self._cases, [merge.top + 1, merge.bottom + 1])
+            if merge.top >= start and merge.column in columns and first < end:
+                if (column := columns[merge.column]) not in sources:
+                    sources[column] = self._cases.copy()
+                    self._notes.append(Note(f"Each merged cell of {quoted(column)} was read for all its rows.", column))
+                sources[column][first:end] = merge.top
+        return sources
 
-    def _choose(self, sheet: str | int | None) -> pl.DataFrame:
-        """The text of the sheet asked for, or else of the first visible one that holds a table."""
+    def _formula_faults(self, start: int, options: Options) -> dict[str, str]:
+        faults = {}
+        for column, place in self._places.items():
+            rows = np.array(self._outline.unsaved.get(int(place), ()), int)
+            among_cases = (rows >= start) & (rows <= self._cases.max(initial=-1) if len(self._cases) else True)
+            if numbers := [row + 1 for row in rows[among_cases].tolist() if row + 1 not in (options.skip or ())]:
+                faults[column] = (
+                    f"Column {quoted(column)} in {self.name} has formulas without saved results, in "
+                    f"{row_list(numbers)} of the sheet. {_RECALCULATE}"
+                )
+        if faults and not len(self._cases):
+            raise DataError(f"{self.name} has formulas without saved results. {_RECALCULATE}")
+        return faults
+
+    def _table(self, grid: pl.DataFrame) -> dict[str, pl.Series]:
+        cases = self._cases
+        is_one_run = len(cases) and cases[-1] - cases[0] + 1 == len(cases)
+        table = grid.slice(cases[0], len(cases)) if is_one_run else grid[cases]
+        return {
+            column: grid[place].gather(self._sources[column]) if column in self._sources else table[place]
+            for column, place in self._places.items()
+        }
+
+    def _load(self, sheet: str, dtype: Literal["string", "float", "boolean"]) -> tuple[pl.DataFrame, bool]:
+        """The cells, in columns named by their positions in the sheet, and whether the sheet is visible."""
+        loaded = self._book.load(sheet, dtype)
+        with reading(self.name, "workbook"):
+            grid = loaded.to_polars()
+        grid.columns = [str(column.absolute_index) for column in loaded.selected_columns]
+        return grid, loaded.visible == "visible"
+
+    def _load_text(self, sheet: str) -> tuple[pl.DataFrame, bool]:
+        """The text of a sheet, without stand-ins for the results of formulas, or the empty columns before far cells."""
+        grid, is_visible = self._load(sheet, "string")
+        for column, rows in self._book.outline(sheet).unsaved.items():
+            if str(column) in grid.schema:
+                grid = grid.with_columns(grid[str(column)].scatter([row for row in rows if row < grid.height], None))
+        if grid.width > _WIDE:
+            grid = pl.DataFrame([cells for at, cells in enumerate(grid) if at < _WIDE or cells.count()])
+        return grid, is_visible
+
+    def _choose(self, sheet: str | int | None) -> tuple[str, pl.DataFrame]:
+        """The name and text of the sheet asked for, or else of the first visible one that holds a table."""
         names = self._book.sheet_names
         if sheet is not None:
             known = {str(number): each for number, each in enumerate(names, 1)} | {each: each for each in names}
             if str(sheet) not in known:
                 hint = f"Sheets count from 1 to {len(names)}." if isinstance(sheet, int) else suggestion(sheet, names)
                 raise DataError(f"No sheet {quoted(sheet)} in {self.name}. {hint}")
-            self._sheet = known[str(sheet)]
-            return self._load("string")
+            return known[str(sheet)], self._load_text(known[str(sheet)])[0]
         found: list[tuple[str, pl.DataFrame]] = []
         for each in names:
-            with self._reading():
-                loaded = self._book.load_sheet(each, header_row=None, dtypes="string")
-                if loaded.visible == "visible" and loaded.height:
-                    found.append((each, loaded.to_polars()))
-            if found and min(found[-1][1].shape) > 1:
-                break
+            grid, is_visible = self._load_text(each)
+            if is_visible and grid.height:
+                found.append((each, grid))
+                if _holds_table(grid):
+                    break
         if not found:
             raise DataError(f"{self.name} is empty: no visible sheet has any cells. Save or copy it again.")
-        self._sheet, text = max(found, key=lambda item: (min(item[1].shape) > 1, item[1].height))
-        if others := [each for each in names if each != self._sheet]:
-            self.notes.append(
-                f"Read the sheet {quoted(self._sheet)} of {self.name}, which also has {listing(map(quoted, others))}. "
-                f"Choose another with {option('sheet', others[0])}."
+        chosen, grid = max(found, key=lambda item: (_holds_table(item[1]), item[1].height))
+        if others := [each for each in names if each != chosen]:
+            self._notes.append(
+                Note(
+                    f"Read the sheet {quoted(chosen)} of {self.name}, which also has {listing(map(quoted, others))}. "
+                    f"Choose another with {option('sheet', others[0])}."
+                )
             )
-        return text
+        return chosen, grid
 
-    def _reading(self) -> AbstractContextManager[None]:
-        return reading(self.name, "workbook", fastexcel.FastExcelError, zipfile.BadZipFile)
+
+def _holds_table(grid: pl.DataFrame) -> bool:
+    return grid.width > 1 and any(cells.count() > 1 for cells in grid)
 
 
 def _all_midnight(text: pl.Series) -> bool:
     return text.str.ends_with(" 00:00:00").any() and not text.str.contains(r"^[\d-]{10} .*[1-9]").any()
-
-
-def _check_size(path: Path, name: str) -> None:
-    """Refuse what the library would try to hold whole: it sets aside room for every cell of a sheet's range."""
-    if not zipfile.is_zipfile(path):
-        if "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
-            raise DataError(f"{name} is protected by a password. Save a copy without one.")
-        return
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
-            raise DataError(f"{name} is a zip archive or a document, not a workbook. Unpack the data file first.")
-        if sum(member.file_size for member in members) > MOST_UNPACKED_BYTES:
-            raise DataError(f"{name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
-        for member in (member for member in members if member.filename.startswith("xl/worksheets/sheet")):
-            with archive.open(member) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1])) if corner else 0
-            if corner and width * int(corner[2]) > MOST_CELLS:
-                raise DataError(
-                    f"A sheet of {name} reaches cell {(corner[1] + corner[2]).decode()}, and the limit is "
-                    f"{MOST_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
-                )

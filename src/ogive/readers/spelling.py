@@ -6,12 +6,29 @@ from collections.abc import Iterable
 
 import polars as pl
 
+# A formula's error is an empty cell in a sheet, so its text in the sheet's export is one too, in any language.
+_ERRORS = (
+    "#N/A #NULL! #DIV/0! #VALUE! #REF! #NAME? #NUM! #SPILL! #CALC! #GETTING_DATA #ERROR! Err:502 Err:503 Err:504 "
+    "#NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #NUL! #N/D #¡DIV/0! #¡VALOR! #¡REF! #¿NOMBRE? #¡NUM! #VALOR! "
+    "#NOME? #NÚM! #VALORE! #RIF! #N/B #DEEL/0! #WAARDE! #VERW! #NAAM? #GETAL!"
+)
 MISSING_TEXT = frozenset(
-    ["", ".", "NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NULL", "null", "Null", "#N/A", "#NULL!", "<NA>"]
+    ["", ".", "NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NULL", "null", "Null", "<NA>", *_ERRORS.split()]
 )
 SPACES = " \t\r\n\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _LOOKALIKES = dict(zip("０１２３４５６７８９．，％＋－−–\xa0\u2009\u202f", "0123456789.,%+---   ", strict=True))
+_TRANSLATION = str.maketrans(_LOOKALIKES)
 UNIT = "[$€£¥₹%]"
+_CURRENCY = "[$€£¥₹]"
+# The steps from an amount as accountants write it to a bare number. Each serves both polars and `re`.
+_UNDRESSING = (
+    (f"^{_CURRENCY} *-$|^- *{_CURRENCY}$", "0"),
+    (f"^({UNIT}?) *\\( *([^()]*[^() ]) *\\) *({UNIT}?)$", "-${1}${2}${3}"),
+    (f"^([+-]?){UNIT} *| *{UNIT}$", "${1}"),
+    # Without decimals, 65- is more likely a group.
+    ("^([0-9., ]+[.,][0-9]{2})-$", "-${1}"),
+)
+_PYTHON_UNDRESSING = [(re.compile(pattern), re.sub(r"\$\{(.)\}", r"\\g<\1>", to)) for pattern, to in _UNDRESSING]
 
 
 def _number(decimal: str, thousands: str) -> str:
@@ -22,6 +39,9 @@ def _number(decimal: str, thousands: str) -> str:
 
 # Each pattern serves both polars and `re`. A value such as 1,234 matches both marks, and means two numbers.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
+# The codes of the boxes ticked for a question with several answers.
+TICKS = "[1-9][0-9]?(,[1-9][0-9]?)+"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\\.?"
 _DAY = "[0-3]?[0-9]"
 _YEAR = "([12][0-9])?[0-9]{2}"
@@ -63,16 +83,23 @@ def word_key(word: str) -> str:
     return key.removesuffix(".") if key[:-1].isalpha() else key
 
 
-def bare_number(text: pl.Expr) -> pl.Expr:
-    """Text with ordinary digits, spaces and minus sign, and without a currency or percent sign."""
+def is_dressed(cells: pl.Series) -> bool:
+    """Whether any cell has a sign, brackets or a closing minus. Most columns do not, and are spared the steps."""
+    return cells.str.contains(f"{UNIT}|[％(]|[-－−–]$").any()
+
+
+def bare_number(text: pl.Expr, dressed: bool = True) -> pl.Expr:
+    """Text with ordinary digits, spaces and minus sign, and without brackets or a currency or percent sign."""
     plain = text.str.replace_many(_LOOKALIKES)
-    return plain.str.replace(f"^([+-]?){UNIT} ?| ?{UNIT}$", "${1}")
+    for pattern, replacement in _UNDRESSING if dressed else ():
+        plain = plain.str.replace(pattern, replacement)
+    return plain
 
 
-def kind_of(text: pl.Expr) -> pl.Expr:
+def kind_of(text: pl.Expr, dressed: bool = True) -> pl.Expr:
     """What tidy text spells: a "whole" number, one that needs the decimal mark "." or ",", one that reads
     differently under each ("1.234" or "1,234"), a "date", or a "word"."""
-    number = bare_number(text)
+    number = bare_number(text, dressed)
     point, comma = (number.str.contains(pattern) for pattern in NUMBER.values())
     with_comma = pl.when(number.str.contains(",", literal=True)).then(pl.lit("1,234"))
     either = with_comma.when(number.str.contains(".", literal=True)).then(pl.lit("1.234")).otherwise(pl.lit("whole"))
@@ -83,20 +110,56 @@ def kind_of(text: pl.Expr) -> pl.Expr:
 def standard_number(cells: pl.Series, decimal: str) -> pl.Series:
     """Numbers written with this decimal mark, respelled as polars reads them."""
     thousands = "[, '’]" if decimal == "." else "[. '’]"
-    number = bare_number(pl.first()).str.replace_all(thousands, "").str.replace(",", ".", literal=True)
-    return cells.to_frame().select(number).to_series()
+    number = bare_number(pl.first(), is_dressed(cells)).str.replace_all(thousands, "")
+    return cells.to_frame().select(number.str.replace(",", ".", literal=True)).to_series()
+
+
+def either_number(cells: pl.Series, decimal: str) -> pl.Series:
+    """The cells that are numbers under this decimal mark or, failing that, the other. The rest are null."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if decimal != "." or numbers.count() < cells.count():
+        bare = tidy(cells).to_frame().select(bare_number(pl.first(), is_dressed(cells))).to_series()
+        for mark in sorted(NUMBER, key=lambda mark: mark == decimal):
+            if (fits := bare.str.contains(NUMBER[mark])).any():
+                numbers = standard_number(bare, mark).cast(pl.Float64, strict=False).zip_with(fits, numbers)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def spelled_number(cell: str, decimal: str) -> str | None:
+    """One cell as `either_number` reads it, spelled for `float`."""
+    if cell.isascii() and cell.isdigit():
+        return cell
+    cell = _bare(cell)
+    for mark in (decimal, "," if decimal == "." else "."):
+        if _NUMBER[mark].match(cell):
+            return re.sub("[, '’]" if mark == "." else "[. '’]", "", cell).replace(",", ".")
+    return None
+
+
+def _bare(cell: str) -> str:
+    if cell[:1].isalpha() or (cell.isascii() and cell[:1].isdigit() and cell[-1].isdigit()):
+        return cell
+    cell = cell.translate(_TRANSLATION)
+    for pattern, replacement in _PYTHON_UNDRESSING:
+        cell = pattern.sub(replacement, cell)
+    return cell
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return any(re.match(pattern, cell) for pattern in NUMBER.values())
+    return any(pattern.match(cell) for pattern in _NUMBER.values())
+
+
+def is_quantity(cell: str) -> bool:
+    """Whether a cell is a number, an amount, a date or a time."""
+    return is_number(_bare(cell)) or (any(map(str.isdigit, cell[:40])) and bool(re.match(DATE, cell)))
 
 
 def marks_in(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell proves, by being a number under that mark alone."""
     marks = set()
     for cell in (cell for cell in cells if "." in cell or "," in cell):
-        fitting = [mark for mark, pattern in NUMBER.items() if re.match(pattern, cell.strip())]
+        fitting = [mark for mark, pattern in _NUMBER.items() if pattern.match(_bare(cell.strip()))]
         if len(fitting) == 1:
             marks.add(fitting[0])
     return marks

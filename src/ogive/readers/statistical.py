@@ -1,20 +1,25 @@
 """SPSS, Stata and SAS files, with their labels and declared missing values."""
 
 import math
+import re
 import struct
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
 import pyreadstat
 
 from ogive.errors import DataError
-from ogive.messages import option, quoted
+from ogive.messages import option, quoted, row_list
+from ogive.readers.calendars import calendar_of
 from ogive.readers.dataset import Dataset, Metadata, Note
+from ogive.readers.decoding import UNREADABLE, garbled_fault
 from ogive.readers.formats import reading
 from ogive.readers.missing import MissingCounts
-from ogive.readers.options import Options, span_token
+from ogive.readers.options import Options, is_among, span_token
 from ogive.readers.origin import Origin, shared_columns
 from ogive.readers.parts import conformed
 from ogive.readers.schemas import common_schema
@@ -42,13 +47,20 @@ class StatisticalOrigin(Origin):
 
     def _read(self, path: Path, name: str, **arguments: Any) -> tuple[Any, Any]:
         read, fixed = _READERS[self._format]
-        if self.options.encoding:
-            arguments["encoding"] = self.options.encoding
+        read = partial(read, path, output_format="dict", disable_datetime_conversion=True, **fixed)
         # The format is made of 80-byte records and gives no row count, so this is the only sign of a cut.
         if self._format == "SAS transport" and path.stat().st_size % 80:
             raise DataError(f"{name} was cut short. Save or copy it again.")
         with reading(name, self._format, *_FAILURES):
-            return read(path, output_format="dict", **fixed, **arguments)
+            try:
+                return read(**arguments, **({"encoding": self.options.encoding} if self.options.encoding else {}))
+            except (pyreadstat.ReadstatError, UnicodeError) as error:
+                if self._format == "SPSS portable" or not re.search("encoding|decode", str(error)):
+                    raise
+            # The library gives up at one bad byte anywhere. Latin-1 hands over the bytes as they are.
+            values, header = read(metadataonly=arguments.get("metadataonly", False), encoding="latin1")
+            encoding = self.options.encoding or "utf-8"
+            return _decoded(values, encoding), SimpleNamespace(**_decoded(vars(header), encoding))
 
     def _load(self, columns: list[str], verbatim: bool) -> Dataset:
         missing = MissingCounts(self.options)
@@ -63,6 +75,7 @@ class StatisticalOrigin(Origin):
         if not verbatim:
             frame = missing.blank_declared(frame)
         value_labels, faults = self._value_labels(frame)
+        frame = pl.DataFrame([self._finished(values, faults, verbatim) for values in frame])
         labels = self._headers[0].column_names_to_labels
         metadata = Metadata(
             self.name,
@@ -75,6 +88,30 @@ class StatisticalOrigin(Origin):
             notes=self._weight_notes(),
         )
         return Dataset(frame, missing.added_to(metadata))
+
+    def _finished(self, values: pl.Series, faults: dict[str, str], verbatim: bool) -> pl.Series:
+        """A column with its dates converted, which must follow the missing codes. Its fault is added to the others."""
+        title, header = f"Column {quoted(values.name)} in {self.name}", self._headers[0]
+        if values.dtype == pl.String:
+            if (garbled := values.str.contains(UNREADABLE, literal=True)).any():
+                faults[values.name] = garbled_fault(title, _rows(garbled))
+            return values
+        calendar = calendar_of(self._format, header.original_variable_types.get(values.name))
+        if calendar is None or not values.dtype.is_numeric():
+            return values
+        odd = calendar.is_impossible(values) | is_among(values, self._declared_missing(values.name))
+        if not odd.any():
+            return calendar.converted(values)
+        if verbatim:
+            dates = calendar.converted(values.set(odd, None))
+            text = dates.dt.to_string("polars" if dates.dtype == pl.Duration else "iso")
+            return values.cast(pl.String).str.strip_suffix(".0").zip_with(odd, text)
+        codes = [span_token(code, code) for code in values.filter(odd).unique().sort().head(8)]
+        faults[values.name] = (
+            f"{title} holds dates or times, but {codes[0]} in {_rows(odd)} is none. Correct those cells, or read "
+            f"them as missing with {option('missing', {values.name: codes})}."
+        )
+        return values
 
     def _declared_missing(self, column: str) -> list[str]:
         spans = (span for header in self._headers for span in header.missing_ranges.get(column, []))
@@ -126,6 +163,19 @@ def _column(name: str, cells: list[Any], header: Any, missing: MissingCounts, ve
     if values.dtype == pl.String:
         values = missing.blank(values, values == "")
     return values
+
+
+def _decoded(item: Any, encoding: str) -> Any:
+    """Text that was read as Latin-1, however deep in lists and mappings, in its own encoding."""
+    if isinstance(item, str):
+        return item.encode("latin1").decode(encoding, errors="replace")
+    if isinstance(item, dict):
+        return {_decoded(key, encoding): _decoded(value, encoding) for key, value in item.items()}
+    return [_decoded(each, encoding) for each in item] if isinstance(item, list) else item
+
+
+def _rows(marked: pl.Series) -> str:
+    return row_list((marked.arg_true() + 1).to_list())
 
 
 def _covered(values: pl.Series, labels: Mapping[float | str, str]) -> bool:

@@ -35,6 +35,8 @@ class Survey:
         self.untidy = self.respelled = self.long = False
         # Whether some number without a decimal mark, such as 1e-05, may still have a fraction.
         self.exponent = False
+        # Numbers in brackets, which are negative amounts or else codes such as (1).
+        self.bracketed = 0
 
     def add(self, cells: pl.Series) -> None:
         """Count a block of the column: text, or numbers that were plain."""
@@ -89,7 +91,8 @@ class Survey:
         text = spelling.tidy(tally["cell"])
         self.untidy |= not text.equals(tally["cell"])
         kind = pl.when(pl.col("cell").is_in(list(self.tokens))).then(pl.lit("missing"))
-        tally = tally.with_columns(text).with_columns(kind=kind.otherwise(spelling.kind_of(pl.col("cell"))))
+        kind = kind.otherwise(spelling.kind_of(pl.col("cell"), spelling.is_dressed(text)))
+        tally = tally.with_columns(text).with_columns(kind=kind)
         for (name,), group in tally.partition_by("kind", as_dict=True).items():
             cells, counts = group["cell"], group["count"]
             if name == "date":
@@ -109,7 +112,9 @@ class Survey:
         self._add_distinct(cells)
         self.long |= kind == "whole" and cells.str.contains("([0-9][^0-9]?){19}").any()
         self.exponent |= cells.str.contains("[eE]").any()
-        units = tally.group_by(cells.str.extract(f"({spelling.UNIT})")).agg(pl.col("count").sum()).drop_nulls()
+        self.bracketed += int(tally["count"].filter(cells.str.ends_with(")")).sum())
+        unit = cells.str.extract(f"({spelling.UNIT}|％)").replace("％", "%")
+        units = tally.group_by(unit).agg(pl.col("count").sum()).drop_nulls()
         self.units.update(dict(units.iter_rows()))
 
     def count(self, kinds: Sequence[str] = ("whole", ".", ",", "1.234", "1,234")) -> int:

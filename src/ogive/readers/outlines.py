@@ -1,0 +1,278 @@
+"""What the workbook library does not tell: how far each sheet reaches, its merged cells, and formulas without results.
+
+The library sets aside room for every cell up to the last, and ends the process if there is none. So the reach of a
+sheet has to be known before the library loads it. No values are read here.
+"""
+
+import io
+import posixpath
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+_PIECE_BYTES = 1 << 22
+# Walking through a binary sheet takes time, so one that declares fewer cells than this is taken at its word.
+_TRUSTED_CELLS = 5_000_000
+
+
+class Merge(NamedTuple):
+    """Cells of one column that show as one, by positions from 0."""
+
+    column: int
+    top: int
+    bottom: int
+
+
+@dataclass
+class Outline:
+    """The shape of one sheet. Cells that have only a format do not count."""
+
+    rows: int = 0
+    columns: int = 0
+    # The cells up to the last filled one of each row.
+    used: int = 0
+    merges: list[Merge] = field(default_factory=list)
+    # By column, the rows of the formulas that have no saved result.
+    unsaved: dict[int, list[int]] = field(default_factory=dict)
+
+    def add(self, row: int, width: int, repeats: int = 1) -> None:
+        """Note a row, by its position, and the number of its cells up to the last filled one."""
+        self.rows, self.columns = max(self.rows, row + repeats), max(self.columns, width)
+        self.used += width * repeats
+
+    def merge(self, top: int, bottom: int, column: int) -> None:
+        if bottom > top:
+            self.merges.append(Merge(column, top, bottom))
+
+    @property
+    def corner(self) -> str:
+        """The name of the last cell of the range, such as XFD1048576."""
+        letters, rest = "", self.columns
+        while rest:
+            rest, letter = divmod(rest - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        return f"{letters}{self.rows}"
+
+
+def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    """A sheet's XML in pieces that end with a row."""
+    rest = b""
+    with archive.open(member) as file:
+        while piece := file.read(max(_PIECE_BYTES, len(rest))):
+            whole, end, rest = (rest + piece).rpartition(b"row>")
+            yield whole + end
+    yield rest
+
+
+def _attribute(element: ElementTree.Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
+
+
+def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
+    """The members that a part of an Office package refers to, by the identifier and by the kind of each link."""
+    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+    folder, name = posixpath.split(part.replace("\\", "/"))
+    links = {}
+    for link in ElementTree.fromstring(archive.read(members[posixpath.join(folder, "_rels", f"{name}.rels").lower()])):
+        target = posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/").lower()
+        if member := members.get(target) or members.get(f"xl/{target}"):
+            links[link.get("Id", "")] = links[posixpath.basename(link.get("Type", ""))] = member
+    return links
+
+
+def office_outline(archive: zipfile.ZipFile, sheet: str) -> Outline:
+    """The outline of a sheet of an .xlsx or .xlsb file."""
+    part = _linked(archive, "")["officeDocument"]
+    book, members = archive.read(part), _linked(archive, part)
+    if part.endswith(".bin"):
+        return _xlsb_outline(archive.read(members[_xlsb_links(book)[sheet]]))
+    links = {each.get("name"): _attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")}
+    is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
+    return _xlsx_outline(_pieces(archive, members[links[sheet]]), is_uncalculated)
+
+
+_PLACE = re.compile(rb' r="([A-Z]*)([0-9]+)"')
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"')
+# From the end of a formula to the end of its cell, if there is no result or one of 0.
+_NO_RESULT = re.compile(rb"(?:f>|/>)\s*(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v>(0?)</(?:\w+:)?v>)?\s*</(?:\w+:)?c>")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+
+
+@cache
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> Outline:
+    outline = Outline()
+    zeros: list[tuple[int, int]] = []
+    has_results = False
+    for piece in pieces:
+        for row in piece.split(b"row>")[:-1]:
+            # The cells of a row are in order, so the last value or inline text is in the last filled one.
+            last = row.rfind(b"v>")
+            last = max(last, row.rfind(b"is>", max(last, 0)))
+            if last > 0 and (place := _PLACE.match(row, row.rfind(b' r="', 0, last))):
+                outline.add(int(place[2]) - 1, _column_number(place[1]) or row.count(b"c>"))
+        if not piece.endswith(b"row>"):
+            for letters, top, bottom in _MERGE.findall(piece):
+                outline.merge(int(top) - 1, int(bottom) - 1, _column_number(letters) - 1)
+        for formula in _FORMULA.finditer(piece) if b"f>" in piece else ():
+            start, end = piece.rfind(b' r="', 0, formula.start()), piece.find(b"c>", formula.end()) + 2
+            result = _NO_RESULT.search(piece, formula.end(), end)
+            if not result or not (place := _PLACE.match(piece, start)):
+                has_results = True
+            elif result[1]:
+                zeros.append((_column_number(place[1]) - 1, int(place[2]) - 1))
+            elif b't="str"' not in piece[start : formula.start()]:
+                outline.unsaved.setdefault(_column_number(place[1]) - 1, []).append(int(place[2]) - 1)
+    # Some programs write 0 for every result, and ask the spreadsheet to calculate on opening.
+    for column, number in zeros if is_uncalculated and not has_results else ():
+        outline.unsaved.setdefault(column, []).append(number)
+    return outline
+
+
+def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each record's type and content. The type and the size are written seven bits to a byte."""
+    at = 0
+    while at < len(data):
+        fields = []
+        for _ in range(2):
+            value = shift = 0
+            while data[at] > 127:
+                value, shift, at = value | (data[at] & 127) << shift, shift + 7, at + 1
+            fields.append(value | data[at] << shift)
+            at += 1
+        kind, size = fields
+        yield kind, data[at : at + size]
+        at += size
+
+
+_XLSB_ROW, _XLSB_VALUES, _XLSB_DIMENSIONS, _XLSB_SHEET = 0, range(2, 12), 148, 156
+_XLSB_MERGES = re.compile(rb"\xb1\x01\x04.{4}((?:\xb0\x01\x10.{16})+)\xb2\x01\x00", re.DOTALL)
+
+
+def _xlsb_links(book: bytes) -> dict[str, str]:
+    links = {}
+    for kind, content in _xlsb_records(book):
+        if kind == _XLSB_SHEET:
+            end = 12 + 2 * int.from_bytes(content[8:12], "little")
+            links[content[end + 4 :].decode("utf-16-le")] = content[12:end].decode("utf-16-le")
+    return links
+
+
+def _xlsb_outline(data: bytes) -> Outline:
+    outline = Outline()
+    widths: dict[int, int] = {}
+    row = 0
+    for kind, content in _xlsb_records(data):
+        if kind == _XLSB_ROW:
+            row = int.from_bytes(content[:4], "little")
+        elif kind in _XLSB_VALUES:
+            widths[row] = max(widths.get(row, 0), int.from_bytes(content[:4], "little") + 1)
+        elif kind == _XLSB_DIMENSIONS and len(data) > _PIECE_BYTES // 16:
+            _, bottom, _, right = struct.unpack("<4I", content)
+            if bottom and (bottom + 1) * (right + 1) < _TRUSTED_CELLS:
+                outline.add(0, right + 1, bottom + 1)
+                break
+    for row, width in widths.items():
+        outline.add(row, width)
+    for merges in _XLSB_MERGES.findall(data):
+        for top, bottom, column in struct.iter_unpack("<3x3I4x", merges):
+            outline.merge(top, bottom, column)
+    return outline
+
+
+_REPEATED_CELLS = re.compile(rb'columns-repeated="([0-9]+)"')
+_ODS_ROW = re.compile(rb"<table:table-row(?=[ />])([^>]*)|<table:table[ >]")
+_ODS_MERGE = re.compile(rb'rows-spanned="([0-9]+)"')
+_ODS_UNSAVED = re.compile(rb"<table:table-cell (?![^>]*value=)[^>]*:formula=[^>]*(?:/>|></table:table-cell>)")
+
+
+def ods_outlines(archive: zipfile.ZipFile) -> list[Outline]:
+    """The outlines of all the sheets of an OpenDocument file, in which a row or a cell may stand for many."""
+    outlines = [Outline()]
+    row = 0
+    for piece in _pieces(archive, "content.xml"):
+        parts = _ODS_ROW.split(piece)
+        has_formulas = b":formula=" in piece
+        for attributes, cells in zip(parts[1::2], parts[2::2]):
+            if attributes is None:
+                outlines.append(Outline())
+                row = 0
+                continue
+            outline = outlines[-1]
+            repeats = int(found[1]) if (found := re.search(rb'rows-repeated="([0-9]+)"', attributes)) else 1
+            last = max(cells.rfind(b"value"), cells.rfind(b":formula=") if has_formulas else -1)
+            if last >= 0:
+                outline.add(row, _ods_cells(cells[: cells.find(b">", last)]), repeats)
+            for merge in _ODS_MERGE.finditer(cells):
+                outline.merge(row, row + int(merge[1]) - 1, _ods_cells(cells[: merge.start()]) - 1)
+            for formula in _ODS_UNSAVED.finditer(cells) if has_formulas else ():
+                outline.unsaved.setdefault(_ods_cells(cells[: formula.start()]), []).append(row)
+            row += repeats
+    return outlines[1:]
+
+
+def _ods_cells(xml: bytes) -> int:
+    written = xml.count(b"<table:table-cell") + xml.count(b"<table:covered-table-cell")
+    return written + sum(int(repeats) - 1 for repeats in _REPEATED_CELLS.findall(xml))
+
+
+_XLS_END, _XLS_CODE_PAGE, _XLS_SHEET, _XLS_MERGES, _XLS_START = 0x0A, 0x42, 0x85, 0xE5, 0x809
+_XLS_NUMBERS = 0xBD
+_XLS_VALUES = frozenset({0x06, _XLS_NUMBERS, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E})
+_EXCEL_97, _UTF_16 = b"\x00\x06", (1200).to_bytes(2, "little")
+
+
+def _xls_records(stream: bytes, at: int) -> Iterator[tuple[int, int, int]]:
+    """The type, start and size of each record, to the end of the part that starts here. A part may hold charts."""
+    depth = 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<2H", stream, at)
+        yield kind, at + 4, size
+        at += 4 + size
+        if kind == _XLS_START:
+            depth += 1
+        elif kind == _XLS_END and (depth := depth - 1) <= 0:
+            return
+
+
+def xls_outlines(data: bytes) -> tuple[bytes, list[Outline]]:
+    """An .xls file as the library needs it, and the outlines of all its sheets.
+
+    Since Excel 97 text is UTF-16, whatever code page the file names. The library goes by the name, so that is set.
+    """
+    import olefile
+
+    file = io.BytesIO(data)
+    with olefile.OleFileIO(file, write_mode=True) as container:
+        name = next(filter(container.exists, ("Workbook", "Book")), None)
+        stream = container.openstream(name).read() if name else b""
+        outlines = []
+        for kind, at, _ in _xls_records(stream, 0):
+            if kind == _XLS_CODE_PAGE and stream[4:6] == _EXCEL_97 and stream[at : at + 2] != _UTF_16:
+                container.write_stream(name, stream[:at] + _UTF_16 + stream[at + 2 :])
+            elif kind == _XLS_SHEET:
+                outlines.append(_xls_outline(stream, int.from_bytes(stream[at : at + 4], "little")))
+        return file.getvalue(), outlines
+
+
+def _xls_outline(stream: bytes, start: int) -> Outline:
+    outline = Outline()
+    widths: dict[int, int] = {}
+    for kind, at, size in _xls_records(stream, start):
+        if kind in _XLS_VALUES:
+            row, column = struct.unpack_from("<2H", stream, at)
+            widths[row] = column + ((size - 6) // 6 if kind == _XLS_NUMBERS else 1)
+        elif kind == _XLS_MERGES:
+            for top, bottom, column in struct.iter_unpack("<3H2x", stream[at + 2 : at + size]):
+                outline.merge(top, bottom, column)
+    for row, width in widths.items():
+        outline.add(row, width)
+    return outline

@@ -1,0 +1,152 @@
+"""Whether a row's numbers sum or average those of the rows above it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import polars as pl
+
+_TOTAL = (
+    "(grand |sub-? ?)?(total(s|e|es|en)?|totaal|totalt|sums?|summe|summa|suma|soma|somme|gesamt(summe|ergebnis)?"
+    "|insgesamt|razem|celkem|yhteensä|i alt|toplam|итого|всего|合计|总计|合計|총계|합계|overall|all)"
+)
+_MEAN = "means?|averages?|avg|mittelwert|durchschnitt|moyenne|media|média|promedio|gemiddelde|среднее|平均"
+# No case is called one of these.
+_ONLY_SUMMARY = r"median|(std?|standard)\.? ?(dev|deviation|error)|variance|grand total|sub-? ?total"
+_OTHER = "s[de]|sem|min(imum)?|max(imum)?|range|mode|n|count|percent(age)?|proportion"
+# The pattern serves both polars and `re`. Excel writes its subtotals as "North Total".
+TOTAL = rf"(?i)^\W*({_TOTAL}\b|.* total$)"
+LABEL = re.compile(rf"{TOTAL}|\W*({_MEAN}|{_ONLY_SUMMARY})\b|\W*({_OTHER})\W*$|%$")
+# Below this many rows, numbers agree by chance: 1 + 2 = 3.
+_FEW_ROWS, _ENOUGH_ROWS = 3, 5
+
+
+class Verdict(Enum):
+    """What a row is."""
+
+    CASE = auto()
+    SUMMARY = auto()
+    DOUBTFUL = auto()
+
+
+@dataclass(frozen=True)
+class Number:
+    """A cell's value, and how many decimals it shows."""
+
+    value: float
+    decimals: int
+
+    @classmethod
+    def of(cls, text: str) -> "Number":
+        return cls(float(text), len(text.partition(".")[2]))
+
+    def is_rounded(self, exact: float, terms: int = 1) -> bool:
+        """Whether it is this value as shown. Each term of a sum may have been rounded too, when it was exported."""
+        slack = 0.5 * 10**-self.decimals * (math.sqrt(terms) if self.decimals else 1)
+        return math.isclose(self.value, exact, rel_tol=1e-9, abs_tol=1.001 * slack)
+
+
+def stands_out(row: Mapping[int, Number], above: Sequence[Mapping[int, Number]]) -> bool:
+    """Whether a row has a fraction below whole numbers, or is as large as the few rows above it together."""
+    large = 0
+    for column, number in row.items():
+        values = [other[column].value for other in above if column in other]
+        if values and not number.value.is_integer() and all(value.is_integer() for value in values):
+            return True
+        if values and abs(number.value) > max(1, *map(abs, values)) and abs(number.value) >= 0.8 * abs(sum(values)):
+            large += 1
+    return large > 0 and 3 * large >= len(row)
+
+
+@dataclass(frozen=True)
+class _Column:
+    count: int = 0
+    total: float = 0.0
+    largest: float = 0.0
+    nonzero: int = 0
+    fractions: int = 0
+
+    def __add__(self, other: "_Column") -> "_Column":
+        return _Column(
+            count=self.count + other.count,
+            total=self.total + other.total,
+            largest=max(self.largest, other.largest),
+            nonzero=self.nonzero + other.nonzero,
+            fractions=self.fractions + other.fractions,
+        )
+
+    def relation(self, number: Number) -> str:
+        """How a number below the column relates to it. "agrees" is a match that a case could well have."""
+        mean = self.total / self.count
+        if number.is_rounded(self.total, self.count):
+            return "sum" if self.nonzero > 1 and abs(number.value) != self.largest else "agrees"
+        if number.is_rounded(mean) and (number.decimals or number.value == mean or abs(mean) >= 10):
+            return "mean" if number.decimals and abs(number.value) != self.largest else "agrees"
+        if self.count >= _ENOUGH_ROWS and not self.fractions and not number.value.is_integer():
+            return "fraction"
+        is_large = self.count >= _FEW_ROWS and abs(number.value) > max(self.largest, 0.8 * abs(self.total))
+        return "large" if is_large else "none"
+
+
+@dataclass
+class Sums:
+    """What the numbers of some rows come to, by the column's position."""
+
+    columns: dict[int, _Column] = field(default_factory=dict)
+
+    def copy(self) -> "Sums":
+        return Sums(dict(self.columns))
+
+    def add(self, row: Mapping[int, Number]) -> None:
+        for position, number in row.items():
+            value = number.value
+            self._add(position, _Column(1, value, abs(value), int(value != 0), int(not value.is_integer())))
+
+    def add_frame(self, numbers: pl.DataFrame) -> None:
+        for position, series in enumerate(numbers):
+            if len(values := series.drop_nulls().to_numpy()):
+                sizes = abs(values)
+                column = _Column(len(values), values.sum(), sizes.max(), (sizes > 0).sum(), (sizes % 1 > 0).sum())
+                self._add(position, column)
+
+    def _add(self, position: int, column: _Column) -> None:
+        self.columns[position] = self.columns.get(position, _Column()) + column
+
+    def judge(self, row: Mapping[int, Number], label: str, filled: Mapping[int, str], width: int) -> Verdict:
+        """What a row below these is, from its numbers, its label if it has one, and the cells that it fills."""
+        found = Counter(self.columns[j].relation(number) for j, number in row.items() if j in self.columns)
+        rows = max((column.count for column in self.columns.values()), default=0)
+        proofs = found["sum"] + found["mean"]
+        agreeing = proofs + found["agrees"]
+        all_agree = agreeing == found.total()
+        if not label:
+            has_gaps = len(filled) < width
+            is_alone = len(filled) == 1 and rows >= _ENOUGH_ROWS
+            if all_agree and rows >= _FEW_ROWS and (proofs > 1 or (proofs and is_alone)):
+                return Verdict.SUMMARY
+            if rows >= _ENOUGH_ROWS and (found["sum"] > 1 or (found["sum"] and has_gaps and all_agree)):
+                return Verdict.SUMMARY if has_gaps and 2 * agreeing > found.total() else Verdict.DOUBTFUL
+            return Verdict.CASE
+        says_mean = re.match(rf"(?i)\W*({_MEAN})", label)
+        if agreeing and all_agree and (proofs or (says_mean and agreeing > 1)):
+            return Verdict.SUMMARY
+        if rows >= _FEW_ROWS and (found["sum"] or (says_mean and found["mean"])):
+            return Verdict.SUMMARY if 2 * agreeing >= found.total() else Verdict.DOUBTFUL
+        among_numbers = any(text == label and j in self.columns for j, text in filled.items())
+        is_odd = found["fraction"] or found["large"] > max(1, found.total() / 2) or found["large"] == len(row)
+        is_named = re.fullmatch(rf"(?i)\W*({_ONLY_SUMMARY})\W*", label)
+        return Verdict.DOUBTFUL if among_numbers or is_odd or is_named else Verdict.CASE
+
+    def sum_up_the_rest_of(self, whole: "Sums") -> bool:
+        """Whether these rows, which are among the whole's, are totals of the others: once, or at two levels."""
+        matches = 0
+        for position, part in self.columns.items():
+            column = whole.columns[position]
+            rest = column.total - part.total
+            is_telling = rest and column.nonzero > 2 * part.count and column.count > max(_FEW_ROWS, 2 * part.count)
+            if is_telling and any(math.isclose(part.total, levels * rest, rel_tol=1e-4) for levels in (1, 2)):
+                matches += 1
+        return matches > 0 and 2 * matches >= len(self.columns)
