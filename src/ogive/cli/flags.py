@@ -79,6 +79,8 @@ READING = (
     Flag("missing", "[COLUMN=]VALUES", "more text or codes that mean missing, as income=-99,-98", values.tokens),
     Flag("keep", "[COLUMN=]VALUES", "text that is a value although it looks missing, such as NA", values.tokens),
     Flag("case", "merge|keep", "what to do with spellings that differ only in letter case"),
+    Flag("header", "ROWS", "the row of column names, or several to join, as 1,2 (default: found)", values.rows),
+    Flag("skip", "ROWS", "rows to leave out, as 2,3 or 8-9; one number alone means the first so many", values.rows),
 )
 
 SIZE = (

@@ -9,7 +9,7 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.families import FAMILIES, LINKS
 from ogive.messages import choose, listing, option, suggestion
 
-READING = ("sheet", "separator", "decimal", "encoding", "missing", "keep", "case")
+READING = ("sheet", "separator", "decimal", "encoding", "missing", "keep", "case", "header", "skip")
 _COLUMN_OPTIONS = ("frequency", "trials", "sampling_weights", "cluster", "strata", "id")
 
 

@@ -329,7 +329,8 @@ def _tail(block: bytes, separator: str) -> tuple[int, list[bytes]]:
     """Where the last rows start, and their lines up to the last that is not empty."""
     filled = len(block.rstrip(b"\r\n " + separator.encode()))
     end = block.find(b"\n", filled) + 1
-    start, quotes, starts = end, 0, []
+    start, quotes = end, 0
+    starts: list[int] = []
     while start and len(starts) < TAIL_ROWS and end - start < _TAIL_BYTES:
         start, line_end = block.rfind(b"\n", 0, start - 1) + 1, start
         quotes += block.count(b'"', start, line_end)

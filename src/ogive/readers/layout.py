@@ -73,6 +73,8 @@ def find_head(first_rows: Sequence[Row], source: str, options: Options) -> Head:
             )
     chosen = [numbers.index(number) for number in options.header or ()]
     identifiers = next((at for at, row in enumerate(rows) if at and any(map(_IMPORT_ID.match, row[:3]))), None)
+    titles: Row
+    labels: Row
     if chosen:
         titles, labels = _joined([rows[at] for at in chosen]), []
     elif identifiers is not None:

@@ -90,8 +90,8 @@ class Survey:
     def _add_spellings(self, tally: pl.DataFrame) -> None:
         text = spelling.tidy(tally["cell"])
         self.untidy |= not text.equals(tally["cell"])
-        kind = pl.when(pl.col("cell").is_in(list(self.tokens))).then(pl.lit("missing"))
-        kind = kind.otherwise(spelling.kind_of(pl.col("cell"), spelling.is_dressed(text)))
+        if_missing = pl.when(pl.col("cell").is_in(list(self.tokens))).then(pl.lit("missing"))
+        kind = if_missing.otherwise(spelling.kind_of(pl.col("cell"), spelling.is_dressed(text)))
         tally = tally.with_columns(text).with_columns(kind=kind)
         for (name,), group in tally.partition_by("kind", as_dict=True).items():
             cells, counts = group["cell"], group["count"]

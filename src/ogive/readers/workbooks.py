@@ -42,7 +42,7 @@ class Workbook:
             if self._archive and sum(each.file_size for each in self._archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise DataError(f"{name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
             # The library loads all the sheets of these two formats on opening.
-            outlines = []
+            outlines: list[Outline] = []
             if data.startswith(COMPOUND_FILE):
                 data, outlines = xls_outlines(data)
             elif self._archive and "content.xml" in self._archive.namelist():
