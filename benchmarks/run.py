@@ -10,12 +10,13 @@ import argparse
 from analysis import analyses, commands
 from fits import fits, shapes
 from large import large
+from levels import levels
 from methods import methods
 from reading import reading
-from simulations import coverage, false_alarms
+from verdicts import false_alarms
 
 PARTS = {
-    each.__name__: each for each in (fits, shapes, analyses, commands, methods, reading, large, coverage, false_alarms)
+    each.__name__: each for each in (fits, shapes, analyses, commands, methods, reading, large, levels, false_alarms)
 }
 
 if __name__ == "__main__":

@@ -1,58 +1,13 @@
-"""How often intervals cover the truth, and how often check() is right. These count, and time nothing."""
+"""How often check() is right. This counts, and times nothing."""
 
 from collections import Counter
 from contextlib import suppress
 
 import numpy as np
 from harness import heading, row
-from scipy.special import expit, ndtr
+from scipy.special import expit
 
 import ogive
-
-_SLOPE = 1.0
-_DRAWS = 2000
-
-
-def _independent(rng, rows, intercept):
-    x, b = rng.normal(size=rows), rng.integers(2, size=rows)
-    return {"y": rng.random(rows) < expit(intercept + _SLOPE * b + 0.5 * x), "x": x, "b": b}
-
-
-def _clustered(rng, clusters, size=20):
-    """A shared normal part correlates a cluster's outcomes, and leaves each case's own probability logistic."""
-    group = np.repeat(np.arange(clusters), size)
-    x, b = rng.normal(size=len(group)), group % 2
-    uniform = ndtr(np.sqrt(0.2) * rng.normal(size=clusters)[group] + np.sqrt(0.8) * rng.normal(size=len(group)))
-    return {"y": uniform < expit(-0.5 + _SLOPE * b + 0.5 * x), "x": x, "b": b, "group": group}
-
-
-def _covers(data, interval, **options):
-    with suppress(ogive.SeparationError, ogive.DataError):
-        table = ogive.fit("y ~ b + x", data, **options).coefficients(interval)
-        return table["conf_low"][1] <= _SLOPE <= table["conf_high"][1]
-    return None
-
-
-def coverage():
-    heading("Coverage of 95% intervals", "Sample", "Wald", "Profile", "Firth", "Clustered", "Separated")
-    settings = {
-        "30 cases": lambda rng: _independent(rng, 30, -0.5),
-        "100 cases": lambda rng: _independent(rng, 100, -0.5),
-        "1,000 cases": lambda rng: _independent(rng, 1000, -0.5),
-        "300 cases, 4% events": lambda rng: _independent(rng, 300, -4),
-        "10 clusters of 20": lambda rng: _clustered(rng, 10),
-        "50 clusters of 20": lambda rng: _clustered(rng, 50),
-    }
-    for name, draw in settings.items():
-        rng, found = np.random.default_rng(1), []
-        for data in (draw(rng) for _ in range(_DRAWS)):
-            clustered = _covers(data, "wald", cluster="group") if "group" in data else None
-            found.append(
-                [_covers(data, "wald"), _covers(data, "profile"), _covers(data, "profile", method="firth"), clustered]
-            )
-        columns = np.array(found, float).T
-        shares = ("" if np.isnan(each).all() else f"{np.nanmean(each):.1%}" for each in columns)
-        row(name, *shares, f"{np.isnan(columns[0]).mean():.1%}")
 
 
 def _sound(rng, rows, intercept, curve=0.0):

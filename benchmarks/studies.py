@@ -1,0 +1,170 @@
+"""Simulated studies whose truth is known, for the levels of tests and the coverage of intervals.
+
+The outcome depends on a number x and a 0/1 column b. The number z and the factors g and s have no effect.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit, ndtr, softmax
+
+import ogive
+
+FORMULA = "y ~ b + x + z + g"
+SLOPE_B, SLOPE_X = 0.7, 0.4
+# The correlation of the latent outcomes within a cluster, which leaves each case's own probabilities as they are.
+_CORRELATION = 0.1
+_POPULATION = 400_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A kind of study. `sizes` are those of its clusters, if it has any; b is then the same within each."""
+
+    name: str
+    about: str
+    rows: int = 500
+    intercept: float = -2.4
+    skewed: bool = False
+    sizes: tuple[int, ...] = ()
+    case_control: bool = False
+    options: dict = field(default_factory=dict)
+
+    @property
+    def family(self):
+        return self.options.get("family", "binary")
+
+    def probabilities(self, x, b):
+        """The true probability of each outcome, one row each."""
+        eta = self.intercept + SLOPE_B * b + SLOPE_X * x
+        if self.family == "multinomial":
+            return softmax([0 * eta, eta, -0.5 * (eta + 1)], axis=0)
+        above = [expit(eta + 1), expit(eta - 0.5)] if self.family == "ordinal" else [expit(eta)]
+        return -np.diff([np.ones_like(eta), *above, np.zeros_like(eta)], axis=0)
+
+    def risk(self, x, b):
+        """The true probability of the last outcome."""
+        return self.probabilities(x, b)[-1]
+
+    def _numbers(self, rng, rows):
+        return 2.5 + rng.lognormal(0, 1, rows) if self.skewed else np.abs(rng.normal(4, 1, rows))
+
+    def cases(self, rng, rows, sizes=()):
+        """A sample of the population."""
+        cluster = np.repeat(np.arange(len(sizes)), sizes) if sizes else np.arange(rows)
+        units, rows = cluster.max() + 1, len(cluster)
+        b = rng.integers(2, size=units)[cluster]
+        latent = np.sqrt(_CORRELATION) * rng.normal(size=units)[cluster]
+        latent += np.sqrt(1 - _CORRELATION) * rng.normal(size=rows)
+        x = self._numbers(rng, rows)
+        y = (ndtr(latent) > np.cumsum(self.probabilities(x, b), axis=0)[:-1]).sum(axis=0)
+        factors = {name: rng.choice(list("uvw"), rows) for name in "gs"}
+        design = {"cluster": cluster, "stratum": cluster % 10, "weight": rng.lognormal(0, 0.5, rows)}
+        return pl.DataFrame({"y": y, "b": b, "x": x, "z": self._numbers(rng, rows), **factors, **design})
+
+    def draw(self, rng):
+        if not self.case_control:
+            return self.cases(rng, self.rows, self.sizes)
+        return self.cases(rng, 20 * self.rows).group_by("y", maintain_order=True).head(self.rows // 2)
+
+    @cached_property
+    def population(self):
+        return self.cases(np.random.default_rng(0), _POPULATION)
+
+    @cached_property
+    def fit_options(self):
+        if not self.case_control:
+            return self.options
+        return self.options | {"prevalence": float(self.risk(*self.population["x", "b"].to_numpy().T).mean())}
+
+    @cached_property
+    def design(self):
+        """The options that a crosstab and the neighbouring models take too."""
+        return {name: value for name, value in self.options.items() if name not in ("family", "method")}
+
+    @cached_property
+    def equation(self):
+        """The true binary model."""
+        return ogive.from_coefficients({"(Intercept)": self.intercept, "b": SLOPE_B, "x": SLOPE_X}, event="y")
+
+    @cached_property
+    def population_averages(self):
+        return self.averages(self.population)
+
+    @cached_property
+    def auc(self):
+        return self.equation.discrimination(self.population)["auc"][0]
+
+    def averages(self, cases):
+        """The true values of the averages over some cases."""
+        x, b = cases["x", "b"].to_numpy().T
+        exposed, unexposed = (self.risk(x, value).mean() for value in (1, 0))
+        return {
+            "exposed": exposed,
+            "difference": exposed - unexposed,
+            "ratio": exposed / unexposed,
+            "crude": np.exp(logit(exposed) - logit(unexposed)),
+            "slope": (self.risk(x + 1e-5, b) - self.risk(x - 1e-5, b)).mean() / 2e-5,
+            "step": (self.risk(x + 2, b) - self.risk(x, b)).mean(),
+        }
+
+
+@dataclass(frozen=True)
+class Study:
+    """One sample, with its model."""
+
+    setting: Setting
+    data: pl.DataFrame
+
+    def fit(self, formula):
+        return ogive.fit(formula, self.data, **self.setting.fit_options)
+
+    @cached_property
+    def model(self):
+        return self.fit(FORMULA)
+
+    @cached_property
+    def averages(self):
+        """Under a design or a prevalence an average is for the population, and otherwise for the cases in hand."""
+        setting = self.setting
+        return setting.population_averages if setting.design or setting.case_control else setting.averages(self.data)
+
+    @cached_property
+    def crosstab(self):
+        return ogive.crosstab("y ~ g", self.data, by="s", **self.setting.design)
+
+    @cached_property
+    def cells(self):
+        """A model with few patterns. It is right, since b is its only predictor with an effect."""
+        return self.fit("y ~ b + g + s")
+
+
+_UNEQUAL = (400, 250, 150, 100, 80, 60, 50, 40, 40, 30, 30, 20, 20, 20)
+_CLUSTER = {"cluster": "cluster"}
+_SURVEY = {"cluster": "cluster", "strata": "stratum", "sampling_weights": "weight"}
+
+SETTINGS = (
+    Setting("Plain", "500 cases, 32% events"),
+    Setting("Skewed", "300 cases; x and z lognormal", rows=300, skewed=True),
+    Setting("Rare", "1,000 cases, 4% events", rows=1000, intercept=-5.2),
+    Setting("Firth", "80 cases; x and z lognormal", rows=80, skewed=True, options={"method": "firth"}),
+    Setting("Prevalence", "250 cases and 250 controls; prevalence 5%", intercept=-5, case_control=True),
+    Setting("Robust", "500 cases; x and z lognormal", skewed=True, options={"robust": True}),
+    Setting("Weights", "1,000 cases, 7% events", rows=1000, intercept=-4.6, options={"sampling_weights": "weight"}),
+    Setting("Survey", "weights, and 30 clusters of 30 in 10 strata", sizes=(30,) * 30, options=_SURVEY),
+    Setting("14 clusters", "of 20 to 400 cases", sizes=_UNEQUAL, options=_CLUSTER),
+    Setting(
+        "50 clusters",
+        "of 20; 7% events; x and z lognormal",
+        intercept=-5,
+        skewed=True,
+        sizes=(20,) * 50,
+        options=_CLUSTER,
+    ),
+    Setting("Multinomial", "500 cases, 3 outcomes; x and z lognormal", skewed=True, options={"family": "multinomial"}),
+    Setting("Multinomial, 14", "the 14 clusters", sizes=_UNEQUAL, options={"family": "multinomial", **_CLUSTER}),
+    Setting("Ordinal", "500 cases, 3 outcomes; x and z lognormal", skewed=True, options={"family": "ordinal"}),
+    Setting("Ordinal, 14", "the 14 clusters", sizes=_UNEQUAL, options={"family": "ordinal", **_CLUSTER}),
+)
