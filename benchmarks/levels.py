@@ -83,7 +83,9 @@ def _calibration_group(study):
 
 def _equal_areas(study):
     first, second = (
-        ogive.from_coefficients({"z": 1, f"{name}[v]": 1, f"{name}[w]": 2}, reference={name: "u"}, event="y")
+        ogive.from_coefficients(
+            {"(Intercept)": 0, "z": 1, f"{name}[v]": 1, f"{name}[w]": 2}, reference={name: "u"}, event="y"
+        )
         for name in "gs"
     )
     return rejects(first.compare_auc(second, study.data))

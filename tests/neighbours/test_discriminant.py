@@ -110,3 +110,12 @@ def test_what_cannot_be_analysed_is_refused(people, formula, options, message):
 def test_a_group_of_one_is_refused():
     with pytest.raises(ogive.DataError, match="Only one case has g = c"):
         ogive.discriminant("g ~ x", {"g": list("aabbc"), "x": [1, 2, 3, 5, 4]})
+
+
+def test_box_m_gives_no_p_value_for_heavy_tails():
+    rng = np.random.default_rng(1)
+    data = {"group": rng.integers(3, size=300), "normal": rng.normal(size=300), "skewed": rng.lognormal(size=300)}
+    assert ogive.discriminant("group ~ normal", data).equal_covariances()["p_value"][0] > 0.01
+    table = ogive.discriminant("group ~ normal + skewed", data).equal_covariances()
+    assert table["p_value"][0] is None
+    assert "heavy tails" in table.notes[0]

@@ -50,6 +50,12 @@ def _priors(sample: Sample, prior: object) -> Floats:
     return shares / shares.sum()
 
 
+def _tails_mislead(kurtosis: float, width: int, n: int, df: int) -> bool:
+    """Whether the tails are clearly heavy, and so heavy that Box's test at 5% would reject in over 8%."""
+    error = np.sqrt(8 / (width * (width + 2) * n))
+    return bool(kurtosis > 1 + 2 * error and chi_square_tail(special.chdtri(df, 0.05) / kurtosis, df) > 0.08)
+
+
 class Discriminant(Result):
     """A linear discriminant analysis. Make one with `ogive.discriminant`."""
 
@@ -213,11 +219,16 @@ class Discriminant(Result):
         shrinkage = ((1 / dfs).sum() - 1 / dfs.sum()) * (2 * width**2 + 3 * width - 1) / (6 * (width + 1))
         statistic, df = m * (1 - shrinkage / (len(dfs) - 1)), width * (width + 1) * (len(dfs) - 1) // 2
         row = {"box_m": m, "statistic": statistic, "df": df, "p_value": chi_square_tail(statistic, df)}
-        note = (
-            f"Not tested: the covariance is singular in {self._outcome} = {listing(singular)}."
-            if singular
-            else "A small p points to unequal covariances or non-normal predictors; logistic regression allows both."
-        )
+        note = "A small p points to unequal covariances or non-normal predictors; logistic regression allows both."
+        if singular:
+            note = f"Not tested: the covariance is singular in {self._outcome} = {listing(singular)}."
+        elif _tails_mislead(kurtosis := self._groups.kurtosis(), width, self._sample.n, df):
+            row["p_value"] = np.nan
+            note = (
+                f"No p-value is given: the predictors' kurtosis is {formats.statistic(kurtosis)} times the normal "
+                "one, and with such heavy tails the test rejects equal covariances far too often. Logistic "
+                "regression assumes neither."
+            )
         display = dict.fromkeys(row) | {"box_m": Shown("Box's M", formats.statistic)}
         return Table(one_row(row), f"Equal covariances across {self._outcome}", [note], display)
 

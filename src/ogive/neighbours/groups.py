@@ -75,6 +75,11 @@ class Groups:
         """Each group's sums of squares and products, in the coordinates of `centres`."""
         return self.blocks.total(partial(_scatters, self._bare))
 
+    def kurtosis(self) -> float:
+        """Mardia's kurtosis within the groups, over that of a normal distribution."""
+        width = len(self.root)
+        return float(self.blocks.total(partial(_fourth_powers, self._bare)) / self.counts.sum() / (width * (width + 2)))
+
     @property
     def _bare(self) -> "Groups":
         """Without the data, which a worker should not be sent."""
@@ -116,6 +121,10 @@ def _left_out(groups: Groups, prior: Floats, block: Block) -> Floats:
 def _scatters(groups: Groups, block: Block) -> Floats:
     rooted = groups.residuals(block) * np.sqrt(or_ones(block.weight, len(block)))
     return np.array([(own := rooted[:, block.outcome == level]) @ own.T for level in range(len(groups.counts))])
+
+
+def _fourth_powers(groups: Groups, block: Block) -> Floats:
+    return block.sum((groups.residuals(block) ** 2).sum(axis=0) ** 2)
 
 
 def _with_indicators(size: int, block: Block) -> Block:
