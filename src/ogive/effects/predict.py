@@ -23,6 +23,7 @@ from ogive.families import Link
 from ogive.inference.distributions import critical
 from ogive.inference.variance_words import confined_note, t_phrase
 from ogive.messages import choose, listing, option, row_list
+from ogive.names import Names
 from ogive.table import Table
 from ogive.vocabulary import Shown, interval
 
@@ -211,7 +212,7 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         found = gather(cases, predictor.sample_frame)
     else:
         origin = open_new(equation, data)
-        id = equation.options.id if equation.options.id in origin.columns else None
+        id = equation.options.id if equation.options.id in Names(origin.columns) else None
         new = open_columns(equation, origin, [id] if id else [])
         found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), id))
     what = scale_name(scale)

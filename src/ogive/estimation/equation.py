@@ -18,6 +18,7 @@ from ogive.estimation.variance import Clustering, Variance
 from ogive.families import Family
 from ogive.families.layout import Layout
 from ogive.messages import either, option, suggestion
+from ogive.names import Names
 
 # What a typical case's terms in a dependency may add up to, out of 1, and still count as cancelling.
 _ESTIMABLE = 1e-7
@@ -34,9 +35,9 @@ def make_layout(family: Family, encoder: Encoder, nonproportional: Sequence[str]
 
 def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
     """The term that goes by this name in tables or in the formula."""
-    for term in encoder.terms:
-        if name in (term.name, ":".join(map(str, term.nodes))):
-            return term
+    terms = {each: term for term in encoder.terms[::-1] for each in (term.name, ":".join(map(str, term.nodes)))}
+    if name in (names := Names(terms)):
+        return terms[names.spelling(name)]
     raise OgiveError(
         f'{purpose} names no term of the model: "{name}". {suggestion(name, (t.name for t in encoder.terms))}'
     )
@@ -128,6 +129,7 @@ class Equation:
         replace(self.options, labels=labels)  # Checks their form.
         variables = (each.name for each in self.encoder.variables.values())
         known = list(dict.fromkeys([self.outcome.name, *self.encoder.scope.columns, *variables]))
+        labels = Names(known).keyed(labels)
         for name in labels:
             if name not in known:
                 raise DataError(f'{option("labels")} names no column of the model: "{name}". {suggestion(name, known)}')

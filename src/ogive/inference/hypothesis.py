@@ -14,8 +14,9 @@ from ogive.inference.contrasts import estimable, method_note
 from ogive.inference.distributions import describe_test, joint_wald_test, wald_columns
 from ogive.inference.variance_words import df_display
 from ogive.language.parser import parse
-from ogive.language.tree import Call, Chain, Name, Node, Number, Prefix
+from ogive.language.tree import Call, Chain, Name, Node, Number, Prefix, renamed
 from ogive.messages import suggestion
+from ogive.names import Names
 from ogive.table import Table, frame_of, one_row
 from ogive.vocabulary import interval
 
@@ -39,7 +40,7 @@ def _read(text: str, names: Sequence[str]) -> Floats:
         name = match["name"] or match["other"]
         return "`" + name.replace("`", "``") + "`" if name else "==" if match["equals"] else match[0]
 
-    whole = parse(re.sub(pattern, quote, text))
+    whole = renamed(parse(re.sub(pattern, quote, text, flags=re.IGNORECASE)), Names(names).spelling)
     sides = whole.operands if isinstance(whole, Chain) and whole.operators == ("==",) else (whole, Number(0, "0"))
     form = _linear(sides[0], names) - _linear(sides[1], names)
     if not form[:-1].any() or not np.isfinite(form).all():
