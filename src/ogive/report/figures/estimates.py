@@ -118,7 +118,8 @@ def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Li
     lines = []
     for (outcome, comparison), members in sections.items():
         heading = f"{equation.label(axis.name)}, {comparison}"
-        lines += [Line(f"{outcome}: {heading}" if outcome else heading), *members]
+        against = "" if equation.family.parallel else f" (vs {equation.family.levels[0]})"
+        lines += [Line(f"{outcome}{against}: {heading}" if outcome else heading), *members]
     return lines
 
 

@@ -47,9 +47,9 @@ class Request:
 def _places(equation: Equation, axis: Axis, values: list[float]) -> tuple[str, ...]:
     below, _, above = resolve(equation, axis, "sd")
     return (
-        "mean − 1 SD" if values[0] == below else "lowest",
+        "mean − 1 SD" if values[0] == below else "near the lowest",
         "mean",
-        "mean + 1 SD" if values[-1] == above else "highest",
+        "mean + 1 SD" if values[-1] == above else "near the highest",
     )
 
 
