@@ -7,6 +7,8 @@ Format = Callable[[float], str]
 
 # What a value that could not be computed reads as.
 UNKNOWN = "?"
+# A ratio this near 1 is 1, but for floating point.
+_ROUNDING = 1e-12
 
 
 def number(value: float, decimals: int = 3) -> str:
@@ -32,7 +34,7 @@ def statistic(value: float) -> str:
 
 def ratio(value: float, decimals: int = 2) -> str:
     """A ratio, with enough decimals to show on which side of 1 it lies."""
-    if 0 < abs(value - 1) < 0.1:
+    if _ROUNDING < abs(value - 1) < 0.1:
         return f"{value:.{min(max(decimals, -math.floor(math.log10(abs(value - 1)))), 12)}f}"
     return number(value, decimals)
 

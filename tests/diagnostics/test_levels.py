@@ -39,13 +39,11 @@ def test_the_fit_test_of_a_design_finds_a_curve():
 
 
 def test_serial_correlation_beside_a_trend_or_sorted_groups():
-    t, site = np.linspace(-3, 3, 3000), np.repeat(range(40), 15)
+    t, site = np.linspace(-3, 3, 3000), np.repeat(range(60), 25)
 
     def p_values(rng):
         trend = ogive.fit("y ~ t", {"y": rng.binomial(1, expit(t)), "t": t})
-        sites = ogive.fit(
-            "y ~ factor(site)", {"y": rng.permuted(np.tile([0, 1] * 7 + [0], (40, 1)), axis=1).ravel(), "site": site}
-        )
+        sites = ogive.fit("y ~ factor(site)", {"y": rng.binomial(1, 0.5, len(site)), "site": site})
         runs = ogive.fit("y ~ t", {"y": rng.binomial(1, expit(t + rng.normal(size=300).repeat(10))), "t": t})
         return [each.independence()["p_value"][0] for each in (trend, sites, runs)]
 
@@ -97,3 +95,17 @@ def test_streaming_changes_no_test(tmp_path, options):
     assert_same(whole.goodness_of_fit(), streamed.goodness_of_fit())
     if not options:
         assert_same(whole.independence(), streamed.independence())
+
+
+@pytest.mark.parametrize(("rows", "options"), [(150, {}), (400, {"sampling_weights": "w"})])
+def test_brants_test_with_few_events_or_weights(rows, options):
+    def p_values(rng):
+        x, noise = rng.normal(size=(6, rows)), rng.logistic(size=rows)
+        data = {f"x{k}": each for k, each in enumerate(x)} | {"w": rng.lognormal(0, 0.7, rows)}
+        outcomes = (np.searchsorted([-1, 0.5, 2], x[0] + noise * spread) for spread in (1, np.exp(x[1])))
+        models = (ogive.fit("y ~ . - w", data | {"y": y}, family="ordinal", **options) for y in outcomes)
+        return [each.proportional_odds()["p_value"][0] for each in models]
+
+    level, power = rate(p_values, 80)
+    assert level <= 0.1
+    assert power > 0.7

@@ -1,5 +1,7 @@
 """Figures, tables and sentences show what the model says, at values that exist."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -69,3 +71,13 @@ def test_the_cutoff_and_the_order_reach_reports_and_sentences(data, tmp_path):
     assert "Youden" in model.explain(cutoff="youden")
     with pytest.raises(ogive.OgiveError, match="cutoff"):
         model.explain(cutoff=30)
+
+
+@pytest.mark.parametrize("options", [{}, {"link": "probit"}, {"robust": True}])
+def test_equal_groups_differ_by_exactly_nothing(options):
+    data = {"y": [0] * 7 + [1] * 3 + [0] * 14 + [1] * 6 + [0] * 3 + [1] * 7, "g": ["a"] * 10 + ["b"] * 20 + ["c"] * 10}
+    model = ogive.fit("y ~ g", data, **options)
+    assert model.coefficients()["estimate"][1] == model.marginal_effects()["estimate"][0] == 0
+    results = model, model.equation(), model.explain(), model.marginal_effects("ratio"), model.binned_residuals()
+    assert not re.search(r"e-\d|1\.0000", " ".join(map(str, results)))
+    assert "the same estimated" in model.explain()

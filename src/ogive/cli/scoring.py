@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 from ogive.cli import own_columns, paths, printing
 from ogive.cli.process import UsageError, tell
 from ogive.design.summaries import factor_columns
+from ogive.effects.far_values import FAR, Far, Limits, far_limits
 from ogive.effects.new_data import Reading, open_columns, open_new
 from ogive.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
 from ogive.estimation.equation import Equation
@@ -34,6 +35,7 @@ _MEASURES = ("estimate", "std_error", "conf_low", "conf_high")
 class _Tally:
     rows: int = 0
     blank: int = 0
+    far: Far = field(default_factory=Far)
 
 
 def score(
@@ -62,8 +64,8 @@ def score(
         parts, metadata = _own_rows(origin, memory)
         suffix = check_table_name(output) if output else ".json" if json else ".csv"
         convert = _conversion(equation, origin, parts, metadata, suffix)
-        read = Reading(equation.encoder, new.metadata)
-        predictions = new.parts.map(lambda part: _predictions(predictor, read, part, names))
+        read, limits = Reading(equation.encoder, new.metadata), far_limits(equation)
+        predictions = new.parts.map(lambda part: _predictions(predictor, read, limits, part, names))
         own = map(convert or own_columns.texts, (part.load() for part in tracked(parts, len(parts))))
         frames = _side_by_side(own, predictions, tally, check_unchanged)
         subject = f"{scale_name(scale)} of {equation.subject}"
@@ -76,7 +78,11 @@ def score(
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
-    tell("\n".join(filter(None, [done, blank, _escape_note(escaped), *notes, rate_note(equation)])))
+    tell(
+        "\n".join(
+            filter(None, [done, blank, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation)])
+        )
+    )
 
 
 def _escape_note(cells: int) -> str:
@@ -102,10 +108,10 @@ def _added_names(predictor: Predictor, existing: Sequence[str]) -> list[str]:
     return next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
 
 
-def _predictions(predictor: Predictor, read: Reading, part: Part, names: Sequence[str]) -> pl.DataFrame:
-    found = predictor.new_columns(read, part.load(), part.first_row)
+def _predictions(predictor: Predictor, read: Reading, limits: Limits, part: Part, names: Sequence[str]) -> pl.DataFrame:
+    found = predictor.new_columns(read, limits, part.load(), part.first_row)
     by_outcome = zip(*(found[measure] for measure in _MEASURES[: _width(predictor)]))
-    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures))))
+    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures))) | {FAR: found[FAR][0]})
 
 
 def _own_rows(origin: Origin, memory: str | None) -> tuple[Sequence[Part], Metadata]:
@@ -141,9 +147,10 @@ def _side_by_side(
         while held.height < frame.height:
             held = held.vstack(next(predictions))
         added, held = held.head(frame.height), held.slice(frame.height)
+        tally.far += Far.of(added.lazy().select(FAR, row=pl.int_range(pl.len()) + tally.rows + 1))
         tally.rows += frame.height
         tally.blank += added.to_series().null_count()
-        yield frame.hstack(added)
+        yield frame.hstack(added.drop(FAR))
     check_unchanged()
 
 

@@ -22,7 +22,7 @@ from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
 from ogive.estimation.linalg import inverse_root
 from ogive.estimation.sandwich import as_columns, score_variance, unit_slopes
-from ogive.estimation.solver import Compass, Search, Summit, climb, solve
+from ogive.estimation.solver import Compass, Search, Summit, climb, evaluate, solve
 from ogive.estimation.variance import Variance
 from ogive.families.layout import Layout
 from ogive.inference.distributions import chi_square_tail, joint_wald_test, wald_test
@@ -254,12 +254,20 @@ def _corrected_tests(fit: Fit, batch: _Batch, gradient: Floats, directions: list
     return tests
 
 
+def _exact_root(fit: Fit) -> Floats:
+    """The maximum's own root is from one step earlier, which would make a redundant column look slightly new."""
+    information = evaluate(fit.likelihood, fit.maximum.parameters, Need.INFORMATION).matrix
+    root = None if information is None else inverse_root(information)
+    return fit.maximum.root if root is None else root
+
+
 def design_score_tests(fit: Fit, additions: Sequence[Addition], apart: bool = False) -> list[dict[str, Any]]:
     """Rao and Scott's score test of each addition, or `apart` of each added parameter given the others. No refit."""
     batches, tests = list(_batches(fit, additions)), []
     borders = fit.maximum.problem.blocks.total(partial(_borders, batches)) if batches else []
+    root = fit.remembered("exact root", lambda: _exact_root(fit))
     for batch, (gradient, rows) in zip(batches, borders):
-        directions = [_own_directions(fit.maximum.root, rows, members, _PRESENT) for members in batch.members()]
+        directions = [_own_directions(root, rows, members, _PRESENT) for members in batch.members()]
         if apart:
             directions = [
                 own @ own[[member]].T if own.size else own

@@ -1,8 +1,8 @@
 """Brant's (1990) test of proportional odds: do separate binary fits at each threshold have the same slopes?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,9 @@ from scipy.linalg import block_diag
 
 from ogive.arrays import Floats
 from ogive.design.encoder import EncodedTerm
+from ogive.diagnostics.additions import tests_by_score
+from ogive.diagnostics.counts import EVENTS_PER_PARAMETER, events_and_slopes
+from ogive.diagnostics.thresholds import ScoreForm, binary_predictors, binary_slopes, score_covariance
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
@@ -33,24 +36,8 @@ def _at_most(level: int, block: Block) -> Block:
     return replace(block, outcome=(block.outcome <= level).astype(np.int8), offset=offset)
 
 
-def _eta(coefficients: Floats, block: Block) -> Floats:
-    return -block.predictors(-coefficients)
-
-
-def _slopes(link: Link, levels: list[int], coefficients: Floats, block: Block) -> Floats:
-    sides = np.where(block.outcome <= np.array(levels)[:, None], 1.0, -1.0)
-    return link.tail(_eta(coefficients, block), sides)[1]
-
-
 def _information(link: Link, coefficients: Floats, block: Block) -> Weights:
-    return {(a, a): each for a, each in enumerate(link.information(_eta(coefficients, block)))}
-
-
-def _score_covariance(kernel: Kernel, coefficients: Floats, block: Block) -> Floats:
-    """The covariance of the binary fits' scores, which arises because each event implies the next."""
-    link, eta = kernel.family.link, _eta(coefficients, block)
-    lower, upper = link.tail(eta, 1.0)[1], -link.tail(eta, -1.0)[1]
-    return kernel.gram(block, {(a, b): upper[a] * lower[b] for a in range(len(eta)) for b in range(a, len(eta))})
+    return {(a, a): each for a, each in enumerate(link.information(binary_predictors(coefficients, block)))}
 
 
 def _separate_fits(fit: Fit) -> dict[int, Maximum]:
@@ -77,19 +64,48 @@ def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
     joint, link = Kernel(fit.family, Layout.separate(*found.shape)), fit.family.link
     bread = block_diag(*(top.lift @ top.root for top in tops.values()))
     if fit.sample.survey:
-        slopes, information = partial(_slopes, link, list(tops), found), partial(_information, link, found)
+        slopes, information = partial(binary_slopes, link, list(tops), found), partial(_information, link, found)
         variance, _ = design_variance(Scores(fit.case_blocks, joint, slopes, information, bread), fit.sample.survey)
     else:
-        variance = Variance(sandwich_root(bread, fit.blocks.total(partial(_score_covariance, joint, found))))
+        variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, joint, found))))
     transform = fit.maximum.basis.transform
     return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
 
 
-def _test(fit: Fit, coefficients: Floats, variance: Variance, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _Comparison:
+    """How many binary models there are, and the test that some combinations of their coefficients are 0."""
+
+    models: int
+    test: Callable[[Floats], dict[str, Any]]
+
+
+def _needs_score_form(fit: Fit) -> bool:
+    if fit.options.has_design:
+        return tests_by_score(fit)
+    return bool(fit.outcome.counts[[0, -1]].min() < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
+
+
+def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
+    """The binary models and a note on them, or None and the reason."""
+    if _needs_score_form(fit) and (form := ScoreForm.of(fit)):
+        why = f"since an end category has under {EVENTS_PER_PARAMETER} cases for each slope"
+        if fit.options.has_design:
+            why = "with Rao and Scott's correction for the design"
+        return _Comparison(fit.family.equations, form.test), f"The test is in its score form, {why}."
+    tops = _separate_fits(fit)
+    lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in tops)
+    if len(tops) < 2:
+        return None, f"the data are separated at {lost}"
+    coefficients, variance = _jointly(fit, tops)
+    note = f"The data are separated at {lost}, so only the other thresholds are compared." if lost else ""
+    return _Comparison(len(tops), lambda gaps: joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)), note
+
+
+def _test(fit: Fit, comparison: _Comparison, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
     columns = np.intersect1d([column for term in terms for column in term.columns], fit.maximum.basis.kept)
-    fits, width = coefficients.shape
-    gaps = np.kron(np.diff(np.eye(fits), axis=0), np.eye(width)[columns])
-    test = joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)
+    gaps = np.kron(np.diff(np.eye(comparison.models), axis=0), np.eye(fit.encoder.width)[columns])
+    test = comparison.test(gaps)
     if not np.isnan(test["p_value"]):
         return test
     reason = "too few clusters" if test.get("df_denominator") == 0 else "the slopes' covariance is singular"
@@ -107,15 +123,14 @@ def proportional_odds(fit: Fit) -> Table:
 
 
 def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
-    tops, sets = _separate_fits(fit), [("overall", terms), *((term.name, [term]) for term in terms)]
-    lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in tops)
-    notes = [f"A small p-value says that a slope differs between thresholds; {option('nonproportional')} frees it."]
-    if len(tops) > 1:
-        coefficients, variance = _jointly(fit, tops)
-        rows = [{"term": name, **_test(fit, coefficients, variance, chosen)} for name, chosen in sets]
-        notes += [f"The data are separated at {lost}, so only the other thresholds are compared."] if lost else []
+    comparison, note = _comparison(fit)
+    sets = [("overall", terms), *((term.name, [term]) for term in terms)]
+    if comparison:
+        rows = [{"term": name, **_test(fit, comparison, chosen)} for name, chosen in sets]
+        meaning = f"A small p-value says that a slope differs between thresholds; {option('nonproportional')} frees it."
+        notes = [meaning, note] if note else [meaning]
     else:
-        rows = [{"term": name, "note": f"the data are separated at {lost}"} for name, _ in sets]
+        rows = [{"term": name, "note": note} for name, _ in sets]
         notes = ["The test needs a binary fit at two thresholds or more. Merge sparse categories or levels."]
     noted = ["note"] if any("note" in row for row in rows) else []
     return Table(

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, without_rounding
 from ogive.design.cases import ROW, Cases
 from ogive.design.matrix import Matrix
 from ogive.design.panels import Dense
@@ -132,7 +132,7 @@ def _binned(order: Ranked, groups: int | None, weighted: bool) -> pl.DataFrame:
     wanted = int(np.clip(np.sqrt(order.counts.sum()), 2, 50)) if groups is None else check_groups(groups)
     bins, starts = order.grouped(wanted), order.group_starts(wanted)
     variance = np.add.reduceat(order.expected[0] * order.expected[1] / order.sizes, starts)
-    residual = (bins.observed[1] - bins.expected[1]) / bins.sizes
+    residual = without_rounding(bins.observed[1] - bins.expected[1], np.sqrt(variance)) / bins.sizes
     limit = np.where(weighted, np.nan, critical(0.95) * np.sqrt(variance) / bins.sizes)
     columns = {"group": np.arange(len(starts)) + 1, "n": bins.counts, "predicted": bins.expected[1] / bins.sizes}
     return frame_of({**columns, "residual": residual, "limit": limit, "outside": np.abs(residual) > limit})

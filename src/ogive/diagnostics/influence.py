@@ -134,7 +134,7 @@ def _notes(fit: Fit) -> list[str]:
     ]
 
 
-_FOUR_DECIMALS = "{:,.4f}".format
+_FOUR_DECIMALS = "{:z,.4f}".format
 _DISPLAY = {
     **dict.fromkeys(("row", "id", "observed", "count")),
     "probability": Shown("Prob."),

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from ogive.arrays import Ints
+from ogive.arrays import Floats
 from ogive.design.cases import Cases
 from ogive.design.summaries import factor_columns
 from ogive.estimation.equation import Equation
@@ -14,6 +15,8 @@ from ogive.messages import listing
 # A value is far if it passes an end of the range by this share of the range, or by so many standard deviations.
 _SHARE_OF_RANGE, _DEVIATIONS = 0.5, 3
 _ROWS_NAMED = 5
+# The working column that holds `far_columns`.
+FAR = "\0far"
 
 Limits = Mapping[str, tuple[float, float]]
 
@@ -31,33 +34,40 @@ def far_limits(equation: Equation) -> Limits:
     return limits
 
 
+def far_columns(limits: Limits, cases: Cases) -> Floats:
+    """For each case, the position in `limits` of a column in which it is far; NaN if there is none."""
+    found = np.full(len(cases), np.nan)
+    for position, (name, (low, high)) in enumerate(limits.items()):
+        found[(cases.values[name] < low) | (cases.values[name] > high)] = position
+    return found
+
+
 @dataclass(frozen=True)
 class Far:
     """How many rows have a far value, the first few of them, and in which columns. Those of parts add up."""
 
     count: int = 0
     rows: tuple[int, ...] = ()
-    columns: tuple[str, ...] = ()
+    columns: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, marks: pl.LazyFrame) -> "Far":
+        """From a frame of `row` and `FAR`, with one line for each row."""
+        row = pl.col("row")
+        summary = pl.len(), row.head(_ROWS_NAMED).implode(), pl.col(FAR).cast(int).unique().implode()
+        count, rows, columns = marks.drop_nulls(FAR).select(summary).collect(engine="streaming").row(0)
+        return cls(count, tuple(rows), frozenset(columns))
 
     def __add__(self, other: "Far") -> "Far":
-        columns = tuple(dict.fromkeys(self.columns + other.columns))
-        return Far(self.count + other.count, (self.rows + other.rows)[:_ROWS_NAMED], columns)
+        return Far(self.count + other.count, (self.rows + other.rows)[:_ROWS_NAMED], self.columns | other.columns)
 
-    @property
-    def warning(self) -> str:
+    def warning(self, limits: Limits) -> str:
         if not self.count:
             return ""
         more = [f"{self.count - len(self.rows):,} more"] if self.count > len(self.rows) else []
         rows = f"{'row' if self.count == 1 else 'rows'} {listing([*self.rows, *more])}"
+        names = listing((name for position, name in enumerate(limits) if position in self.columns), "or")
         return (
-            f"Extrapolated: in {rows}, {listing(self.columns, 'or')} is far outside the range that the model was "
-            "fitted on. Check for a slip in typing or units, or a code for missing."
+            f"Extrapolation: in {rows}, {names} is far outside the range that the model was fitted on. "
+            "Check for a slip in typing or units, or a code for missing."
         )
-
-
-def find_far(limits: Limits, cases: Cases) -> tuple[Ints, Far]:
-    """The rows with a far value, and their summary."""
-    masks = {name: (cases.values[name] < low) | (cases.values[name] > high) for name, (low, high) in limits.items()}
-    masks = {name: mask for name, mask in masks.items() if mask.any()}
-    rows = cases.rows[np.logical_or.reduce(list(masks.values()))] if masks else cases.rows[:0]
-    return rows, Far(len(rows), tuple(rows[:_ROWS_NAMED].tolist()), tuple(masks))

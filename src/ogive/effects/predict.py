@@ -9,6 +9,7 @@ import polars as pl
 from ogive.arrays import Array, Floats, Mask
 from ogive.design.cases import Cases
 from ogive.design.matrix import Matrix
+from ogive.effects.far_values import FAR, Far, Limits, far_columns, far_limits
 from ogive.effects.new_data import Reading, open_columns, open_new
 from ogive.effects.scales import SCALES, on_scale, to_link
 from ogive.errors import DataError
@@ -153,22 +154,26 @@ class Predictor:
             cases = cases.take(np.r_[True, np.diff(cases.rows) > 0])
         return self.long_frame(identifiers(cases), self(cases))
 
-    def new_columns(self, reading: Reading, frame: pl.DataFrame, first_row: int) -> dict[str, Floats]:
-        """Predictions for every row of a frame, NaN where a predictor is missing."""
+    def _marked(self, limits: Limits, cases: Cases) -> dict[str, Floats]:
+        columns = self(cases)
+        return columns | {FAR: np.tile(far_columns(limits, cases), (len(columns["estimate"]), 1))}
+
+    def new_columns(self, reading: Reading, limits: Limits, frame: pl.DataFrame, first_row: int) -> dict[str, Floats]:
+        """Predictions for every row of a frame, NaN where a predictor is missing, and the marks of far values."""
         cases, positions = reading(frame, first_row)
         if 0 < len(cases) == frame.height:
-            return self(cases)
+            return self._marked(limits, cases)
         shape = len(outcome_names(self.equation, self.scale)) or 1, frame.height
-        names = ["estimate", "std_error", "conf_low", "conf_high", *([] if self.equation.df is None else ["df"])]
+        names = ["estimate", "std_error", "conf_low", "conf_high", *([] if self.equation.df is None else ["df"]), FAR]
         columns = {name: np.full(shape, np.nan) for name in names}
-        for name, values in self(cases).items() if len(cases) else ():
+        for name, values in self._marked(limits, cases).items() if len(cases) else ():
             columns[name][:, positions] = values
         return columns
 
-    def new_frame(self, reading: Reading, id: str | None, part: Part) -> pl.DataFrame:
+    def new_frame(self, reading: Reading, limits: Limits, id: str | None, part: Part) -> pl.DataFrame:
         frame = part.load()
         keys: dict[str, Array] = {"row": np.arange(frame.height) + part.first_row + 1}
-        result = self.long_frame(keys, self.new_columns(reading, frame, part.first_row))
+        result = self.long_frame(keys, self.new_columns(reading, limits, frame, part.first_row))
         if id is not None:
             result.insert_column(1, frame.get_column(id).gather(result["row"] - part.first_row - 1).alias("id"))
         return result
@@ -204,9 +209,17 @@ def rate_note(equation: Equation) -> str:
     return f"Probabilities assume the sample's event rate. For a case-control sample, fit with {option('prevalence')}."
 
 
+def _flagged(data: pl.DataFrame | pl.LazyFrame, outcomes: int) -> tuple[pl.DataFrame | pl.LazyFrame, Far]:
+    """Predictions with a column `extrapolation` if any row is far, and those rows."""
+    far = Far.of(data.lazy().select("row", FAR).gather_every(outcomes))
+    if far.count:
+        data = data.with_columns(extrapolation=pl.col(FAR).is_not_null())
+    return data.drop(FAR), far
+
+
 def predict(equation: Equation, data: object, scale: str, conf_level: float) -> Table:
     """Predictions with standard errors and limits."""
-    predictor = make_predictor(equation, scale, conf_level)
+    predictor, warning = make_predictor(equation, scale, conf_level), ""
     if data is None:
         cases = require_data(equation, "Predicting for the analysis sample").sample.cases
         found = gather(cases, predictor.sample_frame)
@@ -214,9 +227,17 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         origin = open_new(equation, data)
         id = equation.options.id if equation.options.id in Names(origin.columns) else None
         new = open_columns(equation, origin, [id] if id else [])
-        found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), id))
+        limits = far_limits(equation)
+        found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), limits, id))
+        found["data"], far = _flagged(found["data"], len(outcome_names(equation, scale)) or 1)
+        warning = far.warning(limits)
     what = scale_name(scale)
     display = dict.fromkeys(("row", "id", "outcome")) | {"estimate": Shown(what.capitalize()), "std_error": None}
-    notes = [limits_note(equation, scale), rate_note(equation), *equation.caveats]
+    notes = [limits_note(equation, scale), rate_note(equation), *filter(None, [warning]), *equation.caveats]
     title = f"Predicted {what} of {equation.subject}"
-    return Table(title=title, notes=notes, display=display | interval(conf_level), **found)
+    return Table(
+        title=title,
+        notes=notes,
+        display=display | interval(conf_level) | {"extrapolation": Shown("Far outside")},
+        **found,
+    )

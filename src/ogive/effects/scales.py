@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, without_rounding
 from ogive.errors import DataError, OgiveError
 from ogive.families import LINKS, Family, Link
 
@@ -55,7 +55,7 @@ def percent_change(odds_ratio: Any) -> Any:
 
 def on_scale(link: Link, eta: Floats, error: Floats, reach: Floats | float, scale: str) -> dict[str, Floats]:
     """An estimate on a link's scale, with limits `reach` standard errors away, carried to another scale."""
-    points = np.stack([eta, eta - reach * error, eta + reach * error])
+    points = np.stack([without_rounding(eta, error), eta - reach * error, eta + reach * error])
     with np.errstate(all="ignore"):
         if scale == "probability":
             points, error = link.probability(points), error * link.density(eta)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ogive import formats
+from ogive.arrays import without_rounding
 from ogive.errors import UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
@@ -50,6 +51,8 @@ def covariance(equation: Equation) -> Table:
         raise UnsupportedError("A published equation has no covariance. Fit the model to data to get one.")
     blank = np.where(equation.identified & ~equation.variance.is_confined(np.eye(equation.layout.size)), 1.0, np.nan)
     matrix = equation.root @ equation.root.T * np.outer(blank, blank)
+    errors = np.sqrt(matrix.diagonal())
+    matrix = without_rounding(matrix, np.outer(errors, errors))
     names = [parameter.name for parameter in equation.parameters]
     columns = dict(zip(distinct_names(names, ("term",)), matrix))
     kind = (

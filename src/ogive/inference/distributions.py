@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, without_rounding
 from ogive.errors import OgiveError
 from ogive.estimation.variance import Variance
 from ogive.messages import option
@@ -61,7 +61,7 @@ def joint_wald_test(variance: Variance, values: Floats, gradients: Floats) -> di
 
 def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: Degrees = None) -> dict[str, Floats]:
     """The six columns of an estimate, by Wald's method, and `df` where t is used."""
-    half = critical(conf_level, df) * error
+    estimate, half = without_rounding(estimate, error), critical(conf_level, df) * error
     with np.errstate(all="ignore"):
         statistic = estimate / error
     return {

@@ -1,5 +1,8 @@
 """The fitted equation, written out."""
 
+import numpy as np
+
+from ogive.arrays import without_rounding
 from ogive.characters import printable
 from ogive.design.encoder import INTERCEPT
 from ogive.estimation.equation import Equation
@@ -8,7 +11,8 @@ from ogive.estimation.equation import Equation
 def equation_text(equation: Equation, digits: int) -> str:
     """One line for each linear predictor."""
     family, outcome, lines = equation.family, equation.outcome, []
-    for position, coefficients in enumerate(equation.coefficients):
+    errors = 0.0 if equation.root is None else np.linalg.norm(equation.root, axis=1)
+    for position, coefficients in enumerate(equation.layout.expand(without_rounding(equation.estimates, errors))):
         offsets = [(1.0, str(node)) for node in equation.encoder.formula.offsets]
         terms = [
             (value, name) for value, name in zip(coefficients, equation.encoder.names) if value or name == INTERCEPT

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, without_rounding
 from ogive.diagnostics.classification import confusion_table, rates
 from ogive.effects.predict import make_predictor
 from ogive.errors import DataError, OgiveError, UnsupportedError
@@ -165,16 +165,16 @@ class Discriminant(Result):
     def coefficients(self) -> Table:
         """Each function's raw and standardised coefficients, and its correlations with the predictors."""
         groups, (width, count) = self._groups, self._directions.shape
-        raw = (groups.root @ self._directions).T
+        raw = without_rounding((groups.root @ self._directions).T, 1 / groups.sds)
         columns = {
             "function": np.repeat(np.arange(count) + 1, width),
             "term": self._names * count,
             "estimate": raw.ravel(),
             "standardized": (raw * groups.sds).ravel(),
-            "structure": (self._directions.T @ groups.factor / groups.sds).ravel(),
+            "structure": without_rounding(self._directions.T @ groups.factor / groups.sds, 1).ravel(),
         }
         lines = []
-        for function, constant in enumerate(-raw @ groups.grand_mean):
+        for function, constant in enumerate(without_rounding(-raw @ groups.grand_mean, 1)):
             depth = int(count > 1)
             lines += [Line(f"Function {function + 1}")] * depth
             lines += [Line(label, function * width + row, depth) for row, label in enumerate(self._labels)]

@@ -35,6 +35,8 @@ class Scale:
         change = self.change(value)
         if self.noun == "odds":
             return change.replace("as high", "the odds") if change.endswith("as high") else f"{change} odds"
+        if change == wording.SAME:
+            return f"{change} {self.noun}"
         article = "an" if re.match(r"8|1[18]\b", change) else "a"
         return f"{article} {change} {self.noun}"
 
@@ -49,7 +51,7 @@ def _evidence(symbol: str, column: str, format: formats.Format) -> Callable[[Row
 
 
 def _direction(value: float) -> str:
-    return "higher" if value > 0 else "lower"
+    return wording.SAME if value == 0 else "higher" if value > 0 else "lower"
 
 
 ODDS = Scale("odds_ratio", "odds", wording.odds_change, _evidence("OR", "odds_ratio", formats.ratio))
@@ -57,7 +59,7 @@ COEFFICIENTS = Scale("estimate", "probability", _direction, _evidence("B", "esti
 POINTS = Scale(
     "estimate",
     "probability",
-    lambda value: f"{points(abs(value))} percentage point {_direction(value)}",
+    lambda value: f"{points(abs(value))} percentage point {_direction(value)}" if value else wording.SAME,
     lambda row, level: bracketed(f"difference = {points(row['estimate'])}", limits(row, level, points)),
 )
 
@@ -134,9 +136,9 @@ class _Teller:
         if contrast.high is None:
             claim = f"{self._step()} was associated with {amount}"
         else:
-            claim = (
-                f"cases with {self._setting(contrast.high)} had {amount} than those with {self._setting(contrast.low)}"
-            )
+            link = "as" if amount.startswith(wording.SAME) else "than"
+            high, low = self._setting(contrast.high), self._setting(contrast.low)
+            claim = f"cases with {high} had {amount} {link} those with {low}"
         return [sentence(f"{opening}{claim}{self._evidence(contrast)}{ending}")]
 
     def _place(self, contrast: Contrast) -> str:
@@ -177,6 +179,8 @@ class _Teller:
 
 
 def _estimated(amount: str) -> str:
+    if amount.startswith(wording.SAME):
+        return amount.replace(wording.SAME, f"{wording.SAME} estimated", 1)
     return f"an estimated {amount.removeprefix('a ').removeprefix('an ')}"
 
 

@@ -22,6 +22,9 @@ _SYMBOL_UNITS = "mmHg|mm Hg|mg/dL|mmol/L|g/L|g/dL|kg/m²|kg/m2|kg|mg|g|km|cm|mm|
 _UNIT = re.compile(rf"(.+?)(?: \(|,? in )(?:({_COUNTED_UNITS})s|({_SYMBOL_UNITS}))\)?", re.IGNORECASE)
 _AFFIRMATIVE = {("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present")}
 
+# An amount of exactly no difference.
+SAME = "the same"
+
 
 def series(items: Iterable[str], joiner: str = "and", separator: str = ",") -> str:
     """Items in running text, with APA's serial comma."""
@@ -67,7 +70,7 @@ def odds_change(ratio: float) -> str:
         return "more than 99.99% lower"
     # From the ratio as printed, so that the two cannot differ by rounding.
     change = (Decimal(formats.ratio(ratio)) - 1) * 100
-    return f"{abs(change).normalize():f}% {'higher' if change > 0 else 'lower'}" if change else "no different"
+    return f"{abs(change).normalize():f}% {'higher' if change > 0 else 'lower'}" if change else SAME
 
 
 def size_word(ratio: float) -> str:

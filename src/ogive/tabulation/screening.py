@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from ogive import formats, limits
+from ogive.arrays import without_rounding
 from ogive.design.columns import Column, number_text
 from ogive.design.frames import describe_column, has_free_text
 from ogive.diagnostics.gross import Gross
@@ -207,7 +208,9 @@ def _values(column: Screened) -> str:
     if profile.span:
         return " to ".join(map(str, profile.span))
     if moments.weight:
-        low, high, mean, sd = map(formats.brief, (moments.low, moments.high, moments.mean, moments.sd(moments.weight)))
+        spread = moments.sd(moments.weight)
+        centre = float(without_rounding(moments.mean, spread))
+        low, high, mean, sd = map(formats.brief, (moments.low, moments.high, centre, spread))
         return f"{low} to {high}, mean {mean} (SD {sd})"
     if not profile.present or profile.most != limits.LEVELS:
         return ""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ogive import formats
+from ogive.arrays import without_rounding
 from ogive.diagnostics.calibration import binned_residuals, calibration
 from ogive.diagnostics.discrimination import discrimination, roc
 from ogive.estimation.equation import Equation
@@ -42,7 +43,7 @@ def calibration_plot(
     table = calibration(equation, groups, data, conf_level)
     frame = table.to_polars()
     bars = f", with {formats.level(conf_level)} confidence intervals" * frame["conf_low"].is_not_null().any()
-    gap = np.abs((frame["observed"] - frame["predicted"]).to_numpy()).max()
+    gap = float(without_rounding(np.abs((frame["observed"] - frame["predicted"]).to_numpy()).max(), 1))
     return Described(
         performance.calibration(frame, equation.subject),
         f"Calibration of the predicted probabilities of {equation.subject}",
