@@ -88,7 +88,8 @@ class TextFile(CellTable):
     def _marks(self) -> set[str]:
         cells = set(chain.from_iterable(self._sample))
         # Where commas separate cells, "1,2" may as well be two ticked boxes.
-        return marks_in(cell for cell in cells if self.separator != "," or not re.fullmatch(TICKS, cell))
+        ticks = {cell for cell in cells if "," in cell and re.fullmatch(TICKS, cell)} if self.separator == "," else ()
+        return marks_in(cells.difference(ticks))
 
     def rows(self) -> int:
         """An estimate of the number of rows, from the first blocks."""

@@ -16,7 +16,7 @@ from ogive.readers.options import Options, skip_option
 from ogive.readers.totals import LABEL, TOTAL, Number, Sums, Verdict, stands_out
 
 TAIL_ROWS = 80
-_MOST_COLUMNS = 200
+_MOST_COLUMNS, _LABEL_COLUMNS = 200, 20
 # Without a label, only this many of the last rows with numbers are suspected.
 _UNLABELLED_ROWS = 3
 _FOOTNOTE = re.compile(
@@ -51,10 +51,13 @@ class Foot:
 
 class _Row:
     def __init__(self, cells: Sequence[str], decimal: str) -> None:
-        self.is_blank = not any(map(str.strip, cells))
-        self.filled = {j: text for j, cell in enumerate(cells[:_MOST_COLUMNS]) if (text := cell.strip())}
-        self.first = next(iter(self.filled.values()), "")
-        self._decimal = decimal
+        self.first = next(filter(None, map(str.strip, cells)), "")
+        self.is_blank = not self.first
+        self._cells, self._decimal = cells[:_MOST_COLUMNS], decimal
+
+    @cached_property
+    def filled(self) -> dict[int, str]:
+        return {j: text for j, cell in enumerate(self._cells) if (text := cell.strip())}
 
     @cached_property
     def numbers(self) -> dict[int, Number]:
@@ -64,7 +67,7 @@ class _Row:
     @cached_property
     def label(self) -> str:
         """The word for a summary, such as "Total", if one of the first two pieces of text has it."""
-        words = islice((cell for cell in self.filled.values() if not cell[0].isdigit()), 2)
+        words = islice((cell.strip() for cell in self._cells[:_LABEL_COLUMNS] if cell and not cell[0].isdigit()), 2)
         return next(filter(LABEL.match, words), "")
 
     @cached_property

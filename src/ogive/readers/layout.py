@@ -61,7 +61,7 @@ def first_row(options: Options) -> int:
 def find_head(first_rows: Sequence[Row], source: str, options: Options) -> Head:
     """The header, as `header=` gives it or as found among the rows that `skip=` leaves."""
     numbers = [number for number in range(1, len(first_rows) + 1) if number not in (options.skip or ())]
-    rows = [[cell.strip(SPACES) for cell in first_rows[number - 1]] for number in numbers]
+    rows = [list(map(str.strip, first_rows[number - 1])) for number in numbers]
     if not any(map(any, rows)):
         remedy = f"Leave out fewer rows with {option('skip')}" if options.skip else "Save or copy it again"
         raise DataError(f"{source} is empty. {remedy}.")
@@ -260,4 +260,4 @@ def _distinct(titles: Row) -> list[str]:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*|\xa0", " ", cell))
+    return unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*|\xa0", " ", cell.strip(SPACES)))

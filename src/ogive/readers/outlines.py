@@ -15,8 +15,8 @@ from functools import cache
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-_PIECE_BYTES = 1 << 22
-# Walking through a binary sheet takes time, so one that declares fewer cells than this is taken at its word.
+_PIECE_BYTES = 1 << 18
+# Walking through a long sheet takes time, so one that declares a range of fewer cells than this is taken at its word.
 _TRUSTED_CELLS = 5_000_000
 
 
@@ -39,11 +39,19 @@ class Outline:
     merges: list[Merge] = field(default_factory=list)
     # By column, the rows of the formulas that have no saved result.
     unsaved: dict[int, list[int]] = field(default_factory=dict)
+    # Whether some number may be so small that it shows as 0 with nine decimals.
+    has_tiny_numbers: bool = True
 
     def add(self, row: int, width: int, repeats: int = 1) -> None:
         """Note a row, by its position, and the number of its cells up to the last filled one."""
         self.rows, self.columns = max(self.rows, row + repeats), max(self.columns, width)
         self.used += width * repeats
+
+    def trusts(self, rows: int, columns: int) -> bool:
+        """Take the range that a sheet declares, if it is small. Some programs declare one cell, whatever they write."""
+        if is_small := rows > 1 and rows * columns < _TRUSTED_CELLS:
+            self.add(0, columns, rows)
+        return is_small
 
     def merge(self, top: int, bottom: int, column: int) -> None:
         if bottom > top:
@@ -59,12 +67,12 @@ class Outline:
         return f"{letters}{self.rows}"
 
 
-def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+def _pieces(archive: zipfile.ZipFile, member: str, row_end: bytes) -> Iterator[bytes]:
     """A sheet's XML in pieces that end with a row."""
     rest = b""
     with archive.open(member) as file:
         while piece := file.read(max(_PIECE_BYTES, len(rest))):
-            whole, end, rest = (rest + piece).rpartition(b"row>")
+            whole, end, rest = (rest + piece).rpartition(row_end)
             yield whole + end
     yield rest
 
@@ -93,14 +101,18 @@ def office_outline(archive: zipfile.ZipFile, sheet: str) -> Outline:
         return _xlsb_outline(archive.read(members[_xlsb_links(book)[sheet]]))
     links = {each.get("name"): _attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")}
     is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
-    return _xlsx_outline(_pieces(archive, members[links[sheet]]), is_uncalculated)
+    return _xlsx_outline(_pieces(archive, members[links[sheet]], b"row>"), is_uncalculated)
 
 
 _PLACE = re.compile(rb' r="([A-Z]*)([0-9]+)"')
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"')
 # From the end of a formula to the end of its cell, if there is no result or one of 0.
 _NO_RESULT = re.compile(rb"(?:f>|/>)\s*(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v>(0?)</(?:\w+:)?v>)?\s*</(?:\w+:)?c>")
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+_EMPTY_ENDS = (b"v/>", b"v />", b"<v><", b"f></c>", b"/></c>", b":c>")
+_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)([0-9]+)"')
+# These two start with a rare character, which is much the quickest to look for.
+_FORMULA = re.compile(rb"f(?<=[<:]f)[ >]")
+_TINY = re.compile(rb"-(?<=[eE]-)0*[1-9][0-9]")
 
 
 @cache
@@ -109,11 +121,13 @@ def _column_number(letters: bytes) -> int:
 
 
 def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> Outline:
-    outline = Outline()
-    zeros: list[tuple[int, int]] = []
-    has_results = False
-    for piece in pieces:
-        for row in piece.split(b"row>")[:-1]:
+    outline, formulas = Outline(has_tiny_numbers=False), _Formulas()
+    is_trusted = False
+    for number, piece in enumerate(pieces):
+        if number == 0 and len(piece) > _PIECE_BYTES // 2 and (declared := _DIMENSION.search(piece)):
+            is_trusted = outline.trusts(int(declared[2]), _column_number(declared[1]))
+        rows = piece.split(b"row>")[:-1] if not is_trusted else piece.rsplit(b"row>", 2)[-2:-1]
+        for row in rows:
             # The cells of a row are in order, so the last value or inline text is in the last filled one.
             last = row.rfind(b"v>")
             last = max(last, row.rfind(b"is>", max(last, 0)))
@@ -122,19 +136,36 @@ def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> Outline:
         if not piece.endswith(b"row>"):
             for letters, top, bottom in _MERGE.findall(piece):
                 outline.merge(int(top) - 1, int(bottom) - 1, _column_number(letters) - 1)
-        for formula in _FORMULA.finditer(piece) if b"f>" in piece else ():
+        if (b"-" in piece and _TINY.search(piece)) or b".000000000" in piece:
+            outline.has_tiny_numbers = True
+        if b"f" in piece:
+            formulas.add(piece)
+    # Some programs write 0 for every result, and ask the spreadsheet to calculate on opening.
+    stand_ins = formulas.zeros if is_uncalculated and not formulas.has_results else []
+    for column, position in sorted(formulas.unsaved + stand_ins):
+        outline.unsaved.setdefault(column, []).append(position)
+    return outline
+
+
+@dataclass
+class _Formulas:
+    """The column and row of each formula of an .xlsx sheet that has no result, or 0."""
+
+    unsaved: list[tuple[int, int]] = field(default_factory=list)
+    zeros: list[tuple[int, int]] = field(default_factory=list)
+    has_results: bool = False
+
+    def add(self, piece: bytes) -> None:
+        if self.has_results and not any(end in piece for end in _EMPTY_ENDS):
+            return
+        for formula in _FORMULA.finditer(piece):
             start, end = piece.rfind(b' r="', 0, formula.start()), piece.find(b"c>", formula.end()) + 2
             result = _NO_RESULT.search(piece, formula.end(), end)
             if not result or not (place := _PLACE.match(piece, start)):
-                has_results = True
-            elif result[1]:
-                zeros.append((_column_number(place[1]) - 1, int(place[2]) - 1))
-            elif b't="str"' not in piece[start : formula.start()]:
-                outline.unsaved.setdefault(_column_number(place[1]) - 1, []).append(int(place[2]) - 1)
-    # Some programs write 0 for every result, and ask the spreadsheet to calculate on opening.
-    for column, number in zeros if is_uncalculated and not has_results else ():
-        outline.unsaved.setdefault(column, []).append(number)
-    return outline
+                self.has_results = True
+            elif result[1] or b't="str"' not in piece[start : formula.start()]:
+                found = self.zeros if result[1] else self.unsaved
+                found.append((_column_number(place[1]) - 1, int(place[2]) - 1))
 
 
 def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -175,10 +206,9 @@ def _xlsb_outline(data: bytes) -> Outline:
             row = int.from_bytes(content[:4], "little")
         elif kind in _XLSB_VALUES:
             widths[row] = max(widths.get(row, 0), int.from_bytes(content[:4], "little") + 1)
-        elif kind == _XLSB_DIMENSIONS and len(data) > _PIECE_BYTES // 16:
+        elif kind == _XLSB_DIMENSIONS and len(data) > _PIECE_BYTES:
             _, bottom, _, right = struct.unpack("<4I", content)
-            if bottom and (bottom + 1) * (right + 1) < _TRUSTED_CELLS:
-                outline.add(0, right + 1, bottom + 1)
+            if outline.trusts(bottom + 1, right + 1):
                 break
     for row, width in widths.items():
         outline.add(row, width)
@@ -190,6 +220,9 @@ def _xlsb_outline(data: bytes) -> Outline:
 
 _REPEATED_CELLS = re.compile(rb'columns-repeated="([0-9]+)"')
 _ODS_ROW = re.compile(rb"<table:table-row(?=[ />])([^>]*)|<table:table[ >]")
+_ODS_IRREGULAR = re.compile(
+    rb'table:n(?:ame=|umber-rows-|umber-columns-repeated="[0-9]{2,}"(?![^>]*/></table:table-row>))'
+)
 _ODS_MERGE = re.compile(rb'rows-spanned="([0-9]+)"')
 _ODS_UNSAVED = re.compile(rb"<table:table-cell (?![^>]*value=)[^>]*:formula=[^>]*(?:/>|></table:table-cell>)")
 
@@ -198,9 +231,15 @@ def ods_outlines(archive: zipfile.ZipFile) -> list[Outline]:
     """The outlines of all the sheets of an OpenDocument file, in which a row or a cell may stand for many."""
     outlines = [Outline()]
     row = 0
-    for piece in _pieces(archive, "content.xml"):
-        parts = _ODS_ROW.split(piece)
+    for piece in _pieces(archive, "content.xml", b"</table:table-row>"):
         has_formulas = b":formula=" in piece
+        if row and not has_formulas and not _ODS_IRREGULAR.search(piece):
+            # Every row here is written out, and none has a long run of cells before its end.
+            rows = piece.count(b"</table:table-row>")
+            outlines[-1].add(row, outlines[-1].columns, rows)
+            row += rows
+            continue
+        parts = _ODS_ROW.split(piece)
         for attributes, cells in zip(parts[1::2], parts[2::2]):
             if attributes is None:
                 outlines.append(Outline())
@@ -225,7 +264,8 @@ def _ods_cells(xml: bytes) -> int:
 
 
 _XLS_END, _XLS_CODE_PAGE, _XLS_SHEET, _XLS_MERGES, _XLS_START = 0x0A, 0x42, 0x85, 0xE5, 0x809
-_XLS_NUMBERS = 0xBD
+_XLS_NUMBERS, _XLS_DIMENSIONS = 0xBD, 0x200
+_XLS_MERGES_START = re.compile(rb"\xe5\x00(?=(....))", re.DOTALL)
 _XLS_VALUES = frozenset({0x06, _XLS_NUMBERS, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E})
 _EXCEL_97, _UTF_16 = b"\x00\x06", (1200).to_bytes(2, "little")
 
@@ -254,20 +294,31 @@ def xls_outlines(data: bytes) -> tuple[bytes, list[Outline]]:
     with olefile.OleFileIO(file, write_mode=True) as container:
         name = next(filter(container.exists, ("Workbook", "Book")), None)
         stream = container.openstream(name).read() if name else b""
+        may_have_merges = any(map(_may_merge_rows, _XLS_MERGES_START.finditer(stream)))
         outlines = []
         for kind, at, _ in _xls_records(stream, 0):
             if kind == _XLS_CODE_PAGE and stream[4:6] == _EXCEL_97 and stream[at : at + 2] != _UTF_16:
                 container.write_stream(name, stream[:at] + _UTF_16 + stream[at + 2 :])
             elif kind == _XLS_SHEET:
-                outlines.append(_xls_outline(stream, int.from_bytes(stream[at : at + 4], "little")))
+                outlines.append(_xls_outline(stream, int.from_bytes(stream[at : at + 4], "little"), may_have_merges))
         return file.getvalue(), outlines
 
 
-def _xls_outline(stream: bytes, start: int) -> Outline:
+def _may_merge_rows(found: re.Match[bytes]) -> bool:
+    """Whether bytes that start like a record of merged cells go on like one, with some that span rows."""
+    size, count = struct.unpack("<2H", found[1])
+    ranges = found.string[found.end(1) : found.end(1) + 8 * count]
+    return size == 2 + len(ranges) == 2 + 8 * count and any(a < b for a, b in struct.iter_unpack("<2H4x", ranges))
+
+
+def _xls_outline(stream: bytes, start: int, may_have_merges: bool) -> Outline:
     outline = Outline()
     widths: dict[int, int] = {}
     for kind, at, size in _xls_records(stream, start):
-        if kind in _XLS_VALUES:
+        if kind == _XLS_DIMENSIONS and size == 14 and not may_have_merges:
+            if outline.trusts(*struct.unpack_from("<4xI2xH", stream, at)):
+                break
+        elif kind in _XLS_VALUES:
             row, column = struct.unpack_from("<2H", stream, at)
             widths[row] = column + ((size - 6) // 6 if kind == _XLS_NUMBERS else 1)
         elif kind == _XLS_MERGES:

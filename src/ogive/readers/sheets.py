@@ -75,10 +75,14 @@ class Sheet(CellTable):
         return cells
 
     def _cells(self, column: str) -> pl.Series:
-        text, numbers = self._text[column], self._numbers[column]
-        # As text, the library rounds a number to nine decimals.
-        rounded = (text.cast(pl.Float64, strict=False) != numbers) & numbers.is_finite()
-        text = numbers.cast(pl.String).zip_with(rounded.fill_null(False), text)
+        text = self._text[column]
+        # As text, the library rounds a number to nine decimals. Where none has over six, that lost nothing of worth,
+        # and a second load is spared.
+        if self._outline.has_tiny_numbers or text.str.contains(r"\.[0-9]{7}").any():
+            numbers = self._numbers[column]
+            rounded = (text.cast(pl.Float64, strict=False) != numbers) & numbers.is_finite()
+            if rounded.any():
+                text = numbers.cast(pl.String).zip_with(rounded.fill_null(False), text)
         if self._has_decimal_commas:
             # A stored 1.234 becomes 1.2340, which cannot be taken for 1234, and gets the mark of the text around it.
             respelled = text.str.replace(r"\.(\d{3})$", ".${1}0")

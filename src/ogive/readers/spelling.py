@@ -158,10 +158,12 @@ def is_quantity(cell: str) -> bool:
 def marks_in(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell proves, by being a number under that mark alone."""
     marks = set()
-    for cell in (cell for cell in cells if "." in cell or "," in cell):
-        fitting = [mark for mark, pattern in _NUMBER.items() if pattern.match(_bare(cell.strip()))]
-        if len(fitting) == 1:
-            marks.add(fitting[0])
+    for cell in cells:
+        # A cell without a mark that is still unproven can add nothing.
+        if ("." in cell and "." not in marks) or ("," in cell and "," not in marks):
+            number = _bare(cell.strip())
+            fitting = [mark for mark, pattern in _NUMBER.items() if pattern.match(number)]
+            marks.update(fitting if len(fitting) == 1 else ())
     return marks
 
 
