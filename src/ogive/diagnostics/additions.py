@@ -25,7 +25,7 @@ from ogive.estimation.sandwich import as_columns, score_variance, unit_slopes
 from ogive.estimation.solver import Compass, Search, Summit, climb, evaluate, solve
 from ogive.estimation.variance import Variance
 from ogive.families.layout import Layout
-from ogive.inference.distributions import chi_square_tail, joint_wald_test, wald_test
+from ogive.inference.distributions import chi_square_tail, wald_test
 from ogive.progress import tracked
 from ogive.sources import Source
 from ogive.sources.base import add
@@ -44,7 +44,7 @@ class Extension:
 
     The root of their `variance` has no columns unless it was asked for. `change` is the mean change in probability,
     and that change relative to the mean chance of the less likely outcomes; NaN unless it was asked for.
-    `test` is the score test, where that stands in for Wald's.
+    `test` is the score test under a design, where the likelihood gives none and Wald's rejects too often.
     """
 
     estimates: Floats
@@ -55,23 +55,14 @@ class Extension:
     test: dict[str, Any] | None = None
 
 
-def tests_by_score(fit: Fit) -> bool:
-    """Whether additions get Rao and Scott's score test. Wald's, on a plain sandwich, rejects far too often."""
-    options = fit.options
-    return options.has_design and bool(options.sampling_weights or options.strata or not options.cluster)
-
-
 def joint_test(fit: Fit, found: Extension | None) -> dict[str, Any]:
-    """The test of all the added parameters: likelihood ratio, or under a design score or Wald."""
+    """The test of all the added parameters: likelihood ratio, or under a design Rao and Scott's score test."""
     if found is None:
         return {"p_value": np.nan, "note": NO_ESTIMATE}
     if found.test is not None:
         return found.test
     known = found.identified
-    test = wald_test(found.gain, int(known.sum()), None)
-    if fit.options.has_design:
-        test = joint_wald_test(found.variance, found.estimates[known], np.eye(len(known))[known])
-    return test | ({} if known.any() else {"note": REDUNDANT})
+    return wald_test(found.gain, int(known.sum()), None) | ({} if known.any() else {"note": REDUNDANT})
 
 
 @dataclass(frozen=True)
@@ -307,7 +298,7 @@ def _together(
     summits = {key: summit for key, summit in zip(roots, solve(objective, searches)) if summit}
     points = {key: summit.parameters for key, summit in summits.items()}
     spreads: dict[int, Floats | None] = {key: np.zeros((len(members[key]), 0)) for key in points}
-    if errors or (fit.options.has_design and not tests_by_score(fit)):
+    if errors:
         inverses = _inverse_rows(objective, points, roots, members, 1e-14 if fit.options.has_design else 1e-8)
         covariances = [covariance for _, covariance in inverses.values()]
         if fit.options.has_design and inverses:
@@ -360,10 +351,10 @@ def extend(
     def each_fit() -> Iterator[Extension | None]:
         for batch in _batches(fit, additions):
             tests: Sequence[dict[str, Any] | None] = [None] * len(batch.additions)
-            if tests_by_score(fit):
+            if fit.options.has_design:
                 tests = design_score_tests(fit, batch.additions)
             # A penalty, and CR2's correction, belong to each larger model as a whole.
-            is_apart = fit.maximum.problem.penalised or fit.variance.is_corrected
+            is_apart = fit.maximum.problem.penalised or (errors and fit.variance.is_corrected)
             found = {} if is_apart else _together(fit, batch, errors, measure_below, tests)
             for position, addition in enumerate(batch.additions):
                 yield found.get(position) or alone(fit, addition, measure_below, tests[position])

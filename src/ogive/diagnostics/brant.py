@@ -11,17 +11,16 @@ from scipy.linalg import block_diag
 
 from ogive.arrays import Floats
 from ogive.design.encoder import EncodedTerm
-from ogive.diagnostics.additions import tests_by_score
 from ogive.diagnostics.counts import EVENTS_PER_PARAMETER, events_and_slopes
-from ogive.diagnostics.thresholds import ScoreForm, binary_predictors, binary_slopes, score_covariance
+from ogive.diagnostics.thresholds import ScoreForm, score_covariance
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit
 from ogive.estimation.likelihood import Kernel
 from ogive.estimation.maximum import Maximum, maximise
-from ogive.estimation.sandwich import Scores, design_variance, sandwich_root
+from ogive.estimation.sandwich import sandwich_root
 from ogive.estimation.variance import Variance
-from ogive.families import Binary, Link, Weights
+from ogive.families import Binary
 from ogive.families.layout import Layout
 from ogive.inference.distributions import joint_wald_test
 from ogive.inference.labels import term_label
@@ -34,10 +33,6 @@ from ogive.table import Line, Table, records
 def _at_most(level: int, block: Block) -> Block:
     offset = None if block.offset is None else -block.offset
     return replace(block, outcome=(block.outcome <= level).astype(np.int8), offset=offset)
-
-
-def _information(link: Link, coefficients: Floats, block: Block) -> Weights:
-    return {(a, a): each for a, each in enumerate(link.information(binary_predictors(coefficients, block)))}
 
 
 def _separate_fits(fit: Fit) -> dict[int, Maximum]:
@@ -61,13 +56,9 @@ def _separate_fits(fit: Fit) -> dict[int, Maximum]:
 def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
     """The binary fits' coefficients, (fits, columns), and their variance, one fit after another."""
     found = np.array([top.lift @ top.parameters for top in tops.values()])
-    joint, link = Kernel(fit.family, Layout.separate(*found.shape)), fit.family.link
+    joint = Kernel(fit.family, Layout.separate(*found.shape))
     bread = block_diag(*(top.lift @ top.root for top in tops.values()))
-    if fit.sample.survey:
-        slopes, information = partial(binary_slopes, link, list(tops), found), partial(_information, link, found)
-        variance, _ = design_variance(Scores(fit.case_blocks, joint, slopes, information, bread), fit.sample.survey)
-    else:
-        variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, joint, found))))
+    variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, joint, found))))
     transform = fit.maximum.basis.transform
     return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
 
@@ -81,14 +72,15 @@ class _Comparison:
 
 
 def _needs_score_form(fit: Fit) -> bool:
-    if fit.options.has_design:
-        return tests_by_score(fit)
-    return bool(fit.outcome.counts[[0, -1]].min() < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
+    fewest = fit.outcome.counts[[0, -1]].min()
+    return fit.options.has_design or bool(fewest < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
 
 
 def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
     """The binary models and a note on them, or None and the reason."""
-    if _needs_score_form(fit) and (form := ScoreForm.of(fit)):
+    if _needs_score_form(fit):
+        if (form := ScoreForm.of(fit)) is None:
+            return None, "a threshold has no information on some coefficient"
         why = f"since an end category has under {EVENTS_PER_PARAMETER} cases for each slope"
         if fit.options.has_design:
             why = "with Rao and Scott's correction for the design"
@@ -108,8 +100,7 @@ def _test(fit: Fit, comparison: _Comparison, terms: Sequence[EncodedTerm]) -> di
     test = comparison.test(gaps)
     if not np.isnan(test["p_value"]):
         return test
-    reason = "too few clusters" if test.get("df_denominator") == 0 else "the slopes' covariance is singular"
-    return test | {"note": reason if len(gaps) else "redundant"}
+    return {"note": "the slopes' covariance is singular" if len(gaps) else "redundant"} | test
 
 
 def proportional_odds(fit: Fit) -> Table:

@@ -135,7 +135,8 @@ def _binned(order: Ranked, groups: int | None, weighted: bool) -> pl.DataFrame:
     residual = without_rounding(bins.observed[1] - bins.expected[1], np.sqrt(variance)) / bins.sizes
     limit = np.where(weighted, np.nan, critical(0.95) * np.sqrt(variance) / bins.sizes)
     columns = {"group": np.arange(len(starts)) + 1, "n": bins.counts, "predicted": bins.expected[1] / bins.sizes}
-    return frame_of({**columns, "residual": residual, "limit": limit, "outside": np.abs(residual) > limit})
+    frame = frame_of({**columns, "residual": residual, "limit": limit})
+    return frame.with_columns(outside=pl.col("residual").abs() > pl.col("limit"))
 
 
 def binned_residuals(equation: Equation, groups: int | None, data: object) -> Table:

@@ -7,7 +7,7 @@ from operator import add
 import numpy as np
 
 from ogive import formats
-from ogive.arrays import Floats
+from ogive.arrays import Floats, sums_by
 from ogive.design.cases import or_ones
 from ogive.diagnostics.chance import upper_tail
 from ogive.diagnostics.patterns import covariate_patterns
@@ -86,7 +86,7 @@ def _rows_as_groups(kernel: Kernel, point: Floats, block: Block) -> Scatter:
     count = or_ones(block.cases.count, len(block))
     probabilities = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
     observed, expected = (
-        np.array([np.bincount(group, count * each, len(rows)) for each in side])
+        np.array([sums_by(group, count * each, len(rows)) for each in side])
         for side in ([1 - block.outcome, block.outcome], probabilities)
     )
     return Scatter.of(observed, expected)

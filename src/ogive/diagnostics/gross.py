@@ -97,7 +97,7 @@ def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float) -> int:
     """The most values that a gap sets apart. Distances run from the other end, short of its own possible slips."""
     if len(tail.values) <= _FEWEST_NEIGHBOURS:
         return 0
-    inside = min(np.searchsorted(np.cumsum(opposite.counts), most_cases, "right"), len(opposite.values) - 1)
+    inside = min(int(np.searchsorted(np.cumsum(opposite.counts), most_cases, "right")), len(opposite.values) - 1)
     origin = -opposite.values[inside]
     with np.errstate(all="ignore"):
         # Rounded values hide up to one step, which matters in a column of small counts.

@@ -17,7 +17,6 @@ from ogive.diagnostics.additions import (
     design_score_tests,
     extend,
     joint_test,
-    tests_by_score,
 )
 from ogive.diagnostics.curves import (
     box_tidwell_addition,
@@ -64,7 +63,7 @@ def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: fl
 
 
 def _spline_test(fit: Fit) -> str:
-    name = "Rao-Scott score" if tests_by_score(fit) else test_name(fit, choose_test(fit, None))
+    name = "Rao-Scott score" if fit.options.has_design else test_name(fit, choose_test(fit, None))
     return f"{name} test of a natural cubic spline against the straight line"
 
 
@@ -86,11 +85,13 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
         estimates = _estimate_rows(fit, each, 1, conf_level)
         found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
     name = "Wald"
-    if tests_by_score(fit):
+    if fit.options.has_design:
         name, rows = "Rao-Scott score", (row for term in positive for row in found[term.name])
         for row, test in zip(rows, design_score_tests(fit, additions, apart=True)):
             if "statistic" in test:
                 row |= {"statistic": np.copysign(np.sqrt(test["statistic"]), test["lean"]), "p_value": test["p_value"]}
+                # Wald's limits could contradict this test.
+                row |= {"df": fit.df, "conf_low": None, "conf_high": None}
     note = f"Box-Tidwell: the {name} test of x·ln x, added for one predictor at a time."
     statistic = statistic_heading(fit)
     if signed:

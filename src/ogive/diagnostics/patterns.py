@@ -37,7 +37,7 @@ def _tally(family: Family, coefficients: Floats, direction: Floats, block: Block
 def _patterns(fit: Fit) -> Patterns | None:
     # A row's key is its linear predictor under arbitrary coefficients, which no two different rows share. The root
     # brings all columns to one scale.
-    draws = np.random.default_rng(0).normal(size=fit.maximum.root.shape[1])
+    draws = np.random.default_rng(0).normal(size=(len(fit.maximum.root.T),))
     layout, scale = fit.kernel.layout, np.sqrt(fit.sample.n / max(len(draws), 1))
     direction = layout.expand(scale * fit.maximum.root @ draws)[:1]
     (tally,) = tallies(fit.blocks, partial(_tally, fit.family, layout.expand(fit.point), direction))

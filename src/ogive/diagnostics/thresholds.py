@@ -23,33 +23,33 @@ from ogive.families.layout import Layout
 from ogive.inference.distributions import wald_test
 
 
-def binary_predictors(coefficients: Floats, block: Block) -> Floats:
+def _predictors(coefficients: Floats, block: Block) -> Floats:
     """The linear predictors of being at or below each threshold, in which an offset has the opposite sign."""
     return -block.predictors(-coefficients)
 
 
-def binary_slopes(link: Link, levels: list[int], coefficients: Floats, block: Block) -> Floats:
+def _slopes(link: Link, levels: list[int], coefficients: Floats, block: Block) -> Floats:
     """The derivative of each binary log-likelihood in its linear predictor."""
     sides = np.where(block.outcome <= np.array(levels)[:, None], 1.0, -1.0)
-    return link.tail(binary_predictors(coefficients, block), sides)[1]
+    return link.tail(_predictors(coefficients, block), sides)[1]
 
 
 def score_covariance(kernel: Kernel, coefficients: Floats, block: Block) -> Floats:
     """The covariance of the binary fits' scores, which arises because each event implies the next."""
-    link, eta = kernel.family.link, binary_predictors(coefficients, block)
+    link, eta = kernel.family.link, _predictors(coefficients, block)
     lower, upper = link.tail(eta, 1.0)[1], -link.tail(eta, -1.0)[1]
     return kernel.gram(block, {(a, b): upper[a] * lower[b] for a in range(len(eta)) for b in range(a, len(eta))})
 
 
 def _sums(kernel: Kernel, start: Floats, block: Block) -> tuple[Floats, Floats]:
-    slopes = binary_slopes(kernel.family.link, list(range(len(start))), start, block)
+    slopes = _slopes(kernel.family.link, list(range(len(start))), start, block)
     return block.matrix.transposed(block.weighted(slopes)).ravel(), score_covariance(kernel, start, block)
 
 
 def _contributions(link: Link, start: Floats, weights: Floats, block: Block) -> Block:
     """A block whose columns are what each case adds to some combinations of the scores."""
     moves = replace(block, offset=None).predictors(weights.reshape(-1, *start.shape))
-    return as_columns(block, np.einsum("kan,an->kn", moves, binary_slopes(link, list(range(len(start))), start, block)))
+    return as_columns(block, np.einsum("kan,an->kn", moves, _slopes(link, list(range(len(start))), start, block)))
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class ScoreForm:
             if (root := inverse_root(covariance[own[:, None], own])) is None:
                 return None
             steps.append(fit.maximum.basis.transform @ root @ root.T)
-        slopes = partial(binary_slopes, fit.family.link, list(range(len(start))), start)
+        slopes = partial(_slopes, fit.family.link, list(range(len(start))), start)
         by_design = score_variance(fit.case_blocks, kernel, slopes, survey) if survey else None
         return cls(fit, start, score, block_diag(*steps), covariance, by_design)
 
@@ -85,7 +85,7 @@ class ScoreForm:
             return {"p_value": np.nan}
         weights = whitening.T @ weights
         score = weights @ self.score
-        if fit.sample.survey is None:
+        if fit.sample.survey is None or self.design_covariance is None:
             return wald_test(float(score @ score), len(gaps), None)
         by_case = fit.case_blocks.derive(partial(_contributions, fit.family.link, self.start, weights))
         (power,) = fourth_powers(by_case, np.zeros(1, np.intp), len(gaps), fit.sample.survey)

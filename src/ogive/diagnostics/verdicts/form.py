@@ -16,7 +16,7 @@ from ogive.diagnostics.patterns import is_saturated
 from ogive.diagnostics.verdicts.finding import MATERIAL, NEGLIGIBLE, STRONG, SUGGESTIVE, Finding, judge
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.estimation.fit import Fit, estimate
-from ogive.inference.distributions import chi_square_tail, describe_test, holm
+from ogive.inference.distributions import describe_test, holm
 from ogive.inference.labels import term_label
 from ogive.language.tree import Call, Node, Number, unwrapped
 from ogive.messages import either, listing, option
@@ -27,13 +27,8 @@ _LONGEST_FORMULA = 300
 _IN_TEXT = TEST_NAMES | {"link": "link"}
 
 
-def _evidence(fit: Fit, found: Extension | None) -> float:
-    """An addition's p-value. With few events a design's Wald test is too eager, so the likelihood must agree."""
-    if found is None:
-        return np.nan
-    if found.test is not None:
-        return float(found.test["p_value"])
-    return float(np.maximum(joint_test(fit, found)["p_value"], chi_square_tail(found.gain, found.identified.sum())))
+def _p_value(fit: Fit, found: Extension | None) -> float:
+    return float(joint_test(fit, found)["p_value"])
 
 
 def _points(change: float) -> str:
@@ -80,7 +75,7 @@ def linearity(fit: Fit) -> Finding:
     additions = [spline_addition(fit, terms[each]) for each in chosen]
     fits = dict(zip(chosen, extend(fit, additions, measure_below=SUGGESTIVE)))
     p_values = np.where(np.isnan(screened), np.nan, np.maximum(screened, _SUSPECT / len(terms)))
-    p_values[chosen] = [_evidence(fit, found) if found else screened[each] for each, found in fits.items()]
+    p_values[chosen] = [_p_value(fit, found) if found else screened[each] for each, found in fits.items()]
     p_values = holm(p_values)
     changes = {each: found.change for each, found in fits.items() if found and p_values[each] < SUGGESTIVE}
     if not changes:
@@ -92,7 +87,7 @@ def linearity(fit: Fit) -> Finding:
             return Finding("caution", finding, f"Look at its shape in {where}.")
         tested = [label for label, p_value in zip(labels, p_values) if not np.isnan(p_value)]
         if not tested:
-            raise UnsupportedError("The design has too few clusters to test a curve.")
+            raise UnsupportedError("No curve can be tested in these data.")
         names = listing(tested, "or") if len(tested) <= 4 else f"the {len(tested):,} numeric predictors"
         return Finding("ok", f"There is no clear sign of a curve in {names} (spline tests, Holm-adjusted).")
     serious = [each for each, (_, share) in changes.items() if p_values[each] < STRONG and share >= MATERIAL]
@@ -132,7 +127,7 @@ def model_fit(fit: Fit) -> Finding:
     if not made or (made == [grouped] and not reliable):
         raise UnsupportedError("The model has too few distinct predictions, or too few events, for a test.")
     parts = [f"{_IN_TEXT[each['test']]} {describe_test(each)}" for each in made]
-    p_link, (points, share) = _evidence(fit, link), link.change if link else (np.nan, np.nan)
+    p_link, (points, share) = _p_value(fit, link), link.change if link else (np.nan, np.nan)
     finding = f"The tests of fit give {'; '.join(parts)}."
     if p_link < SUGGESTIVE:
         finding += f" Adding η² moves predictions by {'only ' if share < NEGLIGIBLE else ''}{_points(points)}."
