@@ -7,7 +7,7 @@ from typing import Any
 
 from ogive import render
 from ogive.errors import UnsupportedError
-from ogive.estimation.options import Options
+from ogive.estimation.subset import options_for
 from ogive.grid import Grid
 from ogive.inference.distributions import critical
 from ogive.messages import option
@@ -156,9 +156,6 @@ def crosstab(
         **options: As for `fit`, such as `event`, `reference`, `frequency`, `where` and those of a design.
     """
     critical(conf_level)
-    chosen, usual = Options.of(options), Options()
-    for name in _MODEL_OPTIONS:
-        if getattr(chosen, name) != getattr(usual, name):
-            raise UnsupportedError(f"{option(name)} belongs to a model, and a crosstab has none. Leave it out.")
-    with working("Counting"):
+    why = "belongs to a model, and a crosstab has none"
+    with options_for("a crosstab", options, _MODEL_OPTIONS, ["by", "conf_level"], why) as chosen, working("Counting"):
         return Crosstab(count_cells(formula, data, by, chosen), conf_level)

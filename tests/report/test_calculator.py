@@ -4,6 +4,7 @@ import os
 import shutil
 
 import numpy as np
+import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 from simulation import simulate
@@ -46,6 +47,26 @@ def test_the_calculator_agrees_with_predict_offline_on_a_phone(tmp_path, browser
             assert [float(each[key]) for each in shown] == pytest.approx(expected[column].to_list(), rel=1e-8)
     assert (errors, set(fetched) - {"file", "data"}) == ([], set())
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_missing_values_dates_and_unnamed_texts(tmp_path, browser):
+    data = simulate(rows=800).with_columns(
+        x=pl.when(pl.col("b") == 1).then("x"),
+        g=pl.when(pl.col("count") < 3).then("g"),
+        day=pl.date(2021, 1, 1) + pl.duration(days="psu"),
+    )
+    model = ogive.fit("y ~ I(b == 1 & x > 0) + I(is.na(g) | g == 'a') + I(day >= '2021-01-20') + round(z)", data)
+    page = browser.new_page()
+    page.goto(model.report(tmp_path / "report.html").as_uri())
+    for b, x, g, day, z in [(0, None, None, "2021-01-19", 2.5), (1, 1.5, "not a", "2021-01-20", 3.5)]:
+        field(page, "b").select_option(label=str(b))
+        field(page, "g").select_option(label=g or "missing")
+        for name, value in {"x": x or "", "day": day, "z": z}.items():
+            field(page, name).fill(str(value))
+        expected = model.predict({"b": [b], "x": [x], "g": [g and "c"], "day": [day], "z": [z]})
+        assert risk(page) == pytest.approx(expected["estimate"][0], rel=1e-9)
+    field(page, "x").fill("")
+    assert page.locator("output").count() == 0
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.messages import listing
 from ogive.model import Model
 from ogive.readers import check_table_name, open_data, write_table
+from ogive.remedies import advises
 from ogive.report.summary import Summary, summary_interval
 from ogive.table import Table
 
@@ -106,6 +107,8 @@ def _call(step: Step, result: Any, details: Given) -> Any:
     try:
         return step.method(owner, *keywords.pop("hypotheses", ()), **keywords)
     except OgiveError as error:
+        if "data" in keywords and advises(str(error), [flag.name for flag in READING]):
+            error.args = (f'{error} --new-data takes no such option: correct the file, or use "ogive predict".',)
         if not step.optional:
             raise
         if not isinstance(error, UnsupportedError):

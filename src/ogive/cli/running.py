@@ -9,11 +9,12 @@ import numpy as np
 import ogive
 from ogive.cli import paths, printing
 from ogive.cli.commands import Command
-from ogive.cli.flags import spelled
+from ogive.cli.flags import CASES, DESIGN, MODEL, spelled
 from ogive.cli.parsing import find_command
 from ogive.cli.process import UsageError, tell
 from ogive.cli.steps import after_colon, flags_of, tables_of
 from ogive.messages import listing
+from ogive.remedies import advising_without
 from ogive.render import wrap
 from ogive.table import Table, frame_of, screen_width
 
@@ -29,7 +30,11 @@ def run(command: Command, given: Mapping[str, Any]) -> None:
     else:
         from ogive.cli.analysis import analyse
 
-        analyse(command, given)
+        taken = {flag.name for flag in command.flags}
+        # A saved model's messages may advise how to fit it again.
+        others = [flag.name for flag in (*MODEL, *CASES, *DESIGN) if flag.name not in taken] if "data" in given else []
+        with advising_without(others):
+            analyse(command, given)
 
 
 def _print(name: str, table: Table, json: bool) -> None:

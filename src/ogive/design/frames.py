@@ -14,6 +14,7 @@ from ogive.errors import DataError
 from ogive.language.tree import Name
 from ogive.messages import row_list
 from ogive.readers.dataset import Metadata
+from ogive.render.rows import unnamed
 
 
 def has_free_text(dtype: pl.DataType) -> bool:
@@ -63,6 +64,7 @@ def describe_column(
 
 def to_numbers(series: pl.Series, column: Column) -> Array:
     """The column's values, without a copy where possible. Missing ones are NaN."""
+    series = unnamed(series)
     if is_date(series.dtype):
         return to_days(series)
     if column.kind == "text":
@@ -78,12 +80,13 @@ def to_numbers(series: pl.Series, column: Column) -> Array:
 
 def replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int) -> Array:
     """New data's values in the terms of the column that a model was fitted on."""
-    check_usable(series.name, series.dtype, metadata, compared=column.holds_dates)
+    name, series = series.name, unnamed(series)
+    check_usable(name, series.dtype, metadata, compared=column.holds_dates)
     if is_date(series.dtype) and column.kind == "text":
         series = series.cast(pl.String)
-    if series.dtype.is_numeric() and (labels := metadata.value_labels.get(series.name)):
+    if series.dtype.is_numeric() and (labels := metadata.value_labels.get(name)):
         _check_same_codes(column, labels, metadata.name)
-        if column.kind == "text" and series.name in metadata.labelled_factors and np.isnan(column.numbers).all():
+        if column.kind == "text" and name in metadata.labelled_factors and np.isnan(column.numbers).all():
             series = series.cast(pl.Float64).replace_strict(dict(labels), default=None, return_dtype=pl.String)
     is_text = has_free_text(series.dtype) or series.dtype == pl.Enum
     if is_date(series.dtype) or not (is_text or column.kind in ("text", "date")):

@@ -1,7 +1,8 @@
 """New data, read in the terms of a fitted equation."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,19 +15,24 @@ from ogive.design.encoder import Encoder
 from ogive.design.frames import missing_masks, replay
 from ogive.design.missing import any_of, lacking
 from ogive.effects.percentages import on_model_scale
-from ogive.errors import DataError
+from ogive.errors import DataError, OgiveError
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit
+from ogive.estimation.options import READING
 from ogive.estimation.parts import Partition, open_origin, partition
-from ogive.messages import row_list, suggestion
+from ogive.messages import either, row_list, suggestion
 from ogive.names import Names
 from ogive.readers import Metadata, Origin
+from ogive.readers.formats import find_files, format_of
 from ogive.readers.options import Options, checked_options
+from ogive.remedies import advises
 
 
 def open_new(equation: Equation, data: object, with_outcome: bool = False, **reading: Any) -> Origin:
     """Open new data, in which the codes that were missing or kept for the fit mean the same again, beside `reading`."""
     options = cleaning_options(equation, with_outcome)
+    if options.keys() - {"missing"} and not _holds_cells(data):
+        options = {name: each for name, each in options.items() if name == "missing"}
     if reading:
         more = checked_options(None, None, None, None, reading.pop("missing", None), reading.pop("keep", None), None)
         names = Names(equation.encoder.formula.predictors)
@@ -36,9 +42,31 @@ def open_new(equation: Equation, data: object, with_outcome: bool = False, **rea
                 if tokens:
                     options.setdefault(key, {})[name] = [*options.get(key, {}).get(name, ()), *tokens]
         options |= reading
-    if isinstance(data, str | os.PathLike):
+    with _advising_read():
         return open_origin(data, **options)
-    return open_origin(data, **{name: each for name, each in options.items() if name == "missing"})
+
+
+@contextmanager
+def _advising_read() -> Iterator[None]:
+    """Methods that take new data take no options for reading it, so say where to give one that an error advises."""
+    try:
+        yield
+    except OgiveError as error:
+        if advises(str(error), READING):
+            error.args = (
+                str(error) + either(" Give the option to ogive.read(), and pass its result as the data.", ""),
+            )
+        raise
+
+
+def _holds_cells(data: object) -> bool:
+    """Whether the data is a file of text or a workbook, whose words `keep` and `case` are about."""
+    if not isinstance(data, str | os.PathLike):
+        return False
+    # A pipe cannot be looked at twice.
+    if os.fsdecode(data) == "-" or not (path := find_files(os.fsdecode(data))[0]).is_file():
+        return True
+    return format_of(path, path.name) in ("text", "JSON Lines", "workbook")
 
 
 def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str, Any]:
@@ -66,7 +94,12 @@ def open_columns(equation: Equation, origin: Origin, extra: Sequence[str] = ()) 
                 f'The model needs a column "{name}", which {origin.name} lacks. {suggestion(name, origin.columns)}'
             )
     origins = {name: old for old, name in present.keyed({name: name for name in names}).items()}
-    new = partition(origin, list(origins.values()) or list(origin.columns[:1]), equation.options.memory, None)
+    with _advising_read():
+        new = partition(origin, list(origins.values()) or list(origin.columns[:1]), equation.options.memory, None)
+        for name, old in origins.items():
+            is_label = name == equation.options.id and name in extra
+            if old in new.metadata.faults and not is_label:
+                raise DataError(new.metadata.faults[old])
     return on_model_scale(equation, new if names == list(origins.values()) else new.renamed(origins))
 
 

@@ -31,11 +31,10 @@ def on_model_scale(equation: Equation, new: Partition) -> Partition:
             factor = 100.0 if fitted == "points" else 1.0
         else:
             factor = _judged(equation, name, new, 0.01 if fitted == "fraction" else 100.0)
-            if factor != 1:
-                scale = "47% as 47" if factor > 1 else "47% as 0.47"
-                notes.append(Note(f"{quoted(name)} was brought to the model's scale, which has {scale}.", name))
         if factor != 1:
             factors[name] = factor
+            scale = "47% as 47" if factor > 1 else "47% as 0.47"
+            notes.append(Note(f"{quoted(name)} was brought to the model's scale, which has {scale}.", name))
     return new.rescaled(factors, notes) if factors else new
 
 

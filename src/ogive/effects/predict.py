@@ -175,7 +175,7 @@ class Predictor:
         keys: dict[str, Array] = {"row": np.arange(frame.height) + part.first_row + 1}
         result = self.long_frame(keys, self.new_columns(reading, limits, frame, part.first_row))
         if id is not None:
-            result.insert_column(1, frame.get_column(id).gather(result["row"] - part.first_row - 1).alias("id"))
+            result.insert_column(1, frame.get_column(id).alias("id").gather(result["row"] - part.first_row - 1))
         return result
 
 
@@ -219,7 +219,7 @@ def _flagged(data: pl.DataFrame | pl.LazyFrame, outcomes: int) -> tuple[pl.DataF
 
 def predict(equation: Equation, data: object, scale: str, conf_level: float) -> Table:
     """Predictions with standard errors and limits."""
-    predictor, warning = make_predictor(equation, scale, conf_level), ""
+    predictor, remarks = make_predictor(equation, scale, conf_level), list[str]()
     if data is None:
         cases = require_data(equation, "Predicting for the analysis sample").sample.cases
         found = gather(cases, predictor.sample_frame)
@@ -230,10 +230,10 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         limits = far_limits(equation)
         found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), limits, id))
         found["data"], far = _flagged(found["data"], len(outcome_names(equation, scale)) or 1)
-        warning = far.warning(limits)
+        remarks = [far.warning(limits), *(note.text for note in new.metadata.notes if note.column not in (None, id))]
     what = scale_name(scale)
     display = dict.fromkeys(("row", "id", "outcome")) | {"estimate": Shown(what.capitalize()), "std_error": None}
-    notes = [limits_note(equation, scale), rate_note(equation), *filter(None, [warning]), *equation.caveats]
+    notes = [limits_note(equation, scale), rate_note(equation), *filter(None, remarks), *equation.caveats]
     title = f"Predicted {what} of {equation.subject}"
     return Table(
         title=title,

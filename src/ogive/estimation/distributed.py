@@ -19,6 +19,7 @@ from ogive.readers.missing import MissingCounts
 from ogive.readers.options import Options
 from ogive.readers.parts import conformed
 from ogive.readers.schemas import common_schema
+from ogive.render.rows import unnamed
 from ogive.sources import Source
 from ogive.sources.cluster import ClusterSource, Share
 from ogive.sources.scheduler import check_installation, connect, current_client
@@ -68,7 +69,10 @@ def ogive_convert(columns: Sequence[str], options: Options, number: int, table: 
     dataset, missing = open_data(table).load(columns), MissingCounts(options)
     # A column without values has whatever type pandas guessed, which says nothing about the whole.
     frame = pl.DataFrame(
-        [pl.Series(each.name, [], pl.Null).clear(len(each)) if _is_blank(each) else each for each in dataset.frame]
+        [
+            pl.Series(each.name, [], pl.Null).clear(len(each)) if _is_blank(unnamed(each)) else each
+            for each in dataset.frame
+        ]
     )
     frame = missing.blank_declared(frame)
     return Share([(number, frame)], [_Shape(frame.height, frame.schema, dataset.metadata.faults, missing.counts)])

@@ -16,6 +16,7 @@ from ogive.language.tree import Node, mentions
 from ogive.readers import Metadata, Origin, open_data
 from ogive.readers.dataset import Note
 from ogive.readers.parts import VALUE_BYTES, rows_per_part
+from ogive.render.rows import unnamed
 from ogive.sources import MemorySource, Source
 from ogive.sources.budget import memory_budget
 from ogive.sources.stream import StreamSource
@@ -68,7 +69,11 @@ class _ChangedPart:
         frame = self.part.load([self.origins[name] for name in names])
         found = {name: frame.get_column(self.origins[name]) for name in names}
         # Rounding makes 0.07 times 100 the 7 that a condition or a level names.
-        scaled = {name: (found[name] * self.factors[name]).round_sig_figs(15) for name in names if name in self.factors}
+        scaled = {
+            name: (unnamed(found[name]) * self.factors[name]).round_sig_figs(15)
+            for name in names
+            if name in self.factors
+        }
         return pl.DataFrame(found | scaled)
 
 
@@ -119,6 +124,7 @@ class Partition:
 class _Texts:
     """The values of a text column, of which the first `known` are distinct. Repeats are dropped now and then."""
 
+    name: str
     values: pl.Series
     known: int
     bounded: bool
@@ -127,7 +133,7 @@ class _Texts:
         values = self.values if self.known == len(self.values) else self.values.unique()
         if self.bounded and len(values) > _MOST_TEXTS:
             raise DataError(
-                f"{values.name} has more than {_MOST_TEXTS:,} different texts, so it looks like an identifier. Remove "
+                f"{self.name} has more than {_MOST_TEXTS:,} different texts, so it looks like an identifier. Remove "
                 "it from the formula and from conditions, or convert it to numbers."
             )
         return values
@@ -137,12 +143,12 @@ class _Texts:
         if len(both.values) < 2 * self.known:
             return both
         values = both.distinct()
-        return _Texts(values, len(values), self.bounded)
+        return replace(self, values=values, known=len(values))
 
 
 def _texts(names: Sequence[str], bounded: bool, part: Part) -> list[_Texts]:
-    found = (each.unique().cast(pl.String) for each in part.load(names))
-    return [_Texts(values, len(values), bounded) for values in found]
+    found = (unnamed(each).unique().cast(pl.String) for each in part.load(names))
+    return [_Texts(name, values, len(values), bounded) for name, values in zip(names, found)]
 
 
 def open_origin(data: object, **reading: Any) -> Origin:

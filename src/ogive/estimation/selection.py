@@ -24,6 +24,7 @@ from ogive.language.terms import Formula
 from ogive.language.tree import Name, Node, is_call, unwrapped
 from ogive.messages import option, row_list
 from ogive.readers import Metadata
+from ogive.render.rows import unnamed
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class Selection:
     def _labels(self, frame: pl.DataFrame) -> dict[str, Array]:
         labels = self.units.codes(frame) if self.units else {}
         if self.options.id:
-            ids = frame.get_column(self.options.id)
+            ids = unnamed(frame.get_column(self.options.id))
             exact = ids.dtype.is_numeric() and not ids.null_count()
             labels[ID] = (ids if exact else ids.cast(pl.String)).to_numpy()
         return labels

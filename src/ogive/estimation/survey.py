@@ -24,7 +24,9 @@ _CODE, _SIZE = "\0code", "\0size"
 class Units:
     """Every cluster of the whole data, or without clusters every stratum, with or without rows in the sample."""
 
+    # The columns in `names`, the strata first, under the names "0" and "1".
     keys: pl.DataFrame
+    names: tuple[str, ...]
     stratum: Ints
     clustered: bool
     # For each stratum, its clusters; without clusters, its cases.
@@ -32,7 +34,7 @@ class Units:
 
     def codes(self, frame: pl.DataFrame) -> dict[str, Array]:
         """Each row's cluster or stratum, as a position in `keys`."""
-        own = _key_frame(frame, self.keys.columns)
+        own = _key_frame(frame, self.names)
         found = own.join(self.keys.with_row_index(_CODE), on=self.keys.columns, how="left", maintain_order="left")
         return {CLUSTER if self.clustered else STRATUM: found.get_column(_CODE).to_numpy()}
 
@@ -41,7 +43,8 @@ class Units:
 
 
 def _key_frame(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    columns = (frame.get_column(name) for name in names)
+    # polars would take a name such as * for a pattern.
+    columns = (frame.get_column(name).alias(str(position)) for position, name in enumerate(names))
     return pl.DataFrame([each.cast(pl.String) if each.dtype in (pl.Categorical, pl.Enum) else each for each in columns])
 
 
@@ -54,21 +57,21 @@ def find_units(
     def units(part: Part) -> pl.DataFrame:
         frame = part.load(list(dict.fromkeys([*names, *counted])))
         keys = _key_frame(frame, names)
-        for key in keys:
+        for name, key in zip(names, keys):
             if (absent := (key.fill_nan(None) if key.dtype.is_float() else key).is_null()).any():
                 raise DataError(
-                    f'The design column "{key.name}" is missing in '
+                    f'The design column "{name}" is missing in '
                     f"{row_list((absent.arg_true() + part.first_row + 1).to_list())}. "
                     "Every row needs its cluster and stratum: fill them in, or remove those rows from the data."
                 )
         keys = keys.with_columns(pl.Series(_SIZE, or_ones(sizes(frame), frame.height)))
-        return keys.group_by(names).sum()
+        return keys.group_by(pl.exclude(_SIZE)).sum()
 
-    table = pl.concat(data.parts.map(units)).group_by(names).sum().sort(names)
-    stratum = table.get_column(options.strata).rle_id().to_numpy() if options.strata else np.zeros(table.height, int)
+    table = pl.concat(data.parts.map(units)).group_by(pl.exclude(_SIZE)).sum().sort(pl.exclude(_SIZE))
+    stratum = table.to_series().rle_id().to_numpy() if options.strata else np.zeros(table.height, int)
     sizes_found = table.get_column(_SIZE).to_numpy()
     counts = np.bincount(stratum, sizes_found > 0 if options.cluster else sizes_found).astype(float)
-    return Units(table.drop(_SIZE), stratum.astype(np.intp), bool(options.cluster), counts)
+    return Units(table.drop(_SIZE), tuple(names), stratum.astype(np.intp), bool(options.cluster), counts)
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ def describe_design(
     )
     lonely = strata[units.counts[strata] == 1]
     if len(lonely) and options.strata and not options.single_cluster:
-        names = units.keys.get_column(options.strata).gather(np.searchsorted(units.stratum, lonely))
+        names = units.keys.to_series().gather(np.searchsorted(units.stratum, lonely))
         raise DataError(
             f"{options.strata} = {listing(names)} has only one {'cluster' if units.clustered else 'case'}, so its "
             f"variance cannot be estimated. Merge it with a similar stratum, or use "

@@ -16,6 +16,7 @@ from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.estimation.equation import Equation
 from ogive.estimation.gather import gather
 from ogive.estimation.sample import Sample
+from ogive.estimation.subset import options_for
 from ogive.families import FAMILIES, LINKS
 from ogive.inference.coefficients import distinct_names
 from ogive.inference.distributions import chi_square_tail
@@ -23,7 +24,7 @@ from ogive.messages import listing, option
 from ogive.model import Model
 from ogive.neighbours.groups import summarise_groups
 from ogive.neighbours.outcomes import read_groups
-from ogive.neighbours.result import DESIGN, MODEL, Result, options_for, sample_notes
+from ogive.neighbours.result import DESIGN, MODEL, Result, sample_notes
 from ogive.progress import working
 from ogive.report.notes import outcome_counts
 from ogive.table import Line, Table, frame_of, one_row
@@ -286,8 +287,7 @@ def discriminant(
         **options: Those of `fit` that describe the data, but none that choose a likelihood or a design.
     """
     refused = [name for name in (*MODEL, *DESIGN) if name != "order"]
-    chosen = options_for("discriminant analysis", options, refused)
-    with working("Fitting"):
+    with options_for("discriminant analysis", options, refused, ["prior"]) as chosen, working("Fitting"):
         sample = read_groups(formula, data, chosen)
         outcome, parsed = sample.outcome, sample.encoder.formula
         if chosen.event is not None and len(outcome.values) > 2:

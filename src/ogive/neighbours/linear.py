@@ -17,13 +17,14 @@ from ogive.effects.units import Per
 from ogive.estimation.blocks import Block
 from ogive.estimation.fit import Fit, estimate
 from ogive.estimation.sample import Sample
+from ogive.estimation.subset import options_for
 from ogive.families import Link
 from ogive.inference.statistics import model_test
 from ogive.inference.variance_words import error_kind, t_phrase
 from ogive.model import Model
 from ogive.neighbours.least_squares import fit_least_squares, samples_design
 from ogive.neighbours.outcomes import read_binary
-from ogive.neighbours.result import MODEL, Result, options_for, sample_notes
+from ogive.neighbours.result import MODEL, Result, sample_notes
 from ogive.progress import working
 from ogive.report.notes import outcome_counts
 from ogive.table import Table, one_row
@@ -157,6 +158,5 @@ def linear_probability(formula: str, data: object, **options: Any) -> LinearProb
 
     Takes the options of `fit` that describe the data and the design, but none that choose a likelihood.
     """
-    chosen = options_for("a linear probability model", options, MODEL)
-    with working("Fitting"):
+    with options_for("a linear probability model", options, MODEL) as chosen, working("Fitting"):
         return LinearProbability(read_binary(formula, data, chosen, "A linear probability model"))

@@ -8,11 +8,12 @@ from ogive import formats
 from ogive.effects.units import Per
 from ogive.estimation.fit import estimate
 from ogive.estimation.sample import Sample
+from ogive.estimation.subset import options_for
 from ogive.families import LINKS
 from ogive.model import Model
 from ogive.neighbours.linear import RANGE_DISPLAY, LinearProbability, fitted_range, without_rate_note
 from ogive.neighbours.outcomes import read_binary
-from ogive.neighbours.result import MODEL, Result, options_for, sample_notes
+from ogive.neighbours.result import MODEL, Result, sample_notes
 from ogive.progress import working
 from ogive.report.notes import outcome_counts
 from ogive.table import Table, records
@@ -88,6 +89,8 @@ def compare_links(formula: str, data: object, **options: Any) -> LinkComparison:
 
     Takes the options of `fit` that describe the data and the design, and `method="firth"` for the four links.
     """
-    chosen = options_for("a comparison of links", options, [name for name in MODEL if name != "method"])
-    with working("Fitting"):
+    with (
+        options_for("a comparison of links", options, [name for name in MODEL if name != "method"]) as chosen,
+        working("Fitting"),
+    ):
         return LinkComparison(read_binary(formula, data, chosen, "A comparison of links"))

@@ -18,6 +18,7 @@ from ogive.estimation.likelihood import Kernel
 from ogive.estimation.options import Options
 from ogive.estimation.outcome import Outcome
 from ogive.estimation.sample import Sample, Selected, select_cases
+from ogive.estimation.subset import options_for
 from ogive.inference.coefficients import distinct_names
 from ogive.inference.distributions import chi_square_tail, wald_columns, wald_test
 from ogive.inference.labels import parameter_lines, redundancy_notes, term_label
@@ -25,7 +26,7 @@ from ogive.inference.term_tests import relatives
 from ogive.messages import counted, listing, option
 from ogive.neighbours.cells import Cells, cross, open_table
 from ogive.neighbours.poisson import POISSON, Design, TableFit, fit_table
-from ogive.neighbours.result import DESIGN, MODEL, Result, options_for, sample_notes
+from ogive.neighbours.result import DESIGN, MODEL, Result, sample_notes
 from ogive.progress import working
 from ogive.table import Line, Table, frame_of, one_row, records, user_column
 from ogive.vocabulary import Shown, interval
@@ -216,8 +217,10 @@ def loglinear(formula: str, data: object, **options: Any) -> Loglinear:
         data: As for `fit`: a row for each case, or with `frequency` a row for each cell.
         **options: `frequency`, `where`, `reference`, `labels`, `memory`, `scheduler` and those of `ogive.read`.
     """
-    given = options_for("a loglinear model", options, (*MODEL, *DESIGN, "event", "trials", "id"))
-    with working("Fitting"):
+    with (
+        options_for("a loglinear model", options, (*MODEL, *DESIGN, "event", "trials", "id")) as given,
+        working("Fitting"),
+    ):
         parsed, origin, given = open_table(formula, data, given)
         chosen = select_cases(parsed, origin, given)
         return Loglinear(cross(parsed, chosen, given), chosen, given)

@@ -1,30 +1,16 @@
 """What the neighbours share: the options they take, and how their tables are shown together."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ogive.characters import printable
-from ogive.errors import UnsupportedError
-from ogive.estimation.options import Options
 from ogive.estimation.sample import Sample
-from ogive.messages import option
 from ogive.report.notes import design_note, exclusion_notes, reading_notes
 from ogive.report.summary import Summary
 from ogive.table import Table
 
 DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "single_cluster")
 MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
-
-
-def options_for(subject: str, given: Mapping[str, Any], refused: Collection[str]) -> Options:
-    """The options of `fit`, of which the `refused` ones may only be left at their defaults."""
-    defaults = Options()
-    for name in refused:
-        value, default = given.get(name), getattr(defaults, name)
-        if value is not None and not (type(value) is type(default) and value == default):
-            raise UnsupportedError(f"{option(name)} does not apply to {subject}. Leave it out.")
-    return Options.of(given)
 
 
 def sample_notes(sample: Sample) -> list[str]:

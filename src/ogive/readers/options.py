@@ -3,7 +3,7 @@
 import codecs
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from ogive.errors import OgiveError
 from ogive.messages import choose, either, option
+from ogive.names import Names
 from ogive.readers.dataset import unknown_column
 from ogive.readers.schemas import nameless
 
@@ -46,11 +47,14 @@ class Options:
         """The text that the user declared to be values of a column."""
         return _of_column(self.keep, column)
 
-    def check_columns(self, source: str, columns: Sequence[str]) -> None:
-        """Refuse a column key that the table does not have."""
+    def matched(self, source: str, columns: Sequence[str]) -> "Options":
+        """The options with the table's own spelling of each column. A column that it does not have is refused."""
+        names = Names(columns)
         for key in [*(self.missing or ()), *(self.keep or ())]:
-            if key is not None and key not in columns:
+            if key is not None and key not in names:
                 raise unknown_column(key, source, columns)
+        missing, keep = (names.keyed(each) if each else None for each in (self.missing, self.keep))
+        return replace(self, missing=missing, keep=keep)
 
     def allow(self, source: str, *names: str) -> None:
         """Refuse an option that would have no effect on this kind of data. `missing` applies to every kind."""

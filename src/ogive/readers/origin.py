@@ -22,11 +22,10 @@ class Origin(ABC):
 
     def __init__(self, name: str, files: Sequence[Path], columns: Sequence[str], options: Options) -> None:
         check_width(name, len(columns))
-        options.check_columns(name, columns)
         self.name = name
         self.files = tuple(files)
         self.columns = list(columns)
-        self.options = options
+        self.options = options.matched(name, columns)
 
     def load(self, columns: Sequence[str] | None = None, *, verbatim: bool = False) -> Dataset:
         """Load these columns, or all. A column that cannot be used is listed in the metadata's `faults`.

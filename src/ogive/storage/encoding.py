@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ogive import formats
 from ogive.design.columns import Column
 from ogive.design.encoder import Encoder
 from ogive.design.pooling import text_uses
@@ -85,15 +86,6 @@ def _transforms(encoder: Encoder) -> list[dict[str, Any]]:
     ]
 
 
-def _rounded_outward(value: float, sd: float, side: int) -> float:
-    """An end of a range, which is some case's own value, moved out to a round number of the same sign."""
-    if not value:
-        return 0.0
-    digits = -math.floor(math.log10(min(abs(value), sd / 5 if sd > 0 else math.inf)))
-    near = round(value, digits)
-    return near if (near - value) * side >= 0 else round(near + side * 10.0**-digits, digits)
-
-
 def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -> dict[str, Any]:
     column, entry = encoder.scope.columns.get(name), dict[str, Any](name=name)
     is_text = column is not None and column.kind == "text"
@@ -107,7 +99,7 @@ def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -
     if column and not is_text:
         ends = {"low": (summary.low, -1), "high": (summary.high, 1)}
         entry |= {
-            end: value if "levels" in entry else _rounded_outward(value, summary.sd, side)
+            end: value if "levels" in entry else formats.rounded_outward(value, summary.sd, side)
             for end, (value, side) in ends.items()
         }
     return entry

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ogive.errors import OgiveError
-from ogive.estimation.options import READING, Options
 from ogive.estimation.parts import partition
 from ogive.estimation.sample import open_matched
-from ogive.messages import option, suggestion
+from ogive.estimation.subset import FIT_OPTIONS, options_for
+from ogive.messages import option
 from ogive.names import Names
 from ogive.progress import working
 from ogive.readers.dataset import unknown_column
@@ -44,17 +44,15 @@ def describe(
         **reading: The options of `ogive.read`, for a file.
     """
     grouped = {"where": where, "frequency": frequency, "sampling_weights": sampling_weights}
-    options = Options.of({**grouped, "labels": labels, "memory": memory, "scheduler": scheduler, **reading})
-    for name, value in reading.items():
-        if name not in READING and value is not None:
-            raise OgiveError(f"{option(name)} does not apply to describe. {suggestion(name, [*READING, *grouped])}")
+    taken = {**grouped, "labels": labels, "memory": memory, "scheduler": scheduler}
+    refused = [name for name in FIT_OPTIONS if name not in taken]
     if by is None and (given := [name for name, value in grouped.items() if value is not None]):
         raise OgiveError(
             f"{option(given[0])} needs {option('by')}; without that, describe screens the rows as they are."
         )
     if not isinstance(by, str | None):
         raise OgiveError(f"{option('by')} takes the name of one column.")
-    with working("Describing"):
+    with options_for("describe", taken | reading, refused, ["by", "columns"]) as options, working("Describing"):
         origin, options = open_matched(data, options)
         known = Names(origin.columns)
         wanted = [columns] if isinstance(columns, str) else columns or origin.columns
