@@ -119,7 +119,7 @@ class Table:
         if suffix == ".parquet":
             rows.write_parquet(self.data.lazy(), path, self.title)
         elif suffix == ".csv":
-            rows.write_csv(self._frames(), path, content=self.title)
+            rows.write_csv(map(_with_plain_ids, self._frames()), path, content=self.title)
         elif suffix not in render.SUFFIXES:
             raise OgiveError(
                 f"Cannot tell the format of {path}. {suggestion(suffix, ('.csv', '.parquet', *render.SUFFIXES))}"
@@ -184,6 +184,13 @@ def _row(line: Line, rows: Sequence[tuple[Cell, ...]], width: int) -> Row:
         return Row((Cell(line.label),), line.indent)
     cells = rows[line.row] if line.row is not None else tuple(map(Cell, line.texts + ("",) * width))[:width]
     return Row((Cell(line.label), *cells), line.indent)
+
+
+def _with_plain_ids(frame: pl.DataFrame) -> pl.DataFrame:
+    """SPSS stores every number as a float, but case 7 is not 7.0."""
+    from ogive.render.rows import as_text
+
+    return frame.with_columns(as_text(frame["id"])) if "id" in frame.columns else frame
 
 
 def user_column(name: str) -> Shown:

@@ -54,7 +54,7 @@ VOCABULARY: Mapping[str, Shown] = {
     **_all(formats.percent, accuracy="Accuracy", sensitivity="Sensitivity", specificity="Specificity"),
     **_all(formats.percent, ppv="Positive predictive value", npv="Negative predictive value"),
     **_all(formats.percent, baseline_accuracy="Baseline accuracy"),
-    **_all(str, row="Row", id="ID"),
+    **_all(lambda value: str(value).removesuffix(".0"), row="Row", id="ID"),
 }
 
 

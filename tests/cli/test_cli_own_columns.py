@@ -8,9 +8,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
+import ogive
 from ogive.cli import scoring
 
 AGES = [40, 50]
@@ -168,3 +172,92 @@ def test_a_file_that_changes_meanwhile_is_refused(run, monkeypatch, change, opti
     outcome = run(f"predict m.json new.csv -o o.csv {options}")
     assert (outcome.status, Path("o.csv").exists()) == (1, False)
     assert "new.csv changed while it was being read" in outcome.err
+
+
+SHEET = {
+    "age": (AGES, None),
+    "id": ([114000000001, 2], None),
+    "dose": ([0.1234567890123, 61], None),
+    "text": (["123", "45"], None),
+    "zip": ([1234, 20000], "00000"),
+    "ssn": ([12345678, None], "000\\-00\\-0000"),
+    "at": ([time(8, 30), time(0, 0)], "hh:mm"),
+    "took": ([timedelta(hours=30, minutes=10), timedelta(hours=1)], "[h]:mm"),
+    "when": ([datetime(2024, 1, 31, 8, 30), datetime(2024, 1, 1)], "yyyy-mm-dd hh:mm"),
+    "born": ([datetime(1901, 1, 31), datetime(1950, 6, 1)], "yyyy-mm-dd"),
+    "start": ([time(8, 30), "late"], "hh:mm"),
+    "bmi": (["#N/A", 22.5], None),
+    "odd": ([True, 5], None),
+}
+
+
+@pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
+def test_from_a_workbook(run, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    columns = {name: each for name, each in SHEET.items() if epoch == CALENDAR_WINDOWS_1900 or name != "born"}
+    for position, (name, (values, style)) in enumerate(columns.items(), 1):
+        for row, value in enumerate([name, *values], 1):
+            book.active.cell(row, position, value).number_format = style or "General"
+    book.save("new.xlsx")
+    kept = {name: values for name, (values, _) in columns.items()}
+    kept |= {"zip": ["01234", "20000"], "ssn": ["012-34-5678", None], "start": ["08:30:00", "late"]}
+    kept["odd"] = ["true", "5"]
+    assert scored(run, "new.xlsx", "o.xlsx") == kept | {"odd": ["true", 5]}
+    typed = scored(run, "new.xlsx", "o.parquet")
+    assert [repr(typed[name]) for name in ("id", "at", "took")] == [repr(kept[name]) for name in ("id", "at", "took")]
+    text = scored(run, "new.xlsx", "o.csv")
+    assert [text[name] for name in ("id", "dose", "at", "took", "bmi")] == [
+        ["114000000001", "2"],
+        ["0.1234567890123", "61"],
+        ["08:30:00", "00:00:00"],
+        ["30:10:00", "1:00:00"],
+        ["#N/A", "22.5"],
+    ]
+
+
+def test_from_spss(run):
+    frame = pd.DataFrame({"age": [40.0, 99], "id": [114000000001.0, 2], "sex": [1.0, 9], "at": [time(8, 30)] * 2})
+    labels, missing = {"sex": {1: "male", 9: "refused"}}, {"age": [99], "sex": [9]}
+    pyreadstat.write_sav(frame, "new.sav", variable_value_labels=labels, missing_ranges=missing)
+    assert run("predict m.json new.sav").out.splitlines()[1:] == ["40,114000000001,1,08:30:00,0.5", "99,2,9,08:30:00,"]
+    assert repr(scored(run, "new.sav", "o.parquet")["sex"]) == "[1, 9]"
+
+
+def test_from_stata(run):
+    pd.DataFrame({"age": AGES, "dose": pd.Series([0.1, 2], dtype="float32")}).to_stata("short.dta", write_index=False)
+    assert scored(run, "short.dta", "o.csv")["dose"] == ["0.1", "2"]
+    frame = pd.DataFrame({"age": AGES, "income": ["a", 12.5]})
+    pyreadstat.write_dta(frame, "tagged.dta", missing_user_values={"income": ["a"]})
+    assert scored(run, "tagged.dta", "o.csv")["income"] == [".a", "12.5"]
+    assert scored(run, "tagged.dta", "o.xlsx")["income"] == [".a", 12.5]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_excel_is_told_the_encoding_if_it_could_read_the_source(run, encoding):
+    Path("new.csv").write_text("age,town\n40,Málaga\n", encoding)
+    run("predict m.json new.csv -o o.csv")
+    assert Path("o.csv").read_text("utf-8") == "\ufeffage,town,estimate\n40,Málaga,0.5\n"
+
+
+@pytest.mark.parametrize("memory", [None, 1000])
+@pytest.mark.parametrize("pattern", ["{:03}", "{}.10", "202401{:02}", "{}E3"])
+def test_the_ids_of_a_table_are_as_written(run, pattern, memory):
+    ids = [pattern.format(number) for number in range(1, 31)]
+    write_text({"case": ids, "age": range(30), "y": [0, 1, 1] * 10})
+    model = ogive.fit("y ~ age", "new.csv", id="case", memory=memory)
+    for table in (model.predict(), model.predict("new.csv"), model.influence()):
+        assert table["id"].cast(pl.String).to_list() == ids
+
+
+def test_a_case_can_be_left_out_by_its_id_as_written(run):
+    write_text({"case": [f"{number:03}" for number in range(30)], "age": range(30), "y": [0, 1, 1] * 10})
+    assert ogive.fit("y ~ age", "new.csv", id="case", where="case != '007'").statistics()["n"][0] == 29
+
+
+def test_ids_stored_as_floats_are_shown_and_saved_whole(run):
+    data = {"case": [float(number) for number in range(100, 130)], "age": range(30), "y": [0, 1, 1] * 10}
+    table = ogive.fit("y ~ age", data, id="case").predict()
+    table.save("p.csv")
+    assert Path("p.csv").read_text().splitlines()[1].startswith("1,100,")
+    assert "100.0" not in str(table)

@@ -159,7 +159,7 @@ def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json:
     as_table = json or sys.stdout.isatty()
     with Scratch() as scratch:
         file = scratch.folder / ("scored.parquet" if as_table else "scored.csv")
-        escaped = write_table(frames, file, metadata)
+        escaped = write_table(frames, file, replace(metadata, bom=False))
         if as_table:
             rows = pl.scan_parquet(file, glob=False)
             display = {

@@ -226,6 +226,8 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
     else:
         origin = open_new(equation, data)
         id = equation.options.id if equation.options.id in Names(origin.columns) else None
+        if id and id not in equation.encoder.formula.predictors:
+            origin = origin.identified_by(id)
         new = open_columns(equation, origin, [id] if id else [])
         limits = far_limits(equation)
         found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), limits, id))

@@ -116,6 +116,8 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
     counted = [name for name in (options.frequency, options.trials) if name]
     modelled = [*formula.response.columns, *formula.predictors, *counted, *(condition.columns if condition else ())]
     modelled = list(dict.fromkeys(modelled + [name for name in [options.sampling_weights] if name]))
+    if options.id and options.id not in (*modelled, options.cluster, options.strata):
+        origin = origin.identified_by(options.id)
     data = partition(
         origin, list(dict.fromkeys([*modelled, *options.columns.values()])), options.memory, options.scheduler
     )

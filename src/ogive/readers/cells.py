@@ -6,6 +6,7 @@ blocks, and applied to each.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from types import MappingProxyType
 import polars as pl
 
 from ogive.errors import DataError
-from ogive.readers.cleaning import Column, NeedsTextError, Rule, decide
+from ogive.readers.cleaning import Column, NeedsTextError, Rule, decide, identifier_rule
 from ogive.readers.dataset import Dataset, Metadata, Note
 from ogive.readers.decoding import UNREADABLE
 from ogive.readers.missing import MissingCounts
@@ -90,6 +91,12 @@ class CellOrigin(Origin):
     def __init__(self, name: str, paths: Sequence[Path], tables: Sequence[CellTable], options: Options) -> None:
         super().__init__(name, paths, shared_columns([(table.name, table.columns) for table in tables]), options)
         self._tables = tables
+        self._identifiers: set[str] = set()
+
+    def identified_by(self, column: str) -> Origin:
+        other = copy(self)
+        other._identifiers = {column}
+        return other
 
     def _rows(self) -> int | None:
         rows = [table.rows() for table in self._tables]
@@ -134,7 +141,7 @@ class CellOrigin(Origin):
         Plain numbers are parsed as they are read. Only if such a column later proves to be text, or faulty, are the
         files parsed a second time, to get its spelling back.
         """
-        as_text: set[str] = set()
+        as_text = set(self._identifiers)
         while True:
             blocks = list(self._parse(columns, as_text, rows_per_part(len(columns), block_bytes), scratch))
             if not blocks:
@@ -144,7 +151,7 @@ class CellOrigin(Origin):
             for name in columns:
                 column = Column(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
                 try:
-                    rules[name] = decide(column, self.options)
+                    rules[name] = (identifier_rule if name in self._identifiers else decide)(column, self.options)
                 except NeedsTextError:
                     as_text.add(name)
             if len(rules) == len(columns):

@@ -58,6 +58,20 @@ def decide(column: Column, options: Options) -> Rule:
     return _Decision(column, options).rule()
 
 
+def identifier_rule(column: Column, options: Options) -> Rule:
+    """The rule for a column of text that names the cases: whole numbers if that changes none, and otherwise text."""
+    absent = list((spelling.MISSING_TEXT | set(options.missing_in(column.name))) - set(options.kept_in(column.name)))
+
+    def text(cells: pl.Series) -> pl.Series:
+        trimmed = cells.str.strip_chars()
+        return trimmed.set(trimmed.is_in(absent).fill_null(False), None)
+
+    blocks = (text(cells) for _, _, cells in column.blocks())
+    if all(each.cast(pl.Int64, strict=False).cast(pl.String).equals(each) for each in blocks):
+        return Rule(pl.Int64(), lambda cells: text(cells).cast(pl.Int64), {})
+    return Rule(pl.String(), text, {})
+
+
 class _Decision:
     def __init__(self, column: Column, options: Options) -> None:
         self.column, self.options, self.name = column, options, quoted(column.name)

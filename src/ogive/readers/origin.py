@@ -36,6 +36,10 @@ class Origin(ABC):
         dataset = self._load(wanted or self.columns[:1], verbatim)
         return dataset if wanted else Dataset(pl.DataFrame(height=dataset.frame.height), dataset.metadata)
 
+    def identified_by(self, column: str) -> "Origin":
+        """The same table, in which this column names the cases and so is read as written: 007 does not become 7."""
+        return self
+
     def size(self, columns: Sequence[str] | None = None) -> int | None:
         """About how many bytes the columns need in memory; None if they are there already or cannot be split."""
         rows = self._rows()

@@ -99,9 +99,22 @@ def office_outline(archive: zipfile.ZipFile, sheet: str) -> Outline:
     book, members = archive.read(part), _linked(archive, part)
     if part.endswith(".bin"):
         return _xlsb_outline(archive.read(members[_xlsb_links(book)[sheet]]))
-    links = {each.get("name"): _attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")}
     is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
-    return _xlsx_outline(_pieces(archive, members[links[sheet]], b"row>"), is_uncalculated)
+    return _xlsx_outline(_pieces(archive, members[_xlsx_links(book)[sheet]], b"row>"), is_uncalculated)
+
+
+def xlsx_parts(archive: zipfile.ZipFile, sheet: str) -> tuple[bytes, Iterator[bytes]]:
+    """The XML of a file's styles, and that of a sheet in pieces of whole rows. An .xlsb file has neither."""
+    part = _linked(archive, "")["officeDocument"]
+    if part.endswith(".bin"):
+        return b"", iter(())
+    members = _linked(archive, part)
+    styles = archive.read(members["styles"]) if "styles" in members else b""
+    return styles, _pieces(archive, members[_xlsx_links(archive.read(part))[sheet]], b"row>")
+
+
+def _xlsx_links(book: bytes) -> dict[str | None, str]:
+    return {each.get("name"): _attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")}
 
 
 _PLACE = re.compile(rb' r="([A-Z]*)([0-9]+)"')
@@ -116,7 +129,7 @@ _TINY = re.compile(rb"-(?<=[eE]-)0*[1-9][0-9]")
 
 
 @cache
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
@@ -125,17 +138,17 @@ def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> Outline:
     is_trusted = False
     for number, piece in enumerate(pieces):
         if number == 0 and len(piece) > _PIECE_BYTES // 2 and (declared := _DIMENSION.search(piece)):
-            is_trusted = outline.trusts(int(declared[2]), _column_number(declared[1]))
+            is_trusted = outline.trusts(int(declared[2]), column_number(declared[1]))
         rows = piece.split(b"row>")[:-1] if not is_trusted else piece.rsplit(b"row>", 2)[-2:-1]
         for row in rows:
             # The cells of a row are in order, so the last value or inline text is in the last filled one.
             last = row.rfind(b"v>")
             last = max(last, row.rfind(b"is>", max(last, 0)))
             if last > 0 and (place := _PLACE.match(row, row.rfind(b' r="', 0, last))):
-                outline.add(int(place[2]) - 1, _column_number(place[1]) or row.count(b"c>"))
+                outline.add(int(place[2]) - 1, column_number(place[1]) or row.count(b"c>"))
         if not piece.endswith(b"row>"):
             for letters, top, bottom in _MERGE.findall(piece):
-                outline.merge(int(top) - 1, int(bottom) - 1, _column_number(letters) - 1)
+                outline.merge(int(top) - 1, int(bottom) - 1, column_number(letters) - 1)
         if (b"-" in piece and _TINY.search(piece)) or b".000000000" in piece:
             outline.has_tiny_numbers = True
         if b"f" in piece:
@@ -165,7 +178,7 @@ class _Formulas:
                 self.has_results = True
             elif result[1] or b't="str"' not in piece[start : formula.start()]:
                 found = self.zeros if result[1] else self.unsaved
-                found.append((_column_number(place[1]) - 1, int(place[2]) - 1))
+                found.append((column_number(place[1]) - 1, int(place[2]) - 1))
 
 
 def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:

@@ -1,9 +1,9 @@
 """A sheet of an Excel or OpenDocument workbook, as a block of cells."""
 
 from collections.abc import Iterator, MutableMapping, Sequence
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,13 @@ from ogive.readers.foot import TAIL_ROWS, Body, find_foot
 from ogive.readers.formats import reading
 from ogive.readers.options import Options
 from ogive.readers.schemas import nameless
-from ogive.readers.workbooks import Workbook
+from ogive.readers.workbooks import CellType, Workbook
+from ogive.render.rows import as_text
 
 _WIDE = 100
+# The library writes a time or a duration as a date that soon after the workbook's day 0, or in OpenDocument as PT8H.
+_TIME = r"^((1899|190[0-4])-\d\d-\d\d |-?PT)"
+_LONGEST_DURATION = timedelta(days=1000)
 _RECALCULATE = "Open the file in a spreadsheet program, have it recalculate everything, and save it."
 
 
@@ -65,14 +69,44 @@ class Sheet(CellTable):
             yield pl.DataFrame({column: self._cells(column) for column in columns})
 
     def verbatim(self, cells: pl.Series) -> pl.Series:
-        """A column as numbers, dates or true/false values if the sheet stores all its cells so; otherwise as text."""
+        """A column as numbers, dates, times or true/false if the sheet stores all its cells so; otherwise as text."""
         column, cells = cells.name, nameless(cells)
+        if self._has_decimal_commas:
+            # Undo the respelling of stored numbers, which only the cleaning needs.
+            stored = self._stored_as_number[column] & ~cells.is_in(["true", "false"]).fill_null(False)
+            cells = as_text(nameless(self._numbers[column])).zip_with(stored, cells)
+        if shown := self._shown.get(int(self._places[column])):
+            rows = pl.Series(self._sources.get(column, self._cases))
+            if (seen := rows.replace_strict(shown, default=None, return_dtype=pl.String)).count():
+                return _without_day_zero(cells).zip_with(seen.is_null(), seen)
         if self._stored_as_number[column].sum() == cells.count():
-            return cells == "true" if cells.is_in(["true", "false"]).any() else self._numbers[column]
-        if cells.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-            dates = cells.str.to_date("%Y-%m-%d", strict=False)
-            return dates if dates.count() == cells.count() else cells
-        return cells
+            is_truth = cells.is_in(["true", "false"])
+            return self._numbers[column] if not is_truth.any() else cells == "true" if is_truth.all() else cells
+        if cells.str.contains(_TIME).all() and (times := self._times(column, cells.count())) is not None:
+            return times
+        for format, dtype in (("%Y-%m-%d", pl.Date()), ("%Y-%m-%d %H:%M:%S%.f", pl.Datetime("us"))):
+            if cells.str.contains(r"^\d{4}-\d\d-\d\d").all():
+                dates = cells.str.replace("T", " ").str.to_datetime(format, time_unit="us", strict=False)
+                if dates.count() == cells.count():
+                    return dates.cast(dtype)
+        return _without_day_zero(cells)
+
+    def _times(self, column: str, count: int) -> pl.Series | None:
+        """The column as times of day, or else as durations, if it has `count` of either."""
+        durations = nameless(self._durations[column])
+        if durations.count() != count or (durations > _LONGEST_DURATION).any():
+            return None
+        if durations.is_between(timedelta(0), timedelta(days=1), closed="left").all():
+            return durations.dt.total_nanoseconds().cast(pl.Time)
+        return durations
+
+    @cached_property
+    def _durations(self) -> dict[str, pl.Series]:
+        return self._table(self._load(self._sheet, "duration")[0])
+
+    @cached_property
+    def _shown(self) -> dict[int, dict[int, str]]:
+        return self._book.shown(self._sheet)
 
     def _cells(self, column: str) -> pl.Series:
         text = self._text[column]
@@ -170,7 +204,7 @@ class Sheet(CellTable):
             for column, place in self._places.items()
         }
 
-    def _load(self, sheet: str, dtype: Literal["string", "float", "boolean"]) -> tuple[pl.DataFrame, bool]:
+    def _load(self, sheet: str, dtype: CellType) -> tuple[pl.DataFrame, bool]:
         """The cells, in columns named by their positions in the sheet, and whether the sheet is visible."""
         loaded = self._book.load(sheet, dtype)
         with reading(self.name, "workbook"):
@@ -219,6 +253,11 @@ class Sheet(CellTable):
 
 def _holds_table(grid: pl.DataFrame) -> bool:
     return grid.width > 1 and any(cells.count() > 1 for cells in grid)
+
+
+def _without_day_zero(text: pl.Series) -> pl.Series:
+    """Among other cells, a time without the date that the library gives it."""
+    return text.str.replace(r"^(1899-12-31|1904-01-01) ", "")
 
 
 def _all_midnight(text: pl.Series) -> bool:

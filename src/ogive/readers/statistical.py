@@ -23,6 +23,7 @@ from ogive.readers.options import Options, is_among, span_token
 from ogive.readers.origin import Origin, shared_columns
 from ogive.readers.parts import conformed
 from ogive.readers.schemas import common_schema
+from ogive.render.rows import as_text
 
 _READERS: dict[str, tuple[Any, dict[str, bool]]] = {
     "SPSS": (pyreadstat.read_sav, {"user_missing": True}),
@@ -67,12 +68,16 @@ class StatisticalOrigin(Origin):
         frames = []
         for path, name in zip(self.files, self._names):
             values, header = self._read(path, name, usecols=None if len(columns) == len(self.columns) else columns)
-            frames.append(
-                pl.DataFrame([_column(column, values.pop(column), header, missing, verbatim) for column in columns])
-            )
-        schema = common_schema([(name, frame.schema) for name, frame in zip(self._names, frames)], columns)
-        frame = frames[0] if len(frames) == 1 else pl.concat(conformed(f.lazy(), schema) for f in frames).collect()
-        if not verbatim:
+            if verbatim:
+                found = [_stored_column(column, values.pop(column), header, self._format) for column in columns]
+            else:
+                found = [_column(column, values.pop(column), header, missing) for column in columns]
+            frames.append(pl.DataFrame(found))
+        if verbatim:
+            frame = pl.concat(frames, how="vertical_relaxed")
+        else:
+            schema = common_schema([(name, frame.schema) for name, frame in zip(self._names, frames)], columns)
+            frame = frames[0] if len(frames) == 1 else pl.concat(conformed(f.lazy(), schema) for f in frames).collect()
             frame = missing.blank_declared(frame)
         value_labels, faults = self._value_labels(frame)
         frame = pl.DataFrame([self._finished(values, faults, verbatim) for values in frame])
@@ -103,9 +108,7 @@ class StatisticalOrigin(Origin):
         if not odd.any():
             return calendar.converted(values)
         if verbatim:
-            dates = calendar.converted(values.set(odd, None))
-            text = dates.dt.to_string("polars" if dates.dtype == pl.Duration else "iso")
-            return values.cast(pl.String).str.strip_suffix(".0").zip_with(odd, text)
+            return as_text(values).zip_with(odd, as_text(calendar.converted(values.set(odd, None))))
         codes = [span_token(code, code) for code in values.filter(odd).unique().sort().head(8)]
         faults[values.name] = (
             f"{title} holds dates or times, but {codes[0]} in {_rows(odd)} is none. Correct those cells, or read "
@@ -146,7 +149,22 @@ class StatisticalOrigin(Origin):
         )
 
 
-def _column(name: str, cells: list[Any], header: Any, missing: MissingCounts, verbatim: bool) -> pl.Series:
+def _stored_column(name: str, cells: list[Any], header: Any, format: str) -> pl.Series:
+    """A column as the file has it. One with missing values such as Stata's .a is text."""
+    is_short = format == "Stata" and header.readstat_variable_types.get(name) == "float"
+    if not header.missing_user_values.get(name):
+        return pl.Series(name, cells, dtype=pl.Float32 if is_short else None)
+    numbers = pl.Series(name, [None if isinstance(cell, str) else cell for cell in cells], dtype=pl.Float64)
+    calendar = calendar_of(format, header.original_variable_types.get(name))
+    if calendar and not calendar.is_impossible(numbers).any():
+        numbers = calendar.converted(numbers)
+    elif is_short:
+        numbers = numbers.cast(pl.Float32)
+    tags = pl.Series([f".{cell}" if isinstance(cell, str) else None for cell in cells], dtype=pl.String)
+    return as_text(numbers).zip_with(tags.is_null(), tags)
+
+
+def _column(name: str, cells: list[Any], header: Any, missing: MissingCounts) -> pl.Series:
     """A column with what the file declares missing made null and counted."""
     labels = header.variable_value_labels.get(name, {})
     if tags := header.missing_user_values.get(name):
@@ -155,8 +173,6 @@ def _column(name: str, cells: list[Any], header: Any, missing: MissingCounts, ve
             missing.counts[name][f".{tag} ({labels[tag]})" if tag in labels else f".{tag}"] += cells.count(tag)
         cells = [None if isinstance(cell, str) else cell for cell in cells]
     values = pl.Series(name, cells)
-    if verbatim:
-        return values
     if values.dtype == pl.String or values.dtype.is_numeric():
         for span in header.missing_ranges.get(name, []):
             values = missing.blank(values, (values >= span["lo"]) & (values <= span["hi"]), labels)

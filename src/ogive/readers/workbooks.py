@@ -14,7 +14,10 @@ import fastexcel
 
 from ogive.errors import DataError
 from ogive.readers.formats import COMPOUND_FILE, ZIP, reading
-from ogive.readers.outlines import Outline, ods_outlines, office_outline, xls_outlines
+from ogive.readers.outlines import Outline, ods_outlines, office_outline, xls_outlines, xlsx_parts
+from ogive.readers.shown import shown_cells
+
+CellType = Literal["string", "float", "boolean", "duration"]
 
 MOST_UNPACKED_BYTES = 4 << 30
 MOST_CELLS = 250_000_000
@@ -66,7 +69,14 @@ class Workbook:
             self._outlines[sheet] = outline
         return self._outlines.get(sheet, Outline())
 
-    def load(self, sheet: str, dtype: Literal["string", "float", "boolean"]) -> fastexcel.ExcelSheet:
+    def shown(self, sheet: str) -> dict[int, dict[int, str]]:
+        """By column and row, the text of the cells that people see otherwise than `load` gives them."""
+        if self._archive is None or "content.xml" in self._archive.namelist():
+            return {}
+        with self._reading():
+            return shown_cells(*xlsx_parts(self._archive, sheet))
+
+    def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
         """All a sheet's cells in one type, from its first row and its first filled column."""
         self.outline(sheet)
         with self._reading():

@@ -46,7 +46,7 @@ def _dialect(metadata: Metadata, suffix: str) -> rows.Dialect:
         separator = ";"
     else:
         separator = metadata.separator if metadata.separator in ",;|" else ","
-    return rows.Dialect(separator, metadata.decimal)
+    return rows.Dialect(separator, metadata.decimal, metadata.bom)
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], path: PathLike) -> None:

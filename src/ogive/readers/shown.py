@@ -1,0 +1,50 @@
+"""Cells of an .xlsx sheet that the workbook library does not give as people see them.
+
+It gives an error such as #N/A as empty, and the postcode 01234, which is stored as 1234 in the format 00000, as 1234.
+Only a copy of the user's cells needs these.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from xml.etree import ElementTree
+
+from ogive.readers.outlines import column_number
+
+_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"([^>/]*)>(?:(?!</(?:\w+:)?c>).)*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
+_STYLE = re.compile(rb' s="([0-9]+)"')
+_IS_ERROR = b' t="e"'
+# Zeros with nothing but spaces and hyphens between them: 00000, 000-00-0000.
+_PADDING = re.compile(r"0[0 -]*0")
+
+
+def _padded_styles(styles: bytes) -> dict[bytes, str]:
+    """The formats that pad a whole number with zeros, by the number of the style that uses each."""
+    root = ElementTree.fromstring(styles)
+    formats = {each.get("numFmtId"): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/{*}numFmt")}
+    used = (formats.get(each.get("numFmtId"), "").replace("\\", "") for each in root.iterfind("{*}cellXfs/{*}xf"))
+    return {b"%d" % number: format for number, format in enumerate(used) if _PADDING.fullmatch(format)}
+
+
+def shown_cells(styles: bytes, pieces: Iterable[bytes]) -> dict[int, dict[int, str]]:
+    """The text of such cells, by the positions of their column and their row."""
+    padded = _padded_styles(styles) if styles else {}
+    found: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for piece in pieces:
+        for letters, row, attributes, value in _CELL.findall(piece) if padded or _IS_ERROR in piece else ():
+            if _IS_ERROR in attributes:
+                found[column_number(letters) - 1][int(row) - 1] = value.decode(errors="replace")
+            elif (style := _STYLE.search(attributes)) and style[1] in padded and _is_whole(attributes, value):
+                found[column_number(letters) - 1][int(row) - 1] = _padded(value.decode(), padded[style[1]])
+    return found
+
+
+def _is_whole(attributes: bytes, value: bytes) -> bool:
+    return value.isdigit() and (b' t="' not in attributes or b' t="n"' in attributes)
+
+
+def _padded(digits: str, format: str) -> str:
+    places = format.count("0")
+    digits = digits.zfill(places)
+    rest = iter(digits[-places:])
+    return digits[:-places] + "".join(next(rest) if each == "0" else each for each in format)
