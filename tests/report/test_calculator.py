@@ -10,6 +10,9 @@ from playwright.sync_api import sync_playwright
 from simulation import simulate
 
 import ogive
+from ogive.render import Document
+from ogive.render.formats.page import render
+from ogive.report.calculator import calculator
 
 FORMULA = "y ~ poly(x, 2) * g + ns(z, 3) + cut(psu, 2) + b + log(weight) + offset(count / 10)"
 CASES = [
@@ -44,7 +47,7 @@ def test_the_calculator_agrees_with_predict_offline_on_a_phone(tmp_path, browser
         shown = page.eval_on_selector_all("output", "all => all.map(each => ({...each.dataset}))")
         expected = model.predict({name: [value] for name, value in case.items()})
         for key, column in (("estimate", "estimate"), ("low", "conf_low"), ("high", "conf_high")):
-            assert [float(each[key]) for each in shown] == pytest.approx(expected[column].to_list(), rel=1e-8)
+            assert [float(each[key]) for each in shown] == pytest.approx(expected[column].to_list(), rel=1e-6)
     assert (errors, set(fetched) - {"file", "data"}) == ([], set())
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
@@ -104,6 +107,13 @@ def field(page, name):
     return page.locator("form div", has=page.locator(f"label:text-is('{name}')")).locator(
         "select, input:not([type=range])"
     )
+
+
+def open_calculator(browser, model):
+    """A page with the calculator alone, which is quicker to make than a report."""
+    page = browser.new_page()
+    page.set_content(render(Document("", "", [calculator(model._equation, 0.95)]), None).decode())
+    return page
 
 
 def type_in(page, name, text):
@@ -188,14 +198,40 @@ def test_coded_columns_start_at_a_code(page, model, tmp_path):
         page.goto(ogive.load(tmp_path / "m.json").report(tmp_path / "r.html").as_uri())
 
 
-def test_a_column_that_the_model_can_do_without_may_be_left_empty(browser, clinic, tmp_path):
+def test_a_column_that_the_model_can_do_without_may_be_left_empty(browser, clinic):
     skipped = {name: np.where(np.arange(400) % 5, clinic[name], np.nan) for name in ("crp", "sex")}
     model = ogive.fit("y ~ I(age > 50 & crp > 1) + is.na(sex)", clinic | skipped)
-    page = browser.new_page()
-    page.goto(model.report(tmp_path / "report.html").as_uri())
+    page = open_calculator(browser, model)
     field(page, "age").fill("40")
     field(page, "crp").clear()
     field(page, "sex").select_option(label="missing")
     assert risk(page) == pytest.approx(model.predict({"age": [40], "crp": [np.nan], "sex": [np.nan]})["estimate"][0])
     field(page, "age").fill("60")
     assert "undefined" in page.inner_text(".answer")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x + g", {}),
+        ("y ~ x + g", {"family": "ordinal"}),
+        ("y ~ x + g", {"small_sample": False}),
+        ("y ~ ns(x, 4) * g", {"family": "multinomial"}),
+        ("y ~ x + g + I(psu == 3)", {}),
+    ],
+    ids=str,
+)
+def test_clustered_limits_agree_with_predict(browser, formula, options):
+    model = ogive.fit(formula, simulate(options.get("family", "binary"), 1500), cluster="psu", **options)
+    page = open_calculator(browser, model)
+    for case in ({"x": 1.9, "g": "c", "psu": 5}, {"x": -0.3, "g": "a", "psu": 3}):
+        field(page, "x").fill(str(case["x"]))
+        field(page, "g").select_option(label=case["g"])
+        if "psu" in formula:
+            field(page, "psu").fill(str(case["psu"]))
+        expected = model.predict({name: [value] for name, value in case.items()})
+        shown = page.eval_on_selector_all("output", "all => all.map(each => ({...each.dataset}))")
+        for key in ("low", "high"):
+            limits = expected[f"conf_{key}"].to_numpy()
+            assert [float(each[key]) for each in shown] == pytest.approx(limits, rel=1e-6, nan_ok=True)
+    assert ("single cluster" in page.inner_text(".answer")) == ("psu" in formula)

@@ -10,7 +10,7 @@ from ogive.estimation.linalg import orthonormal, quadratic_form
 from ogive.estimation.satterthwaite import MOST_TABULATED, EntryCovariance, Shares, degrees_of_freedom
 
 # A combination has no clustered variance if more than this part of its model-based one lies in single clusters.
-_ONE_CLUSTER_PART = 1e-3
+ONE_CLUSTER_PART = 1e-3
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Clustering:
         if not self.confined.size:
             return np.zeros(len(gradients), bool)
         whitened = gradients @ self.model_root
-        return ((whitened @ self.confined) ** 2).sum(axis=1) > _ONE_CLUSTER_PART * (whitened**2).sum(axis=1)
+        return ((whitened @ self.confined) ** 2).sum(axis=1) > ONE_CLUSTER_PART * (whitened**2).sum(axis=1)
 
     def test_degrees(self, gradients: Floats) -> Floats:
         """The df of several tests, from gradients of shape (tests, q, estimates)."""

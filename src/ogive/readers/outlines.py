@@ -130,6 +130,7 @@ _TINY = re.compile(rb"-(?<=[eE]-)0*[1-9][0-9]")
 
 @cache
 def column_number(letters: bytes) -> int:
+    """The number, from 1, of a column such as AB."""
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 

@@ -90,7 +90,8 @@ function result([p, low, high], at) {
   const [band, mark] = [make("span", { className: "band" }), make("span", { className: "mark" })];
   Object.assign(band.style, { left: `${100 * low}%`, width: `${100 * (high - low)}%` });
   mark.style.left = `${100 * p}%`;
-  const limits = data.root ? ` ${data.level} CI [${percent(low)}, ${percent(high)}]` : "";
+  const without = data.root ? " No interval: it would rest on a single cluster." : "";
+  const limits = Number.isNaN(low) ? without : ` ${data.level} CI [${percent(low)}, ${percent(high)}]`;
   const value = make("output", {}, make("b", {}, percent(p)), limits);
   Object.assign(value.dataset, { estimate: p, low, high });
   const name = make("div", {}, `Probability of ${data.outcomes[at]}`);

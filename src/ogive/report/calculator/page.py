@@ -10,7 +10,7 @@ from ogive.estimation.equation import Equation
 from ogive.inference.distributions import critical
 from ogive.render import Interactive, printable
 from ogive.report import wording
-from ogive.report.calculator import fields
+from ogive.report.calculator import fields, limits
 from ogive.report.calculator.program import Compiler
 
 # The covariance of more coefficients would take megabytes.
@@ -49,6 +49,7 @@ def calculator_data(equation: Equation, conf_level: float) -> dict[str, Any]:
         "link": family.link.name,
         "outcomes": list(map(printable, names)),
         "reach": critical(conf_level, equation.df),
+        "clustering": limits.clustering(equation, conf_level),
         "level": formats.level(conf_level),
     }
 

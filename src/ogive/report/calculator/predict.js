@@ -138,11 +138,34 @@ const FAMILIES = {
   },
 };
 
-function standardError(row, slopes) {
+// Student's t for the confidence level, from a Chebyshev series for its logarithm in 1 / df.
+function criticalT(df) {
+  const angle = Math.acos(Math.min(2 / df - 1, 1));
+  return Math.exp(sum(data.clustering.reach.map((coefficient, k) => coefficient * Math.cos(k * angle))));
+}
+
+// How many standard errors the limits reach. NaN for a prediction that rests on single clusters.
+function reach(gradient) {
+  if (!data.clustering) return data.reach;
+  const { root, confined, part, least, entries } = data.clustering;
+  const whitened = root.map((column) => dot(gradient, column));
+  const along = confined.map((direction) => dot(whitened, direction));
+  if (dot(along, along) > part * dot(whitened, whitened)) return NaN;
+  if (least) return criticalT(Math.min(...least.filter((df, at) => df !== null && gradient[at])));
+  if (!entries) return data.reach;
+  const free = whitened.map((value, at) => value - sum(confined.map((direction, k) => along[k] * direction[at])));
+  const weights = free.flatMap((a, row) => free.slice(row).map((b, gap) => (gap ? 2 : 1) * a * b));
+  const variance = sum(entries.map((row, at) => weights[at] * (2 * dot(row, weights) - row[at] * weights[at])));
+  return criticalT((2 * dot(free, free) ** 2) / variance);
+}
+
+// Half the width of the interval of a function with these slopes in the linear predictors.
+function margin(row, slopes) {
   if (!data.root) return NaN;
   const gradient = data.estimates.map(() => 0);
   data.index.forEach((own, k) => own.forEach((at, j) => (gradient[at] += slopes[k] * data.sign[j] * row[j])));
-  return Math.hypot(...data.root[0].map((_, column) => sum(gradient.map((g, at) => g * data.root[at][column]))));
+  const error = Math.hypot(...data.root[0].map((_, column) => sum(gradient.map((g, at) => g * data.root[at][column]))));
+  return error && error * reach(gradient);
 }
 
 // For each outcome: the probability, and its lower and upper limit.
@@ -151,12 +174,12 @@ function predict(inputs) {
   const offset = sum(data.offsets.map((program) => evaluate(program, inputs)));
   if (!Number.isFinite(offset)) throw new Refusal("The offset is undefined at these values.");
   const eta = data.index.map((own) => offset + dot(row, own.map((at, j) => data.sign[j] * data.estimates[at])));
-  const around = (centre, error) => [centre, centre - data.reach * error, centre + data.reach * error];
-  if (data.family === "binary") return [around(eta[0], standardError(row, [1])).map(lower)];
+  const around = (centre, half) => [centre, centre - half, centre + half];
+  if (data.family === "binary") return [around(eta[0], margin(row, [1])).map(lower)];
   const outcomes = FAMILIES[data.family](eta);
   return outcomes.map(([p, slopes], j) => {
     const others = sum(outcomes.filter((_, k) => k !== j).map(([each]) => each));
-    const error = p && others ? standardError(row, slopes) / (p * others) : 0;
-    return around(Math.log(p) - Math.log(others), error).map(expit);
+    const half = p && others ? margin(row, slopes) / (p * others) : 0;
+    return around(Math.log(p) - Math.log(others), half).map(expit);
   });
 }
