@@ -15,7 +15,7 @@ from ogive.output import PathLike
 from ogive.progress import working
 from ogive.render import Bullets, Document, Element, Paragraph, Section, typeset
 from ogive.render.html import inline
-from ogive.report.notes import design_note, exclusion_notes, reading_notes
+from ogive.report.notes import design_note, exclusion_notes, reading_notes, shared_reading_notes, without_ids
 from ogive.table import Table, screen_width
 from ogive.tabulation import crosstab_tables, crosstab_text
 from ogive.tabulation.counting import Counted, count_cells
@@ -111,7 +111,7 @@ class Crosstab:
 
     def report(self, path: PathLike) -> Path:
         """Write the sentences and tables as docx, html, md, tex or xlsx."""
-        return render.save(self._document(), path)
+        return render.save(self._document(for_sharing=True), path)
 
     @cached_property
     def _contents(self) -> tuple[str, list[Grid], list[str], list[str]]:
@@ -128,8 +128,12 @@ class Crosstab:
         title = f"Crosstab of {counted.outcome_label} by {counted.factor_label}{source}"
         return title, [table.grid() for table in tables.values()], paragraphs, notes
 
-    def _document(self) -> Document:
+    def _document(self, for_sharing: bool = False) -> Document:
         title, grids, paragraphs, notes = self._contents
+        if for_sharing:
+            sample = without_ids(self._counted.sample)
+            shared = filter(None, (*exclusion_notes(sample), design_note(sample), *shared_reading_notes(sample)))
+            notes = [*map(render.printable, shared), *(note for note in notes if note not in self.notes)]
         elements: list[Element] = [*grids, Section("Results"), *(Paragraph(typeset(text)) for text in paragraphs)]
         return Document(title, "", [*elements, Section("Notes"), Bullets(notes)] if notes else elements)
 

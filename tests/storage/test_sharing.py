@@ -70,7 +70,7 @@ def test_a_saved_model_and_its_report(tmp_path, model):
     model.save(tmp_path / "model.json")
     loaded = ogive.load(tmp_path / "model.json")
     assert not leaks(tmp_path / "model.json") | leaks(loaded.report(tmp_path / "report.html"))
-    assert "d.csv was read as cp1252." in loaded.notes
+    assert "Skipped 1 row above the column names in d.csv." in loaded.notes
     assert 'In "note", spellings of one word were merged.' in loaded.notes
     assert "secret" in " ".join(model.notes), "the analyst still sees what was read"
     data = patients().filter(pl.col("ward") != "secret ward").drop("name")
@@ -110,6 +110,36 @@ def test_two_groups_keep_their_names_but_one_person_does_not(tmp_path):
     assert saved_and_loaded("y ~ I(sex == 'M')", groups, tmp_path)[2]["categories"] == ["F", "M"]
     one = groups.with_columns(sex=pl.Series(["secret"] + ["M"] * (ROWS - 1)))
     assert saved_and_loaded("y ~ I(sex == 'M' & age > 50)", one, tmp_path)[2]["categories"] == ["M", "not M"]
+
+
+def test_texts_that_are_compared_with_each_other(tmp_path):
+    note = pl.col("note").replace("SECRET B", None)
+    data = patients().with_columns(note, before=note.shuffle(1), first=note.shuffle(2))
+    terms = {
+        "I(note == before)": pl.col("note") == pl.col("before"),
+        "I(first != before | first == 'flu')": (pl.col("first") != pl.col("before")) | (pl.col("first") == "flu"),
+    }
+    model, loaded, column = saved_and_loaded(f"y ~ {' + '.join(terms)}", data, tmp_path)
+    assert column["categories"] == ["flu", "(text 1)", "(text 2)", "(text 3)"]
+    assert "What-if" in text_of(report := model.report(tmp_path / "report.html"))
+    assert not leaks(report)
+    plain = ogive.fit("y ~ a + b", derived := data.with_columns(**dict(zip("ab", terms.values()))))
+    assert_same(model.predict(), plain.predict())
+    renamed = data.with_columns(pl.col("note", "before", "first").replace("secret a", "never seen"))
+    assert_same(loaded.predict(renamed), plain.predict(derived), ignore="extrapolation")
+    assert_same(loaded.discrimination(renamed), plain.discrimination())
+
+
+def test_an_outcome_from_the_same_column_is_validated_rightly():
+    model = ogive.fit("I(note == 'gout') ~ I(note == 'flu' | age > 50)", patients())
+    assert_same(model.discrimination(patients()), model.discrimination())
+
+
+def test_a_crosstab(tmp_path):
+    patients().write_csv(tmp_path / "d.csv")
+    table = ogive.crosstab("y ~ I(note == 'flu')", tmp_path / "d.csv", id="name", where="name != 'secreté 7'")
+    assert "SECRET B" in str(table)
+    assert not leaks(table.report(tmp_path / "report.md"))
 
 
 def test_numbers_held_as_text_are_not_listed(tmp_path):

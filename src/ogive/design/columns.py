@@ -62,6 +62,8 @@ class Column:
     label: str = ""
     # If set, the last category stands for these texts, which the model does not tell apart; if empty, for any other.
     pooled: frozenset[str] | None = None
+    # The text columns, this one among them, that are compared with each other and share their categories.
+    partners: tuple[str, ...] = ()
     # Whether a numeric column was made from text that spells numbers, as it may be in new data too.
     spelled: bool = False
     # For a column written with % signs, whether 47% became 0.47 or, in models of format version 1, 47.

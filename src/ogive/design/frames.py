@@ -10,6 +10,7 @@ from ogive import limits
 from ogive.arrays import Array, Mask
 from ogive.design.columns import TRUTH, Column, natural_order
 from ogive.design.dates import is_date, to_days
+from ogive.design.partners import replay_partners
 from ogive.errors import DataError
 from ogive.language.tree import Name
 from ogive.messages import row_list
@@ -78,8 +79,25 @@ def to_numbers(series: pl.Series, column: Column) -> Array:
     return series.to_numpy()
 
 
-def replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int) -> Array:
-    """New data's values in the terms of the column that a model was fitted on."""
+def replay(frame: pl.DataFrame, columns: Sequence[Column], metadata: Metadata, first_row: int) -> dict[str, Array]:
+    """New data's values in the terms of the columns that a model was fitted on."""
+    values: dict[str, Array] = {}
+    for column in columns:
+        if not column.partners:
+            values[column.name] = _replay(frame.get_column(column.name), column, metadata, first_row)
+        elif column.name not in values:
+            values |= replay_partners(
+                {name: _texts(frame.get_column(name), metadata) for name in column.partners}, column
+            )
+    return values
+
+
+def _texts(series: pl.Series, metadata: Metadata) -> pl.Series:
+    check_usable(series.name, series.dtype, metadata)
+    return unnamed(series) if series.dtype.is_numeric() else unnamed(series).cast(pl.String)
+
+
+def _replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int) -> Array:
     name, series = series.name, unnamed(series)
     check_usable(name, series.dtype, metadata, compared=column.holds_dates)
     if is_date(series.dtype) and column.kind == "text":

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ogive.arrays import Array, Floats
 from ogive.design.cases import Cases
 from ogive.design.columns import Column, number_text, spelling_key
 from ogive.design.expressions import reads_date
+from ogive.design.partners import as_partners, by_equality, numbered
 from ogive.design.summaries import FEW_VALUES
 from ogive.design.transforms import constants
 from ogive.language.parser import COMPARISONS
@@ -31,12 +32,13 @@ class Uses:
     named: set[float]
     by_order: bool = False
     as_numbers: bool = False
-    # As a factor, or in a comparison with another column.
     by_level: bool = False
+    # The columns that it is tested for equality with.
+    partners: set[str] = field(default_factory=set)
 
 
 def text_uses(formula: Formula, column: Column) -> Uses:
-    """Every way in which the terms and offsets read the column."""
+    """Every way in which the formula reads the column."""
     uses = Uses(set())
     for parent in formula.mentions[column.name]:
         _add_use(uses, column, parent)
@@ -47,6 +49,9 @@ def _add_use(uses: Uses, column: Column, parent: Node | None) -> None:
     match parent:
         case Chain((_, listed), ("%in%",)):
             sign, levels = "==", constants(listed)
+        case Chain(operands, ("==" | "!=",)) if all(isinstance(unwrapped(each), Name) for each in operands):
+            uses.partners.update(parent.columns)
+            return
         case Chain(operands, (sign,)) if sign in COMPARISONS:
             levels = [each.value for each in map(unwrapped, operands) if isinstance(each, Text | Number)]
         case Node() if is_call(parent, "is.na"):
@@ -83,6 +88,28 @@ class Recoding:
 
 def find_recodings(formula: Formula, columns: Mapping[str, Column], cases: Source[Cases]) -> dict[str, Recoding]:
     """The recoding of each text column whose categories the model does not need."""
+    recodings = _single_recodings(formula, columns, cases)
+    for group in _partner_groups(formula, {name: each for name, each in columns.items() if name not in recodings}):
+        keys = {spelling_key(each.code(value)) for each in group for value in text_uses(formula, each).named}
+        named = sorted({text for each in group for text in each.categories if spelling_key(text) in keys})
+        shared, seen = as_partners(group, named), dict[str, int]()
+        for each in group:
+            recodings[each.name] = Recoding(shared[each.name], numbered(each.categories, shared[each.name], seen))
+    return recodings
+
+
+def _partner_groups(formula: Formula, columns: Mapping[str, Column]) -> list[list[Column]]:
+    """The sets of text columns that are compared with each other, if none of a set's categories are needed."""
+    uses = {name: text_uses(formula, each) for name, each in columns.items() if each.kind == "text"}
+    groups: list[set[str]] = []
+    for partners in (each.partners for each in uses.values() if each.partners):
+        linked = partners.union(*(group for group in groups if group & partners))
+        groups = [*(group for group in groups if not group & partners), linked]
+    free = {name for name, each in uses.items() if not (each.by_level or each.by_order or each.as_numbers)}
+    return [[each for name, each in columns.items() if name in group] for group in groups if group <= free]
+
+
+def _single_recodings(formula: Formula, columns: Mapping[str, Column], cases: Source[Cases]) -> dict[str, Recoding]:
     factors = {node.name for node in formula.variables if isinstance(node, Name)}
     recodings = {}
     for name, column in columns.items():
@@ -91,9 +118,9 @@ def find_recodings(formula: Formula, columns: Mapping[str, Column], cases: Sourc
         if (column.kind != "text" and not encoded) or name in factors:
             continue
         uses = text_uses(formula, column)
-        if (uses.by_order or uses.by_level) and _only_compares_dates(formula, column):
+        if (uses.by_order or uses.by_level or uses.partners) and _only_compares_dates(formula, column):
             recodings[name] = Recoding(Column(name, "date", label=column.label), column.days)
-        if uses.by_level or uses.by_order:
+        if uses.by_level or uses.by_order or uses.partners:
             continue
         if encoded:
             if not uses.as_numbers:
@@ -148,4 +175,8 @@ def _name_for_others(shown: Sequence[str], taken: Sequence[str]) -> str:
 
 def recoded(recodings: Mapping[str, Recoding], cases: Cases) -> Cases:
     """The cases with their text columns recoded. Missing values stay missing."""
-    return cases.assign({name: recoding(cases.values[name]) for name, recoding in recodings.items()})
+    values = {name: recoding(cases.values[name]) for name, recoding in recodings.items()}
+    for name, recoding in recodings.items():
+        if (partners := recoding.column.partners) and name == partners[0]:
+            values |= by_equality({each: values[each] for each in partners}, recoding.column)
+    return cases.assign(values)

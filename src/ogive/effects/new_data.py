@@ -114,7 +114,7 @@ class Reading:
         """The rows that have a value for every term, and their positions in the frame."""
         scope, formula = self.encoder.scope, self.encoder.formula
         columns, names = scope.columns, formula.predictors
-        values = {name: replay(frame.get_column(name), columns[name], self.metadata, first_row) for name in names}
+        values = replay(frame, [columns[name] for name in names], self.metadata, first_row)
         positions = np.arange(frame.height)
         cases = Cases({**values, ROW: positions + first_row + 1})
         with np.errstate(all="ignore"):

@@ -89,13 +89,12 @@ class Selection:
     def rows(self, frame: pl.DataFrame, first_row: int) -> Cases:
         """Every row of a frame, unscreened."""
         columns, end = self.scope.columns, first_row + frame.height + 1
-        values = {
-            each.name: replay(each, columns[each.name], self.replayed, first_row)
-            if self.replayed and each.name in self.predictors
-            else to_numbers(each, columns[each.name])
-            for each in frame
-            if each.name in columns
-        }
+        values: dict[str, Array] = {}
+        if self.replayed:
+            values = replay(frame, [columns[name] for name in self.predictors], self.replayed, first_row)
+        for each in frame:
+            if each.name in columns and each.name not in values:
+                values[each.name] = to_numbers(each, columns[each.name])
         return Cases({**values, ROW: np.arange(first_row + 1, end, dtype=np.int32 if end < 2**31 else np.int64)})
 
     def _labels(self, frame: pl.DataFrame) -> dict[str, Array]:

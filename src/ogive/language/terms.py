@@ -60,8 +60,8 @@ class Formula:
 
     @cached_property
     def mentions(self) -> dict[str, list[Node | None]]:
-        """What stands around each mention of each predictor."""
-        return mentions(self.variables + self.offsets)
+        """What stands around each mention of each column."""
+        return mentions((self.response, *self.variables, *self.offsets))
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
         return replace(self, terms=tuple(sorted(terms, key=len)))

@@ -57,7 +57,9 @@ class Metadata:
                 changes[key] = {names.get(name, name): each for name, each in value.items()}
             elif isinstance(value, frozenset):
                 changes[key] = frozenset(names.get(name, name) for name in value)
-        notes = (replace(note, column=names[note.column]) if note.column in names else note for note in self.notes)
+        notes = (
+            replace(note, column=names.get(note.column, note.column)) if note.column else note for note in self.notes
+        )
         return replace(self, notes=tuple(notes), **changes)
 
 

@@ -13,7 +13,7 @@ from ogive.estimation.fit import Fit
 from ogive.estimation.sample import Sample, selects_by_id
 from ogive.language.tree import Name
 from ogive.messages import counted, listing, option
-from ogive.report.sharing import without_cells
+from ogive.report.sharing import without_cells, without_folders
 from ogive.storage.saved import Saved
 
 # In standard deviations. A code that up to a sixth of the cases share is still this far out.
@@ -108,11 +108,11 @@ def shared_reading_notes(sample: Sample) -> list[str]:
     """The reader's decisions for a saved model or a report: without the cells that they quote, or the `id` column."""
     used, metadata = _columns_in_use(sample) - {sample.options.id}, sample.metadata
     notes = (
-        without_cells(note.text, used if note.column is None else [note.column], metadata.files)
+        without_cells(note.text, used if note.column is None else [note.column], metadata.name)
         for note in metadata.notes
         if note.column is None or note.column in used
     )
-    return list(dict.fromkeys(filter(None, notes)))
+    return list(dict.fromkeys(without_folders(filter(None, notes), metadata.files)))
 
 
 def stray_code_notes(fit: Fit) -> list[str]:
@@ -190,13 +190,18 @@ def _sample_notes(sample: Sample) -> list[str]:
     return [*exclusion_notes(sample), design_note(sample), corrected]
 
 
+def without_ids(sample: Sample) -> Sample:
+    """The sample, for notes that must not spell out a condition that may name people."""
+    if not selects_by_id(sample.options):
+        return sample
+    return replace(sample, options=replace(sample.options, where=f"a condition on {sample.options.id}"))
+
+
 def saved_notes(equation: Equation) -> list[str]:
     """The notes that a saved model keeps. None has a value of any one case, or a level outside the sample."""
     if not isinstance(equation, Fit):
         return data_notes(equation)
-    sample = equation.sample
-    if selects_by_id(sample.options):
-        sample = replace(sample, options=replace(sample.options, where=f"a condition on {sample.options.id}"))
+    sample = without_ids(equation.sample)
     return list(filter(None, (*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation))))
 
 

@@ -9,15 +9,24 @@ from ogive.messages import quoted
 _END_OF_CLAUSE = re.compile(r"[.;:,] | \(")
 
 
-def without_cells(note: str, names: Iterable[str], files: Sequence[Path]) -> str:
-    """A note up to the clause that first quotes anything but the `names`, and with no file's folder.
+def without_folders(notes: Iterable[str], files: Sequence[Path]) -> list[str]:
+    """The notes with each file under its bare name."""
+    tails = {str(Path(*path.parts[start:])): path.name for path in files for start in range(len(path.parts) - 1)}
+    if not tails:
+        return list(notes)
+    pattern = re.compile("|".join(map(re.escape, sorted(tails, key=len, reverse=True))))
+    return [pattern.sub(lambda path: tails[path[0]], note) for note in notes]
+
+
+def without_cells(note: str, names: Iterable[str], source: str) -> str:
+    """A note on the `source` up to the clause that first quotes anything but the `names`.
 
     Notes put a file's own text in double quotes, so this holds for notes that it has never seen.
     """
-    for path in files:
-        note = note.replace(str(path), path.name)
+    if '"' not in note:
+        return note
     masked = note
-    for name in (*map(quoted, names), *(path.name for path in files)):
+    for name in (*map(quoted, names), source):
         masked = masked.replace(name, "_" * len(name))
     masked = re.sub(r'(?<=the sheet )"[^"]*"', lambda sheet: "_" * len(sheet[0]), masked)
     if '"' not in masked:

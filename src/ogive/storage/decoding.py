@@ -47,6 +47,7 @@ def _predictor(entry: Fields) -> Column:
     return replace(
         column,
         percent=percent,
+        partners=tuple(entry.each("partners", str)),
         ordered=entry.get("ordered", bool),
         pooled=frozenset() if pooled else None,
         spelled=entry.get("spelled", bool),
@@ -85,6 +86,10 @@ def _encoder(content: Fields) -> Encoder:
     formula = Formula(parse(response), terms, content.get("intercept", bool), tuple(map(parse, offsets)))
     columns = {column.name: column for column in map(_predictor, content.entries("columns"))}
     _require(columns.keys() >= set(formula.predictors), 'a predictor is not among the "columns"')
+    for column in columns.values():
+        alike = all(columns[name].partners == column.partners for name in column.partners)
+        own = column.name in column.partners and len(column.categories) >= len(column.partners)
+        _require(not column.partners or (alike and own), 'the "partners" of a column do not agree')
     transforms = {parse(each.get("expression", str)): each for each in content.entries("transforms")}
     nodes = (node for root in formula.variables + formula.offsets for node in root.walk())
     calls = (node for node in nodes if isinstance(node, Call) and node.function in TRANSFORMS)

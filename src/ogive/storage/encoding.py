@@ -44,8 +44,9 @@ def _outcome(equation: Equation) -> dict[str, Any]:
 def _held_values(equation: Equation, column: Column) -> set[float]:
     """The values whose text or label may be saved: those of the sample, and those that the formula names."""
     uses = text_uses(equation.encoder.formula, column)
+    is_reduced = column.pooled is not None or bool(column.partners)
     is_scale = uses.by_order and column.kind == "text"
-    if equation.root is None or column.kind == "boolean" or column.pooled is not None or is_scale:
+    if equation.root is None or column.kind == "boolean" or is_reduced or is_scale:
         return {*map(float, range(len(column.categories))), *column.value_labels}
     summary = equation.summaries[column.name]
     present = summary.values or [code for code in column.value_labels if summary.low <= code <= summary.high]
@@ -62,6 +63,7 @@ def _column(equation: Equation, column: Column) -> dict[str, Any]:
         "categories": [text for position, text in enumerate(column.categories) if position in held],
         "ordered": column.ordered,
         "pooled": column.pooled is not None,
+        "partners": list(column.partners),
         "spelled": column.spelled,
         "percent": column.percent,
         "value_labels": [{"code": to_code(column, code), "label": text} for code, text in labels],

@@ -17,4 +17,10 @@ def _column(entry: Fields, notes: list[str]) -> dict[str, Any]:
     # Version 1 read "47%" as 47, and only its note says which columns had the sign.
     in_points = f'The numbers in "{entry.get("name", str)}" were read without their % sign.' in notes
     # It listed every text of a column, so none of its categories stands for unlisted ones.
-    return {**entry.content, "pooled": False, "spelled": False, "percent": "points" if in_points else None}
+    return {
+        **entry.content,
+        "pooled": False,
+        "partners": [],
+        "spelled": False,
+        "percent": "points" if in_points else None,
+    }

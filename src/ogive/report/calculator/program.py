@@ -52,6 +52,8 @@ class Compiler:
                 return [sign, _number(0), self.expression(operand)]
             case Chain((left, right), ("%in%",)):
                 return ["in", self.expression(left), *(self._constant(each, left) for each in constants(right))]
+            case Chain(operands, ("==" | "!=" as sign,)) if all(map(self._is_text, operands)):
+                return [sign, *self._numbered_texts(node.columns)]
             case Chain((left, right), (sign,)):
                 return [sign, self._operand(left, right), self._operand(right, left)]
             case Chain():
@@ -60,6 +62,23 @@ class Compiler:
                 return ["chain", self.expression(node.operands[0]), *rest]
         assert isinstance(node, Call)
         return self._call(node, self.expression(node.arguments[0]))
+
+    def _is_text(self, node: Node) -> bool:
+        inner = unwrapped(node)
+        return isinstance(inner, Name) and self.scope.columns[inner.name].kind == "text"
+
+    def _numbered_texts(self, names: Sequence[str]) -> list[Program]:
+        """The choices of text columns as numbers, which are equal where the texts are."""
+        numbers: dict[str, int] = {}
+
+        def number(name: str, value: float) -> float:
+            if math.isnan(value):
+                return value
+            return numbers.setdefault(self.scope.columns[name].code(value), len(numbers))
+
+        return [
+            ["choice", self.inputs.index(name), [number(name, each) for each in self.choices[name]]] for name in names
+        ]
 
     def _operand(self, node: Node, other: Node) -> Program:
         inner = unwrapped(node)
