@@ -246,13 +246,20 @@ def test_the_ids_of_a_table_are_as_written(run, pattern, memory):
     ids = [pattern.format(number) for number in range(1, 31)]
     write_text({"case": ids, "age": range(30), "y": [0, 1, 1] * 10})
     model = ogive.fit("y ~ age", "new.csv", id="case", memory=memory)
-    for table in (model.predict(), model.predict("new.csv"), model.influence()):
+    Path("upper.csv").write_text(Path("new.csv").read_text().replace("case", "CASE"))
+    for table in (model.predict(), model.predict("upper.csv"), model.influence()):
         assert table["id"].cast(pl.String).to_list() == ids
 
 
 def test_a_case_can_be_left_out_by_its_id_as_written(run):
     write_text({"case": [f"{number:03}" for number in range(30)], "age": range(30), "y": [0, 1, 1] * 10})
     assert ogive.fit("y ~ age", "new.csv", id="case", where="case != '007'").statistics()["n"][0] == 29
+
+
+def test_a_long_id_keeps_its_digits_in_a_formatted_sheet(run):
+    data = {"case": [10**17 + number for number in range(30)], "age": range(30), "y": [0, 1, 1] * 10}
+    ogive.fit("y ~ age", data, id="case").predict().save("p.xlsx")
+    assert str(10**17 + 1) in [cell.value for cell in openpyxl.load_workbook("p.xlsx").active["B"]]
 
 
 def test_ids_stored_as_floats_are_shown_and_saved_whole(run):

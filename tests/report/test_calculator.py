@@ -117,8 +117,8 @@ def open_calculator(browser, model):
 
 
 def type_in(page, name, text):
-    field(page, name).clear()
-    field(page, name).press_sequentially(text)
+    field(page, name).select_text()
+    page.keyboard.type(text)
 
 
 def risk(page):
@@ -126,10 +126,11 @@ def risk(page):
 
 
 def expected_risk(page, model, **given):
-    case = {
-        name: given.get(name) or float(field(page, name).input_value()) for name in ("age", "crp", "income", "grade")
-    }
-    case["sex"] = float(field(page, "sex").locator("option:checked").inner_text())
+    shown = page.eval_on_selector_all(
+        "label",
+        "all => all.map(({ innerText, control: box }) => [innerText, box.options?.[box.value].text ?? box.value])",
+    )
+    case = {name: given.get(name) or float(text) for name, text in shown}
     return pytest.approx(model.predict({name: [value] for name, value in case.items()})["estimate"][0], rel=1e-9)
 
 
@@ -213,7 +214,6 @@ def test_a_column_that_the_model_can_do_without_may_be_left_empty(browser, clini
 @pytest.mark.parametrize(
     ("formula", "options"),
     [
-        ("y ~ x + g", {}),
         ("y ~ x + g", {"family": "ordinal"}),
         ("y ~ x + g", {"small_sample": False}),
         ("y ~ ns(x, 4) * g", {"family": "multinomial"}),

@@ -15,6 +15,7 @@ from types import MappingProxyType
 import polars as pl
 
 from ogive.errors import DataError
+from ogive.names import Names
 from ogive.readers.cleaning import Column, NeedsTextError, Rule, decide, identifier_rule
 from ogive.readers.dataset import Dataset, Metadata, Note
 from ogive.readers.decoding import UNREADABLE
@@ -95,7 +96,7 @@ class CellOrigin(Origin):
 
     def identified_by(self, column: str) -> Origin:
         other = copy(self)
-        other._identifiers = {column}
+        other._identifiers = {Names(self.columns).spelling(column)}
         return other
 
     def _rows(self) -> int | None:

@@ -9,7 +9,7 @@ from ogive.errors import OgiveError
 from ogive.grid import Cell, Grid
 from ogive.render.document import Bullets, Document, Figure, Paragraph, Section, label
 from ogive.render.formats import Link
-from ogive.render.formats.excel_book import MOST_COLUMNS, MOST_ROWS, Book
+from ogive.render.formats.excel_book import DIGITS, MOST_COLUMNS, MOST_ROWS, Book
 from ogive.render.formats.excel_numbers import number_format
 from ogive.render.layout import grouped, is_heading, spans
 from ogive.render.terminal import RULER, wrap
@@ -75,7 +75,8 @@ class _Sheet:
 
     def put(self, column: int, cell: Cell, **look: object) -> None:
         """Write the number behind a cell if it has one, and otherwise its text."""
-        if cell.text and cell.value is not None and math.isfinite(cell.value):
+        is_long_id = isinstance(cell.value, int) and abs(cell.value) >= 10**DIGITS
+        if cell.text and cell.value is not None and math.isfinite(cell.value) and not is_long_id:
             shown = number_format(plain(cell.text), cell.value)
             self.cells.write_number(self.row, column, cell.value, self.book.look(**look, num_format=shown))
         else:

@@ -6,6 +6,8 @@ from typing import Any
 from xlsxwriter import Workbook
 
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+# Of a number, Excel keeps no more.
+DIGITS = 15
 
 
 class Book(Workbook):  # type: ignore[misc]  # XlsxWriter has no type information.

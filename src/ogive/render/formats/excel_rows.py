@@ -9,12 +9,12 @@ import polars as pl
 from ogive.errors import OgiveError
 from ogive.messages import quoted
 from ogive.output import PathLike
-from ogive.render.formats.excel_book import MOST_COLUMNS, MOST_ROWS, Book
+from ogive.render.formats.excel_book import DIGITS, MOST_COLUMNS, MOST_ROWS, Book
 from ogive.render.rows import as_text, unnamed
 
 _CELL_CHARACTERS = 32_767
-# Excel keeps 15 digits, and shows a number of 12 or more as 1.14E+11 unless its format says otherwise.
-_DIGITS, _SHOWN_WHOLE = 15, 10**11
+# Excel shows a number of 12 or more digits as 1.14E+11 unless its format says otherwise.
+_SHOWN_WHOLE = 10**11
 # Excel has no earlier dates, or disagrees with other spreadsheets about them.
 _FIRST_DAY, _LAST_DAY = date(1900, 3, 1), date(9999, 12, 31)
 _TEMPORAL: dict[object, str] = {
@@ -70,7 +70,7 @@ def _write_cells(book: Book, sheet: Any, position: int, cells: pl.Series, style:
             write(row, position, value, look)
     if style:
         # A formatted cell that does not fit is shown as ####.
-        sheet.set_column(position, position, max(len(style), _DIGITS) + 1)
+        sheet.set_column(position, position, max(len(style), DIGITS) + 1)
 
 
 def _cells(values: pl.Series, numeric: bool) -> tuple[pl.Series, str | None]:
@@ -89,9 +89,9 @@ def _cells(values: pl.Series, numeric: bool) -> tuple[pl.Series, str | None]:
     # By way of text, a 4-byte 0.1 does not become 0.10000000149.
     numbers = values if dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64, strict=False)
     whole = numbers == numbers.floor()
-    fits = numbers.is_finite() & ~(whole & numbers.abs().is_between(10**_DIGITS, 2**64))
+    fits = numbers.is_finite() & ~(whole & numbers.abs().is_between(10**DIGITS, 2**64))
     if dtype.is_decimal() or dtype.is_integer():
-        fits &= values.cast(pl.String).str.strip_chars_start("-0.").str.count_matches("[0-9]") <= _DIGITS
+        fits &= values.cast(pl.String).str.strip_chars_start("-0.").str.count_matches("[0-9]") <= DIGITS
     cells = _where(numbers, fits)
     if isinstance(dtype, pl.Decimal) and dtype.scale:
         return cells, "0." + "0" * dtype.scale
