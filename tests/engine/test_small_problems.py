@@ -109,5 +109,6 @@ def test_profile_limits_are_where_the_likelihood_has_fallen_enough(method):
             model = ogive.fit("y ~ .", {"y": y} | {f"x{k}": each for k, each in enumerate(x.T[1:])}, method=method)
             table = model.coefficients("profile")
             falls += [profile(table[end][-1], x, y, table["estimate"].to_numpy()) for end in ("conf_low", "conf_high")]
-    # In samples this small Firth's likelihood may have a second peak, which the search here can land on.
+    # The search here may land on a lower peak of Firth's likelihood, but never on a higher one than ours.
+    assert min(falls) > special.chdtri(1, 0.05) - 1e-4
     assert np.mean(np.abs(np.array(falls) - special.chdtri(1, 0.05)) > 1e-4) <= (0.03 if method == "firth" else 0)

@@ -1,13 +1,13 @@
 """Find the maximum of a likelihood and prove it, or prove that there is none."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from ogive.arrays import Array, Floats
 from ogive.errors import ConvergenceError, SeparationError
-from ogive.estimation.basis import Basis, find_basis, is_well_conditioned
+from ogive.estimation.basis import Basis, find_basis, gram, is_well_conditioned
 from ogive.estimation.blocks import Block
 from ogive.estimation.firth import PenalisedLikelihood
 from ogive.estimation.likelihood import Kernel, Likelihood, Need
@@ -113,7 +113,15 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
             point: Array = problem.null_start()[kept] if start is None else np.linalg.solve(lift[kept], start[kept])
             steering = _unsteered(objective, point)
         history: list[Iteration] = []
-        found = _ascend(objective, steering, history)
+        try:
+            found = _ascend(objective, steering, history)
+        except ConvergenceError:
+            if (
+                other := _start_against_offset(replace(problem, mean_offset=0.0).null_start()[kept], objective)
+            ) is None:
+                raise
+            history.clear()
+            found = _ascend(objective, _unsteered(objective, other), history)
         if isinstance(found, Separator):
             raise Separated(problem, basis, found)
         peaks = find_peaks(objective, *found) if isinstance(objective, PenalisedLikelihood) else None
@@ -121,6 +129,25 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
             found = _ascend(objective, _unsteered(objective, peaks.highest.parameters), history)
             assert not isinstance(found, Separator)
         return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
+
+
+def _offset_products(block: Block) -> tuple[Floats, Floats]:
+    offset = np.zeros(len(block)) if block.offset is None else block.offset
+    return gram(block), block.matrix.transposed(block.weighted(offset)[None])[0]
+
+
+def _start_against_offset(plain: Floats, objective: Likelihood) -> Floats | None:
+    """The better of a start that ignores the offset and one that cancels what it can of it; None without one.
+
+    Where offsets differ by thousands, allowing for their mean leaves nearly every probability at 0 or 1.
+    """
+    products, moments = objective.blocks.total(_offset_products)
+    if not moments.any():
+        return None
+    layout, cancelling = objective.kernel.layout, plain.copy()
+    cancelling[layout.index] -= layout.sign * np.linalg.solve(products, moments)
+    values = [evaluate(objective, start, Need.GRADIENT).value for start in (plain, cancelling)]
+    return plain if values[0] > values[1] else cancelling
 
 
 def _unsteered(objective: Likelihood, point: Floats) -> _Course:

@@ -195,7 +195,7 @@ class Scout:
 
         def levers(merit: Floats) -> tuple[Floats, Floats]:
             """For the best cases that point different ways: the cheapest change that adds 1 to the margin, and it."""
-            merit, chosen = np.where(variance > 1e-3, merit, 0), []
+            merit, chosen = np.where(variance > 1e-3, merit, 0), list[int]()
             while len(chosen) < cases and merit.max() > _LEAST_MERIT:
                 chosen.append(best := int(merit.argmax()))
                 merit = np.where(spreads[:, best] @ spreads > 0.98 * np.sqrt(variance * variance[best]), 0, merit)

@@ -58,7 +58,8 @@ def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> s
         claims.append(f"predicts {outcome.name} perfectly for {certain:,} of the {sample.n:,} cases{which}")
     if narrowed:
         others = f"{narrowed:,} more" if certain else f"{narrowed:,} of the {sample.n:,} cases"
-        claims.append(f"rules out a category of {outcome.name} for {others}")
+        category = "a neighbouring category" if sample.options.family == "ordinal" else "a category"
+        claims.append(f"rules out {category} of {outcome.name} for {others}")
     names = listing(term.name for term in terms)
     subject = f"A combination of {names}" if len(terms) > 1 else names
     kind = "complete" if certain == sample.n else "quasi-complete"

@@ -25,6 +25,8 @@ _MOST_TRIALS = 100
 _FLATTER = 0.9
 # A smaller relative change of the value may be rounding error, where large terms of a linear predictor cancel.
 _DOUBTFUL_CHANGE = 1e-9
+# The gradient of a penalty passes through an inverse, whose rounding errors can leave a decrement this large.
+_PENALTY_NOISE = 1e-11
 # The most numbers in the matrices of one pass, which bounds its memory.
 _MATRIX_BUDGET = 4_000_000
 
@@ -166,7 +168,8 @@ def climb(
         if history is not None:
             history.append(Iteration(here.value, decrement, need, point))
         slow = decrement > progress * before
-        stuck = here.matrix is not None and before <= decrement < 1e-4 * rounding(here.value)
+        noise = 1e-4 * rounding(here.value) if objective.true_curvature else _PENALTY_NOISE
+        stuck = here.matrix is not None and before <= decrement < noise
         if decrement <= tolerance or stuck:
             return Summit(point + direction, here.value + decrement / 2, decrement, True, here.gradient)
         renewals += slow

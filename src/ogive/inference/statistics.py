@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ogive.arrays import Floats, sums_by
+from ogive.errors import ConvergenceError
 from ogive.estimation.blocks import Block
 from ogive.estimation.equation import Equation
 from ogive.estimation.fit import Fit, pose
@@ -23,12 +24,16 @@ _ROUNDING = 1e-9
 
 
 def null_log_likelihood(fit: Fit) -> float:
-    """The maximum of the model with only the intercept, if there is one, and the offset."""
+    """The maximum of the model with only the intercept, if there is one, and the offset; NaN if lost."""
     totals, formula = fit.maximum.problem.totals, fit.encoder.formula
     if formula.intercept and not formula.offsets:
         return float(totals @ np.log(totals / totals.sum()))
     problem, _ = pose(fit.sample.with_terms(()))
-    return maximise(replace(problem, penalised=False)).value
+    try:
+        return maximise(replace(problem, penalised=False)).value
+    except ConvergenceError:
+        # Without the predictors that cancel it, a huge offset leaves every probability at 0 or 1.
+        return np.nan
 
 
 def _mean_probabilities(kernel: Kernel, point: Floats, block: Block) -> Floats:
