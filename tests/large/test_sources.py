@@ -130,3 +130,17 @@ def test_a_closed_scheduler_is_named(tmp_path):
         address = closed.scheduler_address
     with pytest.raises(ogive.DataError, match=address):
         ogive.fit(FORMULA, write_parts(simulate(), tmp_path)[1], scheduler=address)
+
+
+@pytest.mark.parametrize("method", ["ml", "firth"])
+def test_a_far_case(tmp_path, large, method):
+    data = simulate(rows=4000).with_row_index("row")
+    data = data.with_columns(
+        row=pl.when(pl.col("row") == pl.col("y").arg_max()).then(99999).otherwise(pl.col("weight"))
+    )
+    data, files = write_parts(data.rename({"row": "far"}), tmp_path)
+    found, expected = (
+        ogive.fit("y ~ x + far", files, method=method, **large),
+        ogive.fit("y ~ x + far", data, method=method),
+    )
+    assert_alike(found, expected, ("odds_ratios",))
