@@ -1,4 +1,4 @@
-"""Estimates, limits and tests under heavy tails and far values, judged by an optimiser that shares no code with ours."""
+"""Estimates, limits and tests under heavy tails and far values, judged by an independent optimiser."""
 
 from dataclasses import dataclass
 
