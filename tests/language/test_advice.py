@@ -101,6 +101,10 @@ def test_lists_of_values(where):
     assert ogive.fit("y ~ x", DATA, where=where).statistics()["n"][0] == (DATA["count"] < 3).sum()
 
 
+def test_a_mistyped_level_in_a_term():
+    assert 'Choose from "a", "b" or "c"' in refusal("y ~ I(g == 'zz')")
+
+
 def test_t_and_f_are_constants_in_named_arguments():
     found = ogive.fit("y ~ stats::poly(t, 2, raw=T)", DATA.rename({"x": "t"}))
     assert_same(found.coefficients(), ogive.fit("y ~ x + I(x^2)", DATA).coefficients(), ignore="term")

@@ -75,6 +75,14 @@ def test_a_term(tmp_path, source):
         model.predict({"x": [0], "when": [20210401]})
 
 
+def test_other_models():
+    late = DATA.with_columns(late=LATE)
+    found, expected = ogive.loglinear("y * I(when >= '2021-04-01')", DATA), ogive.loglinear("y * late", late)
+    assert found.cells()["observed"].to_list() == expected.cells()["observed"].to_list()
+    published = ogive.from_coefficients({"const": 0, "I(when >= '2021-04-01')": 1})
+    assert published.predict(DATA, scale="logit")["estimate"].to_list() == late["late"].cast(float).to_list()
+
+
 @pytest.mark.parametrize("value", ["2021-04-01", "'01/04/2021'", "'2021-02-30'", "2021", "x", "'2021-04-01 08:30Z'"])
 def test_what_is_no_date_is_refused(value):
     with pytest.raises(ogive.FormulaError, match="year first"):

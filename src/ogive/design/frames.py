@@ -65,17 +65,17 @@ def describe_column(
 
 def to_numbers(series: pl.Series, column: Column) -> Array:
     """The column's values, without a copy where possible. Missing ones are NaN."""
-    series = unnamed(series)
-    if is_date(series.dtype):
-        return to_days(series)
+    if column.kind == "date":
+        return to_days(unnamed(series))
     if column.kind == "text":
+        series = unnamed(series)
         if series.dtype != pl.Enum:
             series = series.cast(pl.String).cast(pl.Enum(column.categories))
         series = series.to_physical()
     elif series.dtype == pl.Boolean:
-        series = series.cast(pl.UInt8)
+        series = unnamed(series).cast(pl.UInt8)
     elif series.dtype in (pl.Null, pl.Int128, pl.UInt64):
-        series = series.cast(pl.Float64)
+        series = unnamed(series).cast(pl.Float64)
     return series.to_numpy()
 
 

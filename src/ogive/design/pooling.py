@@ -18,6 +18,7 @@ from ogive.design.transforms import constants
 from ogive.language.parser import COMPARISONS
 from ogive.language.terms import Formula
 from ogive.language.tree import Chain, Name, Node, Number, Text, is_call, unwrapped
+from ogive.readers.spelling import word_key
 from ogive.sources import Source
 from ogive.sources.tally import Tally, tallies
 
@@ -64,7 +65,10 @@ def _add_use(uses: Uses, column: Column, parent: Node | None) -> None:
     if not levels:
         uses.by_level = True
     elif sign in ("==", "!=") or isinstance(levels[0], str):
-        uses.named |= {value for level in levels if (value := column.find(level)) is not None}
+        values = [column.find(level) for level in levels]
+        uses.named |= {value for value in values if value is not None}
+        # The error for a level that the column lacks lists those that it has.
+        uses.by_level |= None in values
         uses.by_order |= sign not in ("==", "!=")
     else:
         uses.as_numbers = True
@@ -149,7 +153,8 @@ def _pooled(column: Column, uses: Uses) -> Recoding:
     texts = column.categories
     # Other spellings of a named text stay listed, or new data would take them for it.
     keys = {spelling_key(texts[int(value)]) for value in uses.named}
-    listed = [position for position, text in enumerate(texts) if spelling_key(text) in keys]
+    key_of = spelling_key if any(isinstance(key, float) for key in keys) else word_key
+    listed = [position for position, text in enumerate(texts) if key_of(text) in keys]
     names = [texts[position] for position in listed]
     values = np.full(len(texts), len(listed), np.int8 if len(listed) < 128 else np.int32)
     values[listed] = np.arange(len(listed))

@@ -44,19 +44,19 @@ class Formula:
     intercept: bool = True
     offsets: tuple[Node, ...] = ()
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Node, ...]:
         return tuple(dict.fromkeys(node for term in self.terms for node in term))
 
-    @property
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The columns that the terms and offsets read."""
         return tuple(dict.fromkeys(name for node in self.variables + self.offsets for name in node.columns))
 
-    @property
-    def optional(self) -> set[str]:
+    @cached_property
+    def optional(self) -> frozenset[str]:
         """The predictors that a case may lack and still have a value for every term."""
-        return set(self.predictors).difference(*map(required_columns, self.variables + self.offsets))
+        return frozenset(self.predictors).difference(*map(required_columns, self.variables + self.offsets))
 
     @cached_property
     def mentions(self) -> dict[str, list[Node | None]]:

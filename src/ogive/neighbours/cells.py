@@ -90,7 +90,9 @@ def cross(formula: Formula, chosen: Selected, options: Options) -> Cells:
     """Count the cases in every cell. Columns of numbers are factors here, unless the formula says `numeric()`."""
     scope, condition = chosen.selection.scope, chosen.selection.condition
     columns = {name: scope.columns[name] for name in formula.predictors}
-    columns = {name: each if each.is_factor else replace(each, kind="labelled") for name, each in columns.items()}
+    columns = {
+        name: replace(each, kind="labelled") if each.kind == "number" else each for name, each in columns.items()
+    }
     encoder = learn(formula, columns, chosen.patterns, options.reference)
     dimensions = _dimensions(encoder)
     sizes = [len(factor.levels) for factor in dimensions]

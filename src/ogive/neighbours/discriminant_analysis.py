@@ -82,7 +82,7 @@ class Discriminant(Result):
         self._labels = [equation.label(name) for name in self._names]
         source = "equal" if prior == "equal" else "as given" if prior else "the groups' shares of the sample"
         self._prior_note = f"Prior probabilities are {source}."
-        notes = sample_notes(sample)
+        notes = sample_notes(sample, DESIGN)
         if factors := dict.fromkeys(factor.name for term in encoder.terms for factor in term.factors):
             notes.append(f"The method assumes normal predictors, which indicators of {listing(factors)} are not.")
         title = f"Discriminant analysis of {equation.label(outcome.name)}"

@@ -62,7 +62,7 @@ class Loglinear(Result):
             options,
             chosen.metadata,
         )
-        notes = sample_notes(sample)
+        notes = sample_notes(sample, DESIGN)
         if cells.impossible:
             notes.append(f"{option('where')} rules out {counted(cells.impossible, 'cell')}, which are not modelled.")
         shape = " × ".join(str(len(factor.levels)) for factor in cells.dimensions)

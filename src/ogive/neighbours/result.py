@@ -1,10 +1,11 @@
 """What the neighbours share: the options they take, and how their tables are shown together."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ogive.characters import printable
 from ogive.estimation.sample import Sample
+from ogive.remedies import without_options
 from ogive.report.notes import design_note, exclusion_notes, reading_notes
 from ogive.report.summary import Summary
 from ogive.table import Table
@@ -13,9 +14,10 @@ DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "si
 MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 
 
-def sample_notes(sample: Sample) -> list[str]:
-    """The exclusions, the design, and how the file was read."""
-    return list(filter(None, (*exclusion_notes(sample), design_note(sample), *reading_notes(sample))))
+def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
+    """The exclusions, the design, and how the file was read, with no advice to use a `refused` option."""
+    reading = (without_options(note, refused) for note in reading_notes(sample))
+    return list(filter(None, (*exclusion_notes(sample), design_note(sample), *reading)))
 
 
 class Result(ABC):

@@ -144,7 +144,8 @@ class StatisticalOrigin(Origin):
         return (
             Note(
                 f"{self.name} was saved with cases weighted by {quoted(weight)}, which is applied only when asked "
-                f"for: {option('frequency', weight)} for counts, {option('sampling_weights', weight)} for a survey."
+                f"for. For counts, use {option('frequency', weight)}. "
+                f"For a survey, use {option('sampling_weights', weight)}."
             ),
         )
 

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ogive.design.columns import Column, as_number, number_text
+from ogive.design.dates import as_days
 from ogive.design.encoder import INTERCEPT, Encoder
-from ogive.design.expressions import Scope, is_condition
+from ogive.design.expressions import Scope, is_condition, reads_date
 from ogive.design.learning import make_variables
 from ogive.design.transforms import TRANSFORMS
 from ogive.design.variables import Factor
@@ -20,7 +21,7 @@ from ogive.families import LINKS, Binary
 from ogive.language.functions import SIGNATURES, SPELLINGS
 from ogive.language.parser import parse
 from ogive.language.terms import Formula
-from ogive.language.tree import Call, Name, Node, is_call, unwrapped
+from ogive.language.tree import Call, Chain, Name, Node, Text, is_call, mentions, unwrapped
 from ogive.messages import option, suggestion
 from ogive.names import Names
 
@@ -50,6 +51,14 @@ def _parts(name: str) -> list[Part]:
     return parts
 
 
+def _column(name: str, around: Sequence[Node | None]) -> Column:
+    """A column holds numbers, unless a condition compares it with dates."""
+    nodes = (node for parent in around if isinstance(parent, Chain) for node in parent.walk())
+    texts = [node.value for node in nodes if isinstance(node, Text)]
+    is_dated = texts and all(as_days(text) is not None for text in texts) and all(map(reads_date, around))
+    return Column(name, "date" if is_dated else "number")
+
+
 def from_coefficients(
     coefficients: Mapping[str, float], link: str, reference: Mapping[str, object], event: str
 ) -> Equation:
@@ -75,7 +84,7 @@ def from_coefficients(
                 levels.setdefault(node, {})[level] = None
     if frozenset() not in values:
         raise DataError(f'Probabilities need the intercept. Add "{INTERCEPT}", as 0 if the equation truly has none.')
-    columns = {name: Column(name) for node in order for name in node.columns}
+    columns = {name: _column(name, around) for name, around in mentions(order).items()}
     reference = Names(columns).keyed(reference)
     for name in reference:
         if Name(name) not in levels:
