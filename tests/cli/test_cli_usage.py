@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import ogive
-from ogive.cli import flags, steps
+from ogive.cli import steps
 from ogive.cli.commands import COMMANDS
 from ogive.cli.parsing import parse
 from ogive.cli.values import Request
@@ -131,7 +131,7 @@ def test_help_names_every_command_and_version_gives_the_version(run):
 def test_each_command_has_help_whose_examples_parse(run, command):
     outcome = run(f"help {command.name}")
     assert outcome.status == 0
-    assert all(flags.spelled(flag.name) in outcome.out for flag in command.flags)
+    assert all(flag.spelling in outcome.out for flag in command.flags)
     for example in command.examples:
         found, values = parse([command.name, *shlex.split(example.split(" > ")[0])])
         if found in ANALYSES:
