@@ -134,6 +134,7 @@ LABELS = {"Q1": "How old are you?", "Q2": "Did you vote?", "Q3": "Your weight"}
         ([list(LABELS), QUESTIONS], list(LABELS), LABELS),
         ([list(LABELS), IMPORT_IDS], list(LABELS), {}),
         ([["a", "b", "c"], ["years", "", "(kg)"]], ["a", "b", "c"], {"a": "a (years)", "c": "c (kg)"}),
+        ([["a", "b", "c"], ["-", "", "---"]], ["a", "b", "c"], {}),
         ([["Age?", "Vote?", "Kg?"], ["Open-Ended Response", "Response", "Response"]], ["Age?", "Vote?", "Kg?"], {}),
         ([["age", "Visit", ""], ["", "came", "weight"]], ["age", "Visit came", "Visit weight"], {}),
         ([["age", "Wave", ""], ["", 1, 2]], ["age", "Wave 1", "Wave 2"], {}),

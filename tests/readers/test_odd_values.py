@@ -52,13 +52,15 @@ def test_ticked_boxes_that_may_be_numbers_are_refused_with_both_remedies(write):
 
 @pytest.mark.parametrize("byte", [b"\xff", b"\x81"])
 def test_a_bad_byte_in_a_text_file_spoils_no_other_column(write, byte):
-    path = write("n,town,remark\n1,Zürich,a\n2,Bern,b".encode() + byte + b"\n")
-    data = read(path)
-    if "town" in data.metadata.faults:
-        assert 'encoding="utf-8"' in data.metadata.faults["town"]
-        data = read(path, encoding="utf-8")
-    assert data["town"].to_list() == ["Zürich", "Bern"]
+    data = read(write(b"n,town,remark\n1,Bern," + byte + "\n2,Zürich,a\n3,Zürich,b\n".encode()))
+    assert data["town"].to_list() == ["Bern", "Zürich", "Zürich"]
     assert list(data.metadata.faults) == ["remark"]
+
+
+def test_a_column_in_another_encoding_than_the_rest_is_a_fault(write):
+    path = write(b"a,b\n\xe9,x\n\xe9," + "Zürich\n".encode())
+    assert 'encoding="utf-8"' in read(path).metadata.faults["b"]
+    assert read(path, encoding="utf-8")["b"].to_list() == ["x", "Zürich"]
 
 
 @pytest.mark.parametrize("word", ["½", "Ã", "東京", "Łódź"])

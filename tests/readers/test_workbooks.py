@@ -146,9 +146,7 @@ def test_a_stray_note_within_the_limits_is_left_out(save, writer):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
 def test_a_sheet_too_large_for_the_memory_is_refused(save):
-    script = (
-        "import sys; from ogive.readers import read, workbooks; workbooks.MOST_EMPTY_CELLS = 1 << 40; read(sys.argv[1])"
-    )
+    script = "import sys; from ogive.readers import read, workbooks; workbooks.LARGE_RANGE = 1 << 40; read(sys.argv[1])"
     run = subprocess.run(
         [sys.executable, "-c", script, save(xlsx, {**TABLE, (LAST[0], 200): "x"})],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
@@ -200,5 +198,7 @@ def test_a_sheet_and_its_export_give_the_same_values(save, write):
 def test_an_archive_of_another_program_is_named(tmp_path, member):
     with zipfile.ZipFile(tmp_path / "data", "w") as archive:
         archive.writestr(member, "")
-    with pytest.raises(DataError, match=r"is an? (jamovi|JASP|Word|Apple)"):
+    with pytest.raises(DataError, match=r"is an? (Word|Apple)"):
         read(tmp_path / "data")
+    with pytest.raises(DataError, match="Open it in jamovi"):
+        read((tmp_path / "data").rename(tmp_path / "data.omv"))

@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import math
+import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +20,7 @@ from ogive.readers.formats import GZIP, reading
 FIRST_BLOCK_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 26
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 17
 # In order of preference. A data file has too few words to tell one code page from another: given the choice, the
 # detector reads "España" as Polish or Japanese, and "½" in UTF-8 as two Western letters.
 _CANDIDATES = ["utf_8", "utf_32", "utf_16", "cp1252"]
@@ -90,10 +92,10 @@ class TextStream:
     def _detected(self, chunk: bytes) -> str:
         import charset_normalizer
 
-        # The lines from the first with an accent. An even cut at a line feed splits no character in any encoding.
-        start = chunk.rfind(b"\n", 0, np.argmax(np.frombuffer(chunk, np.uint8) > 127)) + 1
-        end = chunk.rfind(b"\n", start, start + _SAMPLE_BYTES) if len(chunk) >= FIRST_BLOCK_BYTES else -1
-        sample = chunk[start : end + end % 2] if end > 0 else chunk[start:]
+        # The commonest accent speaks for the file, so that one stray byte does not. Wider encodings start with a mark.
+        start = int(np.argmax(np.frombuffer(chunk, np.uint8) > 127))
+        accents = re.findall(rb"[\x80-\xff]+", chunk[start : start + _SAMPLE_BYTES])
+        sample = chunk[:64] if b"\0" in chunk[:64] or chunk[0] >= 0xFE else Counter(accents).most_common(1)[0][0]
         matches = charset_normalizer.from_bytes(
             sample, cp_isolation=_CANDIDATES, threshold=math.inf, preemptive_behaviour=False
         )

@@ -21,7 +21,7 @@ _MOST_COLUMNS, _LABEL_COLUMNS = 200, 20
 _UNLABELLED_ROWS = 3
 _FOOTNOTE = re.compile(
     r"(?i)(sources?|notes?|quellen?|fuentes?|fontes?|notas?|bron|key|legend|abbreviations)\b.{0,20}:"
-    r"|(source|note|exported|generated|downloaded|printed|last updated)( on| by| at| from)?:?$|[*†‡©]|# "
+    r"|(source|note|exported|generated|downloaded|printed|last updated)( on| by| at| from)?:?$|[*†‡©]|# |```"
 )
 
 
@@ -157,7 +157,7 @@ class _Search:
 
     def _stands_out(self, at: int) -> bool:
         above = [row for row in self.rows[max(0, at - 12) : at] if not row.is_blank and not row.label]
-        lacks_name = 0 not in self.rows[at].filled and all(0 in row.filled for row in above)
+        lacks_name = 0 not in self.rows[at].filled and 2 * sum(0 in row.filled for row in above) > len(above)
         return lacks_name or stands_out(self.rows[at].numbers, [row.numbers for row in above])
 
     def _last_numbers(self) -> list[dict[int, Number]]:

@@ -34,6 +34,8 @@ _UNSUPPORTED = {
 }
 # What `save` and `saveRDS` write, which R compresses by default.
 _R_WORKSPACE, _R_OBJECT = rb"RD[XAB]\d\n", rb"[XB]\n\0\0\0[\x02\x03]|A\n[23]\n\d{6}\n"
+# These are zip archives, like workbooks.
+_PROJECTS = {".omv": "jamovi", ".jasp": "JASP"}
 _SUFFIXES = {
     "Parquet": ".parquet .pq",
     "Arrow": ".arrow .feather .ipc",
@@ -79,6 +81,8 @@ def format_of(path: Path, name: str) -> str:
         unpacked = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(start, 16) if start.startswith(GZIP) else start
     if not start:
         raise DataError(f"{name} is empty. Save or copy it again.")
+    if program := _PROJECTS.get(path.suffix.lower()):
+        raise DataError(f"{name} is a {program} file. Open it in {program}, and export the data as CSV.")
     for signature, format in _SIGNATURES.items():
         if re.match(signature, start):
             return format

@@ -21,7 +21,9 @@ _MOST_TITLE_ROWS = 40
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
 # SurveyMonkey writes these below a question that has one column.
 _PLACEHOLDERS = frozenset({"Response", "Open-Ended Response"})
-_QUESTION_OR_UNIT = re.compile(r".{9,}\?|\D.*:|[(\[]\D.*[)\]]")
+# A rule below the names, or the sign for no unit.
+_DASHES = "-–—="
+_QUESTION_OR_UNIT = re.compile(r".{9,}\?|\D.*:|[(\[]\D.*[)\]]|[%$€£]|[kmµ]?[gml](/\w+)?|cm|mmHg|years|days|USD|EUR")
 # Words that a case may have where the others have numbers.
 _NON_ANSWER = re.compile(r"(?i)[<>≤≥]|[-?x*]+$|(refus|unk|miss|declin|pending|skip|do ?n|no(ne|t)?\b|n\W?[ad]\b|dk\b)")
 
@@ -163,13 +165,15 @@ def _continues_header(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
     columns = [*_columns(body), *[()] * len(pairs)][: len(pairs)]
     if has_placeholder and all(map(_PLACEHOLDERS.isdisjoint, columns)) and (not lower[0] or lower[0] in _PLACEHOLDERS):
         return True
+    if all(not below.strip(_DASHES) and below not in cells for (_, below), cells in zip(pairs, columns)):
+        return True
     if fills_gaps and _divides_titles(pairs, columns):
         return True
     is_full = all(below not in MISSING_TEXT for (_, below), cells in zip(pairs, columns) if cells)
     over_numbers: set[str] = set()
     telling = False
     for (above, below), cells in zip(pairs, columns):
-        if below in MISSING_TEXT:
+        if below in MISSING_TEXT or not below.strip(_DASHES):
             continue
         # A tick box's column holds the box's own name, and nothing else.
         if is_quantity(below) or (below in cells and len(set(cells)) > 1):
@@ -216,7 +220,7 @@ def _titles_and_labels(header: Sequence[Row]) -> tuple[Row, Row]:
 
 def _label(name: str, text: str) -> str:
     """A question is the label by itself, and a unit goes after the name."""
-    if text in _PLACEHOLDERS or text in MISSING_TEXT or text == name:
+    if text in _PLACEHOLDERS or text in MISSING_TEXT or not text.strip(_DASHES) or text == name:
         return ""
     is_unit = text[0] in "([" or (" " not in text and not text.istitle() and not text.endswith("?"))
     return f"{name} ({text.strip('()[]')})" if is_unit else text

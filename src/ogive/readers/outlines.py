@@ -86,16 +86,21 @@ def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
     members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
     folder, name = posixpath.split(part.replace("\\", "/"))
     links = {}
-    for link in ElementTree.fromstring(archive.read(members[posixpath.join(folder, "_rels", f"{name}.rels").lower()])):
+    listing = members.get(posixpath.join(folder, "_rels", f"{name}.rels").lower())
+    for link in ElementTree.fromstring(archive.read(listing)) if listing else ():
         target = posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/").lower()
         if member := members.get(target) or members.get(f"xl/{target}"):
             links[link.get("Id", "")] = links[posixpath.basename(link.get("Type", ""))] = member
     return links
 
 
-def office_outline(archive: zipfile.ZipFile, sheet: str) -> Outline:
-    """The outline of a sheet of an .xlsx or .xlsb file."""
-    part = _linked(archive, "")["officeDocument"]
+def _workbook_part(archive: zipfile.ZipFile) -> str:
+    return _linked(archive, "").get("officeDocument", "xl/workbook.xml")
+
+
+def office_outline(archive: zipfile.ZipFile, sheet: int) -> Outline:
+    """The outline of the sheet at a position in an .xlsx or .xlsb file."""
+    part = _workbook_part(archive)
     book, members = archive.read(part), _linked(archive, part)
     if part.endswith(".bin"):
         return _xlsb_outline(archive.read(members[_xlsb_links(book)[sheet]]))
@@ -103,9 +108,9 @@ def office_outline(archive: zipfile.ZipFile, sheet: str) -> Outline:
     return _xlsx_outline(_pieces(archive, members[_xlsx_links(book)[sheet]], b"row>"), is_uncalculated)
 
 
-def xlsx_parts(archive: zipfile.ZipFile, sheet: str) -> tuple[bytes, Iterator[bytes]]:
+def xlsx_parts(archive: zipfile.ZipFile, sheet: int) -> tuple[bytes, Iterator[bytes]]:
     """The XML of a file's styles, and that of a sheet in pieces of whole rows. An .xlsb file has neither."""
-    part = _linked(archive, "")["officeDocument"]
+    part = _workbook_part(archive)
     if part.endswith(".bin"):
         return b"", iter(())
     members = _linked(archive, part)
@@ -113,8 +118,8 @@ def xlsx_parts(archive: zipfile.ZipFile, sheet: str) -> tuple[bytes, Iterator[by
     return styles, _pieces(archive, members[_xlsx_links(archive.read(part))[sheet]], b"row>")
 
 
-def _xlsx_links(book: bytes) -> dict[str | None, str]:
-    return {each.get("name"): _attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")}
+def _xlsx_links(book: bytes) -> list[str]:
+    return [_attribute(each, "id") for each in ElementTree.fromstring(book).iterfind(".//{*}sheet")]
 
 
 _PLACE = re.compile(rb' r="([A-Z]*)([0-9]+)"')
@@ -202,13 +207,9 @@ _XLSB_ROW, _XLSB_VALUES, _XLSB_DIMENSIONS, _XLSB_SHEET = 0, range(2, 12), 148, 1
 _XLSB_MERGES = re.compile(rb"\xb1\x01\x04.{4}((?:\xb0\x01\x10.{16})+)\xb2\x01\x00", re.DOTALL)
 
 
-def _xlsb_links(book: bytes) -> dict[str, str]:
-    links = {}
-    for kind, content in _xlsb_records(book):
-        if kind == _XLSB_SHEET:
-            end = 12 + 2 * int.from_bytes(content[8:12], "little")
-            links[content[end + 4 :].decode("utf-16-le")] = content[12:end].decode("utf-16-le")
-    return links
+def _xlsb_links(book: bytes) -> list[str]:
+    sheets = (content for kind, content in _xlsb_records(book) if kind == _XLSB_SHEET)
+    return [content[12 : 12 + 2 * int.from_bytes(content[8:12], "little")].decode("utf-16-le") for content in sheets]
 
 
 def _xlsb_outline(data: bytes) -> Outline:

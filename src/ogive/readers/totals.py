@@ -79,16 +79,63 @@ class _Column:
         )
 
     def relation(self, number: Number) -> str:
-        """How a number below the column relates to it. "agrees" is a match that a case could well have."""
+        """How a number below the column relates to it. A case could well have one that "agrees" or is "near"."""
         mean = self.total / self.count
         if number.is_rounded(self.total, self.count):
             return "sum" if self.nonzero > 1 and abs(number.value) != self.largest else "agrees"
-        if number.is_rounded(mean) and (number.decimals or number.value == mean or abs(mean) >= 10):
-            return "mean" if number.decimals and abs(number.value) != self.largest else "agrees"
+        if number.is_rounded(mean):
+            if number.decimals and abs(number.value) != self.largest:
+                return "mean"
+            return "agrees" if number.value == mean or abs(mean) >= 10 else "near"
         if self.count >= _ENOUGH_ROWS and not self.fractions and not number.value.is_integer():
             return "fraction"
         is_large = self.count >= _FEW_ROWS and abs(number.value) > max(self.largest, 0.8 * abs(self.total))
         return "large" if is_large else "none"
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What is known of a row that may be a summary."""
+
+    # Its numbers, counted by `_Column.relation`.
+    found: Counter[str]
+    # The number of rows above it, and of the cells that it fills.
+    rows: int
+    cells: int
+    has_gaps: bool
+    is_label_among_numbers: bool
+
+    @property
+    def proofs(self) -> int:
+        return self.found["sum"] + self.found["mean"]
+
+    @property
+    def agreement(self) -> float:
+        """The share of its numbers that a summary would have."""
+        return (self.proofs + self.found["agrees"]) / max(1, self.found.total())
+
+    def without_label(self) -> Verdict:
+        sums = self.found["sum"]
+        if self.agreement == 1 and self.rows >= _FEW_ROWS and (self.proofs > 1 or self.proofs == self.cells):
+            return Verdict.SUMMARY
+        if self.rows >= _ENOUGH_ROWS and (sums > 1 or (sums and self.has_gaps and self.agreement == 1)):
+            return Verdict.SUMMARY if self.has_gaps and self.agreement > 0.5 else Verdict.DOUBTFUL
+        return Verdict.CASE
+
+    def with_label(self, label: str) -> Verdict:
+        found, numbers = self.found, self.found.total()
+        says_mean = bool(re.match(rf"(?i)\W*({_MEAN})", label))
+        is_misshapen = self.has_gaps or self.is_label_among_numbers
+        if self.agreement == 1 and (self.proofs or is_misshapen or (says_mean and numbers > 1)):
+            return Verdict.SUMMARY
+        if self.rows >= _FEW_ROWS and (found["sum"] or (says_mean and found["mean"])):
+            return Verdict.SUMMARY if self.agreement >= 0.5 else Verdict.DOUBTFUL
+        # Means that are shown without decimals.
+        if says_mean and found["near"] + found["agrees"] == numbers and (is_misshapen or numbers > 3):
+            return Verdict.SUMMARY if self.is_label_among_numbers else Verdict.DOUBTFUL
+        is_odd = found["fraction"] or found["large"] > max(1, numbers / 2) or found["large"] == numbers
+        is_named = re.fullmatch(rf"(?i)\W*({_ONLY_SUMMARY})\W*", label)
+        return Verdict.DOUBTFUL if self.is_label_among_numbers or is_odd or is_named else Verdict.CASE
 
 
 @dataclass
@@ -118,27 +165,14 @@ class Sums:
     def judge(self, row: Mapping[int, Number], label: str, filled: Mapping[int, str], width: int) -> Verdict:
         """What a row below these is, from its numbers, its label if it has one, and the cells that it fills."""
         found = Counter(self.columns[j].relation(number) for j, number in row.items() if j in self.columns)
-        rows = max((column.count for column in self.columns.values()), default=0)
-        proofs = found["sum"] + found["mean"]
-        agreeing = proofs + found["agrees"]
-        all_agree = agreeing == found.total()
-        if not label:
-            has_gaps = len(filled) < width
-            is_alone = len(filled) == 1 and rows >= _ENOUGH_ROWS
-            if all_agree and rows >= _FEW_ROWS and (proofs > 1 or (proofs and is_alone)):
-                return Verdict.SUMMARY
-            if rows >= _ENOUGH_ROWS and (found["sum"] > 1 or (found["sum"] and has_gaps and all_agree)):
-                return Verdict.SUMMARY if has_gaps and 2 * agreeing > found.total() else Verdict.DOUBTFUL
-            return Verdict.CASE
-        says_mean = re.match(rf"(?i)\W*({_MEAN})", label)
-        if agreeing and all_agree and (proofs or (says_mean and agreeing > 1)):
-            return Verdict.SUMMARY
-        if rows >= _FEW_ROWS and (found["sum"] or (says_mean and found["mean"])):
-            return Verdict.SUMMARY if 2 * agreeing >= found.total() else Verdict.DOUBTFUL
-        among_numbers = any(text == label and j in self.columns for j, text in filled.items())
-        is_odd = found["fraction"] or found["large"] > max(1, found.total() / 2) or found["large"] == len(row)
-        is_named = re.fullmatch(rf"(?i)\W*({_ONLY_SUMMARY})\W*", label)
-        return Verdict.DOUBTFUL if among_numbers or is_odd or is_named else Verdict.CASE
+        evidence = _Evidence(
+            found=found,
+            rows=max((column.count for column in self.columns.values()), default=0),
+            cells=len(filled),
+            has_gaps=len(filled) < width,
+            is_label_among_numbers=any(text == label and j in self.columns for j, text in filled.items()),
+        )
+        return evidence.with_label(label) if label else evidence.without_label()
 
     def sum_up_the_rest_of(self, whole: "Sums") -> bool:
         """Whether these rows, which are among the whole's, are totals of the others: once, or at two levels."""

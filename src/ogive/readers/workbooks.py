@@ -21,14 +21,20 @@ CellType = Literal["string", "float", "boolean", "duration"]
 
 MOST_UNPACKED_BYTES = 4 << 30
 MOST_CELLS = 250_000_000
-MOST_EMPTY_CELLS = 20_000_000
+# A range of more cells than this may be at most so many times as large as the part in use.
+LARGE_RANGE, MOST_SPARSE = 5_000_000, 20
 # The memory that loading takes at its peak.
 _BYTES_A_CELL, _BYTES_A_VALUE = 64, 100
-_FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError, struct.error, LookupError)
+_FAILURES = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    ElementTree.ParseError,
+    struct.error,
+    LookupError,
+    ValueError,
+)
 # A member by which each kind of archive that is no workbook is known.
 _OTHER_ARCHIVES = {
-    "xdata.json": "a jamovi or JASP file. Export the data from that program as CSV or SPSS (.sav)",
-    "internal.sqlite": "a JASP file. Export the data from JASP as CSV",
     "word/document.xml": "a Word document. Copy the table into a spreadsheet, and save that",
     "Index/Document.iwa": "an Apple Numbers file. Export it as Excel or CSV",
 }
@@ -64,7 +70,7 @@ class Workbook:
         """The shape of a sheet that is within the limits."""
         if sheet not in self._outlines and self._archive:
             with self._reading():
-                outline = office_outline(self._archive, sheet)
+                outline = office_outline(self._archive, self.sheet_names.index(sheet))
             self._check([outline])
             self._outlines[sheet] = outline
         return self._outlines.get(sheet, Outline())
@@ -74,7 +80,7 @@ class Workbook:
         if self._archive is None or "content.xml" in self._archive.namelist():
             return {}
         with self._reading():
-            return shown_cells(*xlsx_parts(self._archive, sheet))
+            return shown_cells(*xlsx_parts(self._archive, self.sheet_names.index(sheet)))
 
     def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
         """All a sheet's cells in one type, from its first row and its first filled column."""
@@ -84,11 +90,11 @@ class Workbook:
 
     def _check(self, outlines: Sequence[Outline]) -> None:
         cells, used = sum(each.rows * each.columns for each in outlines), sum(each.used for each in outlines)
-        if cells > MOST_CELLS or cells - used > MOST_EMPTY_CELLS:
+        if cells > MOST_CELLS or cells > max(LARGE_RANGE, MOST_SPARSE * used):
             farthest = max(outlines, key=lambda each: each.rows * each.columns)
             raise DataError(
-                f"A sheet of {self.name} reaches cell {farthest.corner}, and the limit is {MOST_CELLS:,} cells, of "
-                f"which {MOST_EMPTY_CELLS:,} may be empty. Delete the rows and columns beyond the table, or copy the "
+                f"A sheet of {self.name} reaches cell {farthest.corner}, and the limit is {MOST_CELLS:,} cells, or "
+                f"{LARGE_RANGE:,} if nearly all are empty. Delete the rows and columns beyond the table, or copy the "
                 "table to a new workbook."
             )
         needed = _BYTES_A_CELL * cells + _BYTES_A_VALUE * used
