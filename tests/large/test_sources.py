@@ -57,6 +57,20 @@ def test_options(tmp_path, large, options):
     assert_alike(ogive.fit(FORMULA, files, **options, **large), ogive.fit(FORMULA, data, **options))
 
 
+def test_conditions_on_missing_values_texts_and_dates(tmp_path, large):
+    data = simulate(rows=ROWS).with_columns(
+        z=pl.when(pl.col("b") == 1).then("z"),
+        home=pl.when(pl.col("count") < 3).then(pl.col("g").shuffle(1)),
+        work=pl.col("g").shuffle(2),
+        day=pl.date(2021, 1, 1) + pl.duration(days="psu"),
+    )
+    data, files = write_parts(data, tmp_path)
+    formula = "y ~ x + I(b == 1 & z > 4) + I(g == 'b') + I(home == work | is.na(home))"
+    found = ogive.fit(formula.upper().replace("IS.NA", "is.na"), files, where="day > '2021-01-05'", **large)
+    expected = ogive.fit(formula, data, where="psu > 4")
+    assert_alike(found, expected, ("statistics", "predict", "discrimination"))
+
+
 def test_reports_and_results_by_case(tmp_path, large):
     data, files = write_parts(simulate(rows=ROWS), tmp_path)
     found, expected = ogive.fit("y ~ x + g", files, **large), ogive.fit("y ~ x + g", data)
