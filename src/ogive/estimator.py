@@ -16,10 +16,12 @@ from ogive.estimation.fit import estimate
 from ogive.estimation.options import Options
 from ogive.estimation.parts import Part
 from ogive.estimation.sample import read_sample
+from ogive.estimation.subset import FIT_OPTIONS
 from ogive.inference.coefficients import distinct_names
 from ogive.language.tree import quote_name
 from ogive.messages import choose, listing, row_list
 from ogive.model import Model
+from ogive.remedies import advising_without
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -128,7 +130,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if weights is not None:
             data[weight], options[role[self.weight_type]] = weights, weight
         formula = f"{quote_name(outcome)} ~ {self.formula or '.'}{'' if self.fit_intercept else ' - 1'}"
-        sample = read_sample(formula, data, Options.of(options))
+        with advising_without([name for name in FIT_OPTIONS if name not in self.get_params()]):
+            sample = read_sample(formula, data, Options.of(options))
         if sample.account.incomplete:
             raise InputError(f"X has missing values (NaN) in {listing(sample.account.missing)}. {_IMPUTE}")
         fit = estimate(sample)
