@@ -3,15 +3,17 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
+from ogive.arrays import Mask
 from ogive.render.rows import as_text, unnamed
 
 # No leading zero as in a postcode, and no more digits than a sheet keeps.
 _WHOLE = r"(0|-?[1-9][0-9]{0,14})"
 _DECIMAL = rf"(-0|{_WHOLE})\.[0-9]+"
 # As programs write it. 12E3 is a code.
-_EXPONENT = r"-?[1-9](\.[0-9]+)?[eE][+-][0-9]{1,3}"
+_EXPONENT = r"-?[1-9](\.[0-9]+)?[eE][+-][0-2]?[0-9]{1,2}"
 # Seventeen digits tell any two floats apart, so more than that is not a measurement.
 _FLOAT_DIGITS = 17
 
@@ -60,7 +62,9 @@ class Conversion:
 
 def texts(frame: pl.DataFrame) -> pl.DataFrame:
     """For a text file or the screen, where a float would gain ".0" or be rounded. Integers can stay as they are."""
-    return pl.DataFrame([values if values.dtype.is_integer() else as_text(values) for values in frame])
+    return pl.DataFrame(
+        [each if each.dtype.is_integer() or each.dtype == pl.String else as_text(each) for each in frame]
+    )
 
 
 def conversion(
@@ -73,22 +77,18 @@ def conversion(
     seen: dict[str, _Seen] = {}
     types: dict[str, pl.DataType] = {}
     to_sheet = suffix == ".xlsx"
-    # In these formats, numbers that stand among words or missing values such as .a have been read as text.
-    may_be_mixed = to_sheet and source not in ("Parquet", "Arrow", "JSON Lines")
-    floats = set()
+    # Of a workbook or a Stata file too, numbers that stand among words or values such as .a have been read as text.
+    reads_text = source == "text" or (to_sheet and source not in ("Parquet", "Arrow", "JSON Lines"))
+    floats: set[str] = set()
     for frame in frames:
-        for column in frame:
-            name, values = column.name, unnamed(column)
-            if values.dtype.is_float():
-                floats.add(name)
-                found = _in_floats(values)
-            elif values.dtype == pl.String and (source == "text" or may_be_mixed):
-                found = _in_text(_with_points(values, decimal), foreign=_has_point(values, decimal))
-            else:
-                if values.dtype in (pl.Binary, pl.Duration) and suffix == ".json":
-                    types[name] = pl.String()
-                continue
+        columns = frame.to_dict()
+        text = {name: each for name, each in columns.items() if each.dtype == pl.String}
+        numbers = {name: _in_floats(unnamed(each)) for name, each in columns.items() if each.dtype.is_float()}
+        floats.update(numbers)
+        for name, found in (numbers | (_in_text(text, decimal) if text and reads_text else {})).items():
             seen[name] = seen.get(name, _Seen()) | found
+        if suffix == ".json":
+            types |= {name: pl.String() for name, each in columns.items() if each.dtype in (pl.Binary, pl.Duration)}
     mixed = set()
     for name, found in seen.items():
         if not found.is_numeric(name in quantities):
@@ -107,36 +107,42 @@ def _with_points(cells: pl.Series, decimal: str) -> pl.Series:
     return cells if decimal == "." else cells.str.replace(r"([0-9]),([0-9])", "${1}.${2}")
 
 
-def _has_point(cells: pl.Series, decimal: str) -> bool:
-    """Among decimal commas, 1.234 may be a code or a thousand."""
-    return decimal != "." and cells.str.contains(r"[0-9]\.").any()
-
-
 def _in_floats(values: pl.Series) -> _Seen:
     whole = values.cast(pl.Int64, strict=False).eq_missing(values)
     return _Seen(whole=bool(values.count()), fractions=not whole.all())
 
 
-def _in_text(cells: pl.Series, foreign: bool) -> _Seen:
-    cells = cells.drop_nulls()
-    whole = cells.str.contains(f"^{_WHOLE}$")
-    rest = cells.filter(~whole & (cells != ""))
-    is_number = rest.str.contains(f"^({_DECIMAL}|{_EXPONENT})$")
-    numbers, others = rest.filter(is_number), rest.filter(~is_number)
-    point_zero = numbers.str.ends_with(".0")
-    padded = numbers.str.contains(r"\.[0-9]+0$")
-    has_digits = others.str.contains("[0-9]")
-    return _Seen(
-        whole=whole.any(),
-        fractions=(~point_zero & ~padded).any(),
-        point_zero=point_zero.any(),
-        padded=padded.any(),
-        words=(~has_digits).any(),
-        codes=foreign or has_digits.any() or _loses_digits(numbers),
-    )
+def _in_text(columns: Mapping[str, pl.Series], decimal: str) -> dict[str, _Seen]:
+    """What each column holds. They are examined as one, since a file may have thousands."""
+    cells = unnamed(pl.concat(columns.values(), rechunk=False))
+    positions = np.repeat(np.arange(len(columns)), len(cells) // len(columns))
+
+    def marked(found: pl.Series) -> Mask:
+        return np.bincount(positions[found.fill_null(False).to_numpy()], minlength=len(columns)) > 0
+
+    # Among decimal commas, 1.234 may be a code or a thousand.
+    foreign = marked(cells.str.contains(r"[0-9]\.")) if decimal != "." else np.zeros(len(columns), bool)
+    is_whole = cells.str.contains(f"^{_WHOLE}$")
+    whole = marked(is_whole)
+    is_other = (~is_whole & (cells != "")).fill_null(False)
+    cells, positions = _with_points(cells.filter(is_other), decimal), positions[is_other.to_numpy()]
+    is_number = cells.str.contains(f"^({_DECIMAL}|{_EXPONENT})$") & _fits_a_float(cells)
+    point_zero = is_number & cells.str.ends_with(".0")
+    padded = is_number & cells.str.ends_with("0") & ~point_zero & ~cells.str.contains_any(["e", "E"])
+    has_digits = is_number if is_number.all() else cells.str.contains("[0-9]")
+    found = {
+        "whole": whole,
+        "fractions": marked(is_number & ~point_zero & ~padded),
+        "point_zero": marked(point_zero),
+        "padded": marked(padded),
+        "words": marked(~has_digits),
+        "codes": foreign | marked(has_digits & ~is_number),
+    }
+    return {name: _Seen(**{kind: bool(each[at]) for kind, each in found.items()}) for at, name in enumerate(columns)}
 
 
-def _loses_digits(numbers: pl.Series) -> bool:
-    long = numbers.filter(numbers.str.len_bytes() > _FLOAT_DIGITS)
-    digits = long.str.replace(r"[eE].*", "").str.strip_chars("-0.").str.count_matches("[0-9]")
-    return (digits > _FLOAT_DIGITS).any() or numbers.cast(pl.Float64).is_infinite().any()
+def _fits_a_float(numbers: pl.Series) -> pl.Series:
+    is_short = numbers.str.len_bytes() <= _FLOAT_DIGITS
+    if is_short.all():
+        return is_short
+    return numbers.str.replace(r"[eE].*", "").str.strip_chars("-0.").str.count_matches("[0-9]") <= _FLOAT_DIGITS

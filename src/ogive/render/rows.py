@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -36,16 +37,25 @@ def write_csv(
         if dialect.bom:
             file.write(codecs.BOM_UTF8)
         for number, frame in enumerate(frames):
-            names, in_names = _inert(pl.Series(frame.columns, dtype=pl.String))
-            columns = [_inert(_for_csv(unnamed(column))) for column in frame]
-            escaped += sum(count for _, count in columns)
             if number == 0:
-                escaped += in_names
-                header = pl.DataFrame([pl.Series(str(at), [name]) for at, name in enumerate(names)])
-                header.write_csv(file, include_header=False, separator=dialect.separator)
-            pl.DataFrame([cells.alias(str(at)) for at, (cells, _) in enumerate(columns)]).write_csv(
-                file, include_header=False, separator=dialect.separator, decimal_comma=dialect.decimal == ","
-            )
+                names = pl.DataFrame([frame.columns], dict.fromkeys(frame.columns, pl.String), orient="row")
+                escaped += _write_rows(names, file, dialect)
+            escaped += _write_rows(frame, file, dialect)
+    return escaped
+
+
+def _write_rows(frame: pl.DataFrame, file: BinaryIO, dialect: Dialect) -> int:
+    columns, escaped = list(map(_for_csv, frame)), 0
+    text = [cells for cells in columns if cells.dtype == pl.String]
+    # One search of all the text spares most files a search of each column.
+    if text and unnamed(pl.concat(text, rechunk=False)).str.contains(_FORMULA).any():
+        for at, cells in enumerate(columns):
+            if cells.dtype == pl.String:
+                runs = _would_run(unnamed(cells))
+                columns[at] = ("'" + unnamed(cells)).zip_with(runs, cells).alias(cells.name)
+                escaped += int(runs.sum())
+    comma = dialect.decimal == ","
+    pl.DataFrame(columns).write_csv(file, include_header=False, separator=dialect.separator, decimal_comma=comma)
     return escaped
 
 
@@ -106,16 +116,12 @@ def _hours(durations: pl.Series) -> pl.Series:
 
 
 def _for_csv(values: pl.Series) -> pl.Series:
-    return values if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Date) else _text(values)
+    is_plain = values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Date)
+    return values if is_plain else as_text(values)
 
 
-def _inert(cells: pl.Series) -> tuple[pl.Series, int]:
-    """The cells with an apostrophe before any that a spreadsheet would run, and the number of those."""
-    if cells.dtype != pl.String or not (suspect := cells.str.contains(_FORMULA)).any():
-        return cells, 0
-    runs = (suspect & ~cells.str.contains(_HARMLESS)).fill_null(False)
-    count = int(runs.sum())
-    return ("'" + cells).zip_with(runs, cells) if count else cells, count
+def _would_run(cells: pl.Series) -> pl.Series:
+    return (cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)).fill_null(False)
 
 
 @contextmanager
