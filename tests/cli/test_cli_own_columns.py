@@ -3,6 +3,7 @@
 import csv
 import os
 import sys
+import zipfile
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -268,3 +269,25 @@ def test_ids_stored_as_floats_are_shown_and_saved_whole(run):
     table.save("p.csv")
     assert Path("p.csv").read_text().splitlines()[1].startswith("1,100,")
     assert "100.0" not in str(table)
+
+
+def test_times_from_an_opendocument_sheet(run):
+    def cell(kind, attribute, value, repeats=1):
+        attributes = f'office:value-type="{kind}" office:{attribute}="{value}"'
+        return f'<table:table-cell table:number-columns-repeated="{repeats}" {attributes}/>'
+
+    rows = [
+        "".join(cell("string", "string-value", name) for name in ("age", "start", "end")),
+        cell("float", "value", 40) + cell("time", "time-value", "PT08H30M00S", repeats=2),
+        cell("float", "value", 50) + "<table:table-cell/>" + cell("time", "time-value", "PT30H10M00S"),
+    ]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "table")
+    )
+    with zipfile.ZipFile("new.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<body {spaces}><table:table table:name="a">{table}</table:table></body>')
+    found = scored(run, "new.ods", "o.csv")
+    assert (found["start"], found["end"]) == (["08:30:00", ""], ["08:30:00", "30:10:00"])

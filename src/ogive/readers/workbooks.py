@@ -15,7 +15,7 @@ import fastexcel
 from ogive.errors import DataError
 from ogive.readers.formats import COMPOUND_FILE, ZIP, reading
 from ogive.readers.outlines import Outline, ods_outlines, office_outline, xls_outlines, xlsx_parts
-from ogive.readers.shown import shown_cells
+from ogive.readers.shown import ods_times, shown_cells
 
 CellType = Literal["string", "float", "boolean", "duration"]
 
@@ -77,9 +77,11 @@ class Workbook:
 
     def shown(self, sheet: str) -> dict[int, dict[int, str]]:
         """By column and row, the text of the cells that people see otherwise than `load` gives them."""
-        if self._archive is None or "content.xml" in self._archive.namelist():
+        if self._archive is None:
             return {}
         with self._reading():
+            if "content.xml" in self._archive.namelist():
+                return ods_times(self._archive.read("content.xml"), sheet)
             return shown_cells(*xlsx_parts(self._archive, self.sheet_names.index(sheet)))
 
     def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
