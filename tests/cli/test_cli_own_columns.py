@@ -277,11 +277,14 @@ def test_times_from_an_opendocument_sheet(run):
         return f'<table:table-cell table:number-columns-repeated="{repeats}" {attributes}/>'
 
     rows = [
-        "".join(cell("string", "string-value", name) for name in ("age", "start", "end")),
+        "".join(cell("string", "string-value", name) for name in ("age", "start", "end", *"abc")),
         cell("float", "value", 40) + cell("time", "time-value", "PT08H30M00S", repeats=2),
         cell("float", "value", 50) + "<table:table-cell/>" + cell("time", "time-value", "PT30H10M00S"),
     ]
     table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    # LibreOffice fills the sheet up with empty rows.
+    empty = '<table:table-cell table:number-columns-repeated="16384"/>'
+    table += f'<table:table-row table:number-rows-repeated="1048573">{empty}</table:table-row>'
     spaces = " ".join(
         f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "table")
     )

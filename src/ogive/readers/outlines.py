@@ -251,7 +251,8 @@ def ods_outlines(archive: zipfile.ZipFile) -> list[Outline]:
         if row and not has_formulas and not _ODS_IRREGULAR.search(piece):
             # Every row here is written out, and none has a long run of cells before its end.
             rows = piece.count(b"</table:table-row>")
-            outlines[-1].add(row, outlines[-1].columns, rows)
+            if rows and b"value" in piece:
+                outlines[-1].add(row, outlines[-1].columns, rows)
             row += rows
             continue
         parts = _ODS_ROW.split(piece)
