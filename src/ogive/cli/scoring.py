@@ -147,7 +147,7 @@ def _side_by_side(
         while held.height < frame.height:
             held = held.vstack(next(predictions))
         added, held = held.head(frame.height), held.slice(frame.height)
-        tally.far += Far.of(added.lazy().select(FAR, row=pl.int_range(pl.len()) + tally.rows + 1))
+        tally.far += Far.of(added.select(FAR, row=pl.int_range(pl.len()) + tally.rows + 1))
         tally.rows += frame.height
         tally.blank += added.to_series().null_count()
         yield frame.hstack(added.drop(FAR))

@@ -35,6 +35,8 @@ TEST_NAMES = {
 _SPARSE = "covariate patterns too sparse"
 # The least count that a cell should expect, and the share of cells that may expect less (Cochran's rule).
 _LEAST_EXPECTED, _SPARSE_SHARE = 5, 0.2
+# An ordinal outcome's end categories get so rare in steep models that one case in such a cell decides the test.
+_LEAST_ORDINAL = 0.1
 # Each group adds a column to the design's test, and more than this would only dilute it.
 _MOST_TESTED_GROUPS = 50
 # How far small counts may lift the mean of the deviance above that of χ², in standard deviations.
@@ -54,6 +56,8 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
         return {"test": name, "note": SATURATED}, bins
     if found.weighted:
         return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
+    if equation.family.parallel and bins.expected.min() < _LEAST_ORDINAL:
+        return {"test": name, "note": "expected counts too small"}, bins
     # Fagerland and Hosmer's degrees of freedom, which for two outcomes are the familiar groups - 2.
     df = (len(bins.values) - 2 * (data is None)) * equations + (equations - 1) * (
         equation.family.parallel and data is None

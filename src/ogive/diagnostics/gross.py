@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive import formats
 from ogive.arrays import Array, Floats, Ints
-from ogive.design.cases import Cases, or_ones
+from ogive.design.cases import Cases
 from ogive.design.summaries import factor_columns
 from ogive.estimation.fit import Fit
 from ogive.messages import row_list
@@ -49,18 +49,29 @@ class _Tail:
     counts: Floats
 
     @classmethod
-    def of(cls, values: Array, rows: Ints, counts: Floats | None) -> "_Tail":
-        chosen = np.arange(min(len(values), _KEPT))
-        if len(values) > _KEPT:
-            edge = np.partition(values, -_KEPT)[-_KEPT]
-            chosen = np.r_[np.flatnonzero(values > edge), np.flatnonzero(values == edge)[:_KEPT]]
-        chosen = chosen[np.lexsort((rows[chosen], -values[chosen]))][:_KEPT]
-        return cls(values[chosen], rows[chosen], or_ones(None if counts is None else counts[chosen], len(chosen)))
+    def of(cls, values: Floats, rows: Ints, counts: Floats) -> "_Tail":
+        chosen = np.lexsort((rows, -values))[:_KEPT]
+        return cls(values[chosen], rows[chosen], counts[chosen])
 
     def __add__(self, other: "_Tail") -> "_Tail":
         return _Tail.of(
             np.r_[self.values, other.values], np.r_[self.rows, other.rows], np.r_[self.counts, other.counts]
         )
+
+
+def _tail(sign: int, values: Floats, rows: Ints, counts: Floats | None) -> _Tail:
+    """The upper tail of the values times the sign. A thinned copy gives a bound that spares most rows any sorting."""
+    chosen: Ints = np.arange(min(len(values), _KEPT))
+    if len(values) > _KEPT:
+        thinned = sign * values[:: int(np.sqrt(len(values) / _KEPT))]
+        bound = sign * np.partition(thinned, -_KEPT)[-_KEPT]
+        chosen = np.flatnonzero(values > bound if sign > 0 else values < bound)
+        if len(chosen) < _KEPT:
+            chosen = np.r_[chosen, np.flatnonzero(values == bound)[:_KEPT]]
+        else:
+            beyond = sign * values[chosen]
+            chosen = chosen[beyond >= np.partition(beyond, -_KEPT)[-_KEPT]]
+    return _Tail.of(sign * values[chosen], rows[chosen], np.ones(len(chosen)) if counts is None else counts[chosen])
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,7 @@ class Extremes:
         if not (finite := np.isfinite(values)).all():
             values, rows, counts = values[finite], rows[finite], None if counts is None else counts[finite]
         cases = len(values) if counts is None else counts.sum()
-        return cls(_Tail.of(values, rows, counts), _Tail.of(-values, rows, counts), float(cases))
+        return cls(_tail(1, values, rows, counts), _tail(-1, values, rows, counts), float(cases))
 
     def __add__(self, other: "Extremes") -> "Extremes":
         return Extremes(self.upper + other.upper, self.lower + other.lower, self.cases + other.cases)
@@ -100,6 +111,10 @@ def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float) -> int:
     inside = min(int(np.searchsorted(np.cumsum(opposite.counts), most_cases, "right")), len(opposite.values) - 1)
     origin = -opposite.values[inside]
     with np.errstate(all="ignore"):
+        if tail.values[0] - origin < _LEAST_STRETCH * (
+            tail.values[min(int(most_cases), len(tail.values) - 1)] - origin
+        ):
+            return 0
         # Rounded values hide up to one step, which matters in a column of small counts.
         step = np.diff(np.unique(np.r_[tail.values, -opposite.values])).min(initial=np.inf)
         distances = np.log(tail.values[tail.values > origin] - origin + step)

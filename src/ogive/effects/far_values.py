@@ -38,7 +38,9 @@ def far_columns(limits: Limits, cases: Cases) -> Floats:
     """For each case, the position in `limits` of a column in which it is far; NaN if there is none."""
     found = np.full(len(cases), np.nan)
     for position, (name, (low, high)) in enumerate(limits.items()):
-        found[(cases.values[name] < low) | (cases.values[name] > high)] = position
+        values = cases.values[name]
+        if not low <= values.min() <= values.max() <= high:
+            found[(values < low) | (values > high)] = position
     return found
 
 
@@ -51,8 +53,11 @@ class Far:
     columns: frozenset[int] = frozenset()
 
     @classmethod
-    def of(cls, marks: pl.LazyFrame) -> "Far":
-        """From a frame of `row` and `FAR`, with one line for each row."""
+    def of(cls, marks: pl.DataFrame | pl.LazyFrame, lines_per_row: int = 1) -> "Far":
+        """From a frame of `row` and `FAR`."""
+        if isinstance(marks, pl.DataFrame) and marks[FAR].null_count() == marks.height:
+            return cls()
+        marks = marks.lazy().select("row", FAR).gather_every(lines_per_row)
         row = pl.col("row")
         summary = pl.len(), row.head(_ROWS_NAMED).implode(), pl.col(FAR).cast(int).unique().implode()
         count, rows, columns = marks.drop_nulls(FAR).select(summary).collect(engine="streaming").row(0)

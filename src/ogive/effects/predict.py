@@ -211,7 +211,7 @@ def rate_note(equation: Equation) -> str:
 
 def _flagged(data: pl.DataFrame | pl.LazyFrame, outcomes: int) -> tuple[pl.DataFrame | pl.LazyFrame, Far]:
     """Predictions with a column `extrapolation` if any row is far, and those rows."""
-    far = Far.of(data.lazy().select("row", FAR).gather_every(outcomes))
+    far = Far.of(data, outcomes)
     if far.count:
         data = data.with_columns(extrapolation=pl.col(FAR).is_not_null())
     return data.drop(FAR), far
