@@ -73,6 +73,7 @@ FEET = {
     "by group": lambda rows: [total(rows[::2], "Total men"), total(rows[1::2], "Total women"), total(rows)],
     "among notes": lambda rows: [[], ["* = estimated"], total(rows), [], ["Source: lab book", " 2020"], ["Checked"]],
     "notes": lambda rows: [["Notes"], ["Doses are given in milligrams,\nby mouth"], [None, "see the protocol"]],
+    "a sentence": lambda rows: [["These were counted by hand", " twice", " in May"]],
     "before empty rows": lambda rows: [total(rows), *[[""] * 4] * 100],
 }
 

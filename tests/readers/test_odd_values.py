@@ -46,6 +46,7 @@ def test_ticked_boxes_that_may_be_numbers_are_refused_with_both_remedies(write):
     assert 'keep={"race": ["1,2"]}' in ticked(write, answers, 27).metadata.faults["race"]
     assert ticked(write, answers, 27, keep={"race": ["1,2"]})["race"].to_list() == answers
     assert ticked(write, answers, 27, decimal=",")["race"].to_list() == [1, 2, 3, 1.2]
+    assert "race" in read(write("race\tn\n1\t1\n2\t1\n1,2\t1\n")).metadata.faults
     assert ticked(write, answers, 1.234)["bmi"].to_list() == [1.234] * 4
     assert ticked(write, ["1,5", "2,5", "3"], 27)["race"].to_list() == [1.5, 2.5, 3]
 

@@ -309,7 +309,7 @@ class _Decision:
             raise _FaultError(
                 f"{self.title} holds numbers, but has text in {self._where_kind('word', 'date')}. "
                 f"Correct those cells{remedy if stray else ''}. "
-                f"Leave out a row of units or totals with {option('skip')}."
+                f"Leave out a row that is no case with {option('skip')}, which also counts the header."
             )
         wrapped = [match.groups() for word in survey.words if (match := _WRAPPED_NUMBER.fullmatch(word))]
         if len(wrapped) > 2 * MOST_CODES and len(set(wrapped)) == 1 and 2 * len(wrapped) > len(survey.words):

@@ -79,7 +79,8 @@ class TextFile(CellTable):
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark of the first rows. Without any, a comma-separated file's 1.234 has a decimal point."""
         if kind == "1,2":
-            return "." if "." in self._marks else None if self.separator == "," else ","
+            marks = self._marks | ({","} if self.separator == ";" else set())
+            return "." if "." in marks else next(iter(marks), None)
         if len(self._marks) == 1:
             return next(iter(self._marks))
         return "." if kind == "1.234" and self.separator in ", " else None
@@ -87,8 +88,8 @@ class TextFile(CellTable):
     @cached_property
     def _marks(self) -> set[str]:
         cells = set(chain.from_iterable(self._sample))
-        # Where commas separate cells, "1,2" may as well be two ticked boxes.
-        ticks = {cell for cell in cells if "," in cell and re.fullmatch(TICKS, cell)} if self.separator == "," else ()
+        # Semicolons go with decimal commas. Without them, "1,2" may as well be two ticked boxes.
+        ticks = {cell for cell in cells if "," in cell and re.fullmatch(TICKS, cell)} if self.separator != ";" else ()
         return marks_in(cells.difference(ticks))
 
     def rows(self) -> int:

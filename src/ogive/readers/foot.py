@@ -21,7 +21,7 @@ _MOST_COLUMNS, _LABEL_COLUMNS = 200, 20
 _UNLABELLED_ROWS = 3
 _FOOTNOTE = re.compile(
     r"(?i)(sources?|notes?|quellen?|fuentes?|fontes?|notas?|bron|key|legend|abbreviations)\b.{0,20}:"
-    r"|(source|note|exported|generated|downloaded|printed|last updated)( on| by| at| from)?:?$|[*†‡©]|# |```"
+    r"|(source|note|exported|generated|downloaded|printed|last updated)( on| by| at| from)?:?$|[*†‡©]|# |```|\(\d+ rows"
 )
 
 
@@ -222,9 +222,11 @@ def _first_footnote(rows: Sequence[_Row], width: int, options: Options) -> int:
 
 
 def _may_be_footnote(row: _Row, width: int) -> bool:
-    if row.is_blank or (_FOOTNOTE.match(row.first) and (len(row.filled) < width or not row.numbers)):
+    has_gaps = len(row.filled) < min(width, _MOST_COLUMNS)
+    if row.is_blank or (_FOOTNOTE.match(row.first) and (has_gaps or ":" in row.first or not row.numbers)):
         return True
-    is_thin = 2 * len(row.filled) <= min(width, _MOST_COLUMNS)
+    # The commas of a sentence cut it into cells.
+    is_thin = 2 * len(row.filled) <= min(width, _MOST_COLUMNS) or (has_gaps and len(row.first.split()) > 4)
     return is_thin and row.is_text and spelling.MISSING_TEXT.isdisjoint(row.filled.values())
 
 
@@ -241,4 +243,7 @@ def _is_footnote(row: _Row, cases: Sequence[_Row], after_gap: bool) -> bool:
     is_sentence = words > 1 + max((len(cell.split()) for cell in above), default=0)
     if _FOOTNOTE.match(row.first) or (above and among_numbers and words > 1):
         return True
-    return len(row.filled) == 1 and (after_gap or bool(row.label) or (is_sentence and column == 0))
+    # A column that few cases fill may be for remarks. Two cells of text may be a case, if the others have gaps too.
+    if is_sentence and (column == 0 or len(above) == len(cases)):
+        return len(row.filled) == 1 or all(len(case.filled) > len(row.filled) for case in cases)
+    return len(row.filled) == 1 and (after_gap or bool(row.label))

@@ -45,7 +45,7 @@ _SUFFIXES = {
     "SAS transport": ".xpt",
     "workbook": ".xlsx .xlsm .xlsb .xls .ods",
 }
-_DAMAGE = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_DAMAGE = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError)
 
 
 def find_files(pattern: str) -> list[Path]:
@@ -120,7 +120,10 @@ def reading(name: str, format: str, *errors: type[Exception]) -> Iterator[None]:
     damage: tuple[type[BaseException], ...] = (*_DAMAGE, *errors)
     try:
         yield
-    except damage as error:
+    except BaseException as error:
+        # Each library that is written in Rust has its own class of this name, and exports none.
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
         if isinstance(error, OSError) and error.strerror:
             raise DataError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from error
         cause = str(error).strip().partition("\n")[0][:200]

@@ -21,6 +21,7 @@ Rows = int | Iterable[int]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 MOST_SKIPPED = 2_000_000
+_MOST_LISTED = 60
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ def _row_numbers(name: str, rows: Rows | None) -> list[int]:
 
 def skip_option(rows: Iterable[int], options: Options) -> str:
     """The option that leaves out these rows as well, as the user would type it."""
+    if len(options.skip or ()) > _MOST_LISTED:
+        return f"{option('skip')}, by adding {', '.join(map(str, rows))}"
     numbers = sorted({*rows, *(options.skip or ())})
     words = f"{numbers[0]}-{numbers[0]}" if len(numbers) == 1 else ",".join(map(str, numbers))
     return either(option("skip", numbers), f"--skip {words}")

@@ -24,7 +24,7 @@ MOST_CELLS = 250_000_000
 # A range of more cells than this may be at most so many times as large as the part in use.
 LARGE_RANGE, MOST_SPARSE = 5_000_000, 20
 # The memory that loading takes at its peak.
-_BYTES_A_CELL, _BYTES_A_VALUE = 64, 100
+_BYTES_A_CELL, _BYTES_A_VALUE = 120, 50
 _FAILURES = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
@@ -32,6 +32,7 @@ _FAILURES = (
     struct.error,
     LookupError,
     ValueError,
+    RuntimeError,
 )
 # A member by which each kind of archive that is no workbook is known.
 _OTHER_ARCHIVES = {
