@@ -69,7 +69,8 @@ def _restrict(top: Maximum, fixed: Floats) -> Search[Summit]:
     wald = quadratic_form(fixed @ top.parameters, fixed @ top.root)
     tolerance = _TOLERANCE * (wald if wald > 1 else 1) if top.is_regular else _strict_tolerance(top)
     summit = yield from climb(objective, start, compass, tolerance, floor=floor)
-    if summit.gradient is not None and top.is_regular:
+    has_learned = bool(compass.pairs) or compass.root is not top.root
+    if summit.gradient is not None and top.is_regular and has_learned:
         # On the way, the curvature may have come to be that of a far-out case. The estimate's own is free of it.
         plain = Compass(top.root, fixed)
         if plain.free(summit.gradient) @ plain.direction(summit.gradient) > _SLACK * tolerance:

@@ -16,7 +16,7 @@ from ogive.estimation.likelihood import Kernel, Likelihood
 # With more variance than this in its linear predictor, a case can gain or lose all its weight within an interval.
 _VOLATILE = 10.0
 # So many random directions measure those variances well enough.
-_PROBES = 8
+_PROBES = 4
 # A volatile case is harmless if its outcome is still as good as certain, by this margin, so many standard errors away.
 _CERTAIN, _REACH = 20.0, 8.0
 
