@@ -17,6 +17,7 @@ from ogive.effects.new_data import Reading, open_columns, open_new
 from ogive.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
 from ogive.estimation.equation import Equation
 from ogive.estimation.parts import FramePart, Part, part_bytes
+from ogive.estimation.subset import FIT_OPTIONS
 from ogive.inputs import unchanged
 from ogive.messages import counted, listing
 from ogive.names import Names
@@ -24,6 +25,7 @@ from ogive.progress import tracked, working
 from ogive.readers import Metadata, Origin, check_table_name, write_table
 from ogive.readers.formats import find_files, format_of
 from ogive.readers.parts import Scratch
+from ogive.remedies import without_options
 from ogive.storage import saved
 from ogive.table import Table, frame_of, user_column
 from ogive.vocabulary import Shown
@@ -74,7 +76,8 @@ def score(
         else:
             escaped = _print(frames, metadata, f"Predicted {subject}", json)
     used = equation.encoder.formula.predictors
-    notes = [note.text for note in new.metadata.notes if note.column is None or note.column in used]
+    relevant = (note.text for note in new.metadata.notes if note.column is None or note.column in used)
+    notes = [without_options(text, FIT_OPTIONS) for text in relevant]
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
