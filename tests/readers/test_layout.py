@@ -104,6 +104,10 @@ def test_a_firm_called_total_is_a_case(table, last):
         assert rows_of(table([NAMES, *cases, total(cases)])) == cases
 
 
+def test_two_groups_may_have_a_total(table):
+    assert len(table([NAMES, ["a", 0.05, 20, 1], ["b", 0.2, 30, 6], ["Total", 0.14, 50, 7]])) == 2
+
+
 def test_a_total_that_does_not_add_up_is_refused_with_both_remedies(table):
     rows = [["Title"], NAMES, *FIRMS, [], total([*FIRMS, FIRMS[1]])]
     with pytest.raises(DataError, match=r"Row 154 .* may be a total") as error:

@@ -63,7 +63,7 @@ def first_row(options: Options) -> int:
 def find_head(first_rows: Sequence[Row], source: str, options: Options) -> Head:
     """The header, as `header=` gives it or as found among the rows that `skip=` leaves."""
     numbers = [number for number in range(1, len(first_rows) + 1) if number not in (options.skip or ())]
-    rows = [list(map(str.strip, first_rows[number - 1])) for number in numbers]
+    rows = [_stripped(first_rows[number - 1]) for number in numbers]
     if not any(map(any, rows)):
         remedy = f"Leave out fewer rows with {option('skip')}" if options.skip else "Save or copy it again"
         raise DataError(f"{source} is empty. {remedy}.")
@@ -192,7 +192,10 @@ def _divides_titles(pairs: Sequence[tuple[str, str]], columns: Sequence[Row]) ->
     shared = [this or following for this, following in zip(spanned, [*spanned[1:], False])]
     rest = [len(cells) for cells, is_shared in zip(columns, shared) if not is_shared]
     fits = all(bool(below) == is_shared for (_, below), is_shared in zip(pairs, shared))
-    return fits and max(rest, default=0) >= max(3, *map(len, columns))
+    has_answer = any(
+        below in cells and len(set(cells)) > 1 and not is_number(below) for (_, below), cells in zip(pairs, columns)
+    )
+    return fits and not has_answer and max(rest, default=0) >= max(3, *map(len, columns))
 
 
 def _groups_columns(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
@@ -235,6 +238,11 @@ def _joined(header: Sequence[Row]) -> list[str]:
         carried[top:] = cells[top:]
         titles.append(" ".join(dict.fromkeys(cell for cell in carried if cell and cell not in _PLACEHOLDERS)))
     return titles if len(header) > 1 else list(header[0])
+
+
+def _stripped(row: Row) -> Row:
+    text = "".join(row)
+    return list(map(str.strip, row)) if " " in text or not text.isprintable() else row
 
 
 def _filled(row: Row) -> int:

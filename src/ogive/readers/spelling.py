@@ -157,7 +157,7 @@ def is_quantity(cell: str) -> bool:
 
 def marks_in(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell proves, by being a number under that mark alone."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         # A cell without a mark that is still unproven can add nothing.
         if ("." in cell and "." not in marks) or ("," in cell and "," not in marks):

@@ -128,8 +128,9 @@ class _Evidence:
         is_misshapen = self.has_gaps or self.is_label_among_numbers
         if self.agreement == 1 and (self.proofs or is_misshapen or (says_mean and numbers > 1)):
             return Verdict.SUMMARY
-        if self.rows >= _FEW_ROWS and (found["sum"] or (says_mean and found["mean"])):
-            return Verdict.SUMMARY if self.agreement >= 0.5 else Verdict.DOUBTFUL
+        if found["sum"] or (says_mean and found["mean"]):
+            is_clear = self.agreement >= 0.5 and (self.rows >= _FEW_ROWS or self.proofs > 1)
+            return Verdict.SUMMARY if is_clear else Verdict.DOUBTFUL
         # Means that are shown without decimals.
         if says_mean and found["near"] + found["agrees"] == numbers and (is_misshapen or numbers > 3):
             return Verdict.SUMMARY if self.is_label_among_numbers else Verdict.DOUBTFUL
