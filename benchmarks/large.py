@@ -12,7 +12,7 @@ from harness import apart, heading, row, seconds, timed
 from workloads import Workload
 
 import ogive
-from ogive.sources.stream import StreamSource
+from ogive.compute.stream_source import StreamSource
 
 _PART = Workload(1_000_000, 30)
 _MEMORY = "500MB"

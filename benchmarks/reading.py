@@ -11,7 +11,7 @@ import polars as pl
 import pyreadstat
 from harness import heading, row, seconds
 
-from ogive.readers import open_data
+from ogive.data import open_data
 
 MODEL_COLUMNS = ["outcome", "x0", "x1", "x2", "visits", "region"]
 

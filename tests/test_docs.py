@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ogive
-from ogive.cli import main
+from ogive.frontends.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}

@@ -11,34 +11,40 @@ from ogive.errors import ConvergenceError, DataError, FormulaError, OgiveError, 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from ogive.api import blocks, compare, fit, from_coefficients, load, stepwise
-    from ogive.comparison import Comparison
-    from ogive.crosstabs import Crosstab, crosstab
-    from ogive.data import demo_data
-    from ogive.effects.scales import logit, odds, percent_change, probability
-    from ogive.estimator import LogisticRegression as LogisticRegression
-    from ogive.language.terms import formula
-    from ogive.model import Model
-    from ogive.neighbours import compare_links, discriminant, linear_probability, loglinear
-    from ogive.readers import Dataset, read
-    from ogive.table import Table
-    from ogive.tabulation.describe import describe
+    from ogive.analysis.descriptive.describe import describe
+    from ogive.analysis.effects.scales import logit, odds, percent_change, probability
+    from ogive.common.table import Table
+    from ogive.data import Dataset, read
+    from ogive.data.demo import demo_data
+    from ogive.formulas.syntax.terms import formula
+    from ogive.frontends.python.api import blocks, compare, fit, from_coefficients, load, stepwise
+    from ogive.frontends.python.comparison import Comparison
+    from ogive.frontends.python.crosstabs import Crosstab, crosstab
+    from ogive.frontends.python.discriminant_analysis import discriminant
+    from ogive.frontends.python.linear_model import linear_probability
+    from ogive.frontends.python.link_comparison import compare_links
+    from ogive.frontends.python.loglinear_model import loglinear
+    from ogive.frontends.python.model import Model
+    from ogive.frontends.scikit_learn import LogisticRegression as LogisticRegression
 
 # Imported on first use, so that `ogive --help` does not wait for NumPy and polars.
 _HOMES = {
-    "api": ("blocks", "compare", "fit", "from_coefficients", "load", "stepwise"),
-    "comparison": ("Comparison",),
-    "crosstabs": ("Crosstab", "crosstab"),
-    "data": ("demo_data",),
-    "effects.scales": ("logit", "odds", "percent_change", "probability"),
+    "analysis.descriptive.describe": ("describe",),
+    "analysis.effects.scales": ("logit", "odds", "percent_change", "probability"),
+    "common.table": ("Table",),
+    "data": ("Dataset", "read"),
+    "data.demo": ("demo_data",),
+    "formulas.syntax.terms": ("formula",),
+    "frontends.python.api": ("blocks", "compare", "fit", "from_coefficients", "load", "stepwise"),
+    "frontends.python.comparison": ("Comparison",),
+    "frontends.python.crosstabs": ("Crosstab", "crosstab"),
+    "frontends.python.discriminant_analysis": ("discriminant",),
+    "frontends.python.linear_model": ("linear_probability",),
+    "frontends.python.link_comparison": ("compare_links",),
+    "frontends.python.loglinear_model": ("loglinear",),
+    "frontends.python.model": ("Model",),
     # Not in `__all__`, because it needs scikit-learn.
-    "estimator": ("LogisticRegression",),
-    "language.terms": ("formula",),
-    "model": ("Model",),
-    "neighbours": ("compare_links", "discriminant", "linear_probability", "loglinear"),
-    "readers": ("Dataset", "read"),
-    "table": ("Table",),
-    "tabulation.describe": ("describe",),
+    "frontends.scikit_learn": ("LogisticRegression",),
 }
 
 __all__ = [

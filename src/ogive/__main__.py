@@ -2,7 +2,7 @@
 
 import sys
 
-from ogive.cli import main
+from ogive.frontends.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

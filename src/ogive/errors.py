@@ -1,6 +1,6 @@
 """The exceptions that ogive raises for a problem in the data, the model or the request."""
 
-from ogive.characters import printable
+from ogive.common.characters import printable
 
 
 class OgiveError(Exception):

@@ -1,0 +1,1 @@
+"""From a fit, or from the data itself, to tables."""

@@ -1,0 +1,1 @@
+"""The alternatives that a methods course sets beside logistic regression."""

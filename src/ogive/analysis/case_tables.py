@@ -1,0 +1,44 @@
+"""Results with a row for each case: one frame if the data is in memory, temporary files if it is not."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.common.arrays import Array
+from ogive.common.table import frame_of
+from ogive.compute import Source
+from ogive.compute.source import Item
+from ogive.data.file_parts import Scratch
+from ogive.formulas.encoding.cases import ID, Cases
+
+
+def identifiers(cases: Cases) -> dict[str, Array]:
+    """The `row` column, and `id` if the user named one."""
+    return {"row": cases.rows.astype(np.int64), **({"id": cases.values[ID]} if ID in cases.values else {})}
+
+
+def labelled(labels: Sequence[str], codes: Array) -> pl.Series:
+    """Codes as their labels."""
+    return pl.Series(labels, dtype=pl.String).gather(codes.astype(np.uint32))
+
+
+def case_frame(columns: Mapping[str, Any]) -> pl.DataFrame:
+    """A frame of results by case."""
+    texts = {
+        name: pl.Series(each.tolist(), dtype=pl.String)
+        for name, each in columns.items()
+        if isinstance(each, np.ndarray) and each.dtype == object
+    }
+    return frame_of({**columns, **texts})
+
+
+def gather(source: Source[Item], function: Callable[[Item], pl.DataFrame]) -> dict[str, Any]:
+    """The function's frames, one after another, as the `data` and `anchor` of a table."""
+    frames = source.map(function)
+    if source.capacity is None:
+        found = list(frames)
+        return {"data": found[0] if len(found) == 1 else pl.concat(found)}
+    with Scratch() as scratch:
+        return {"data": pl.scan_ipc([scratch.save(frame) for frame in frames], glob=False), "anchor": scratch}

@@ -1,0 +1,87 @@
+"""Odds and odds ratios of a two-way table: each level against the first, each outcome against the first."""
+
+import numpy as np
+from scipy import special
+
+from ogive.analysis.descriptive.counting import Cells
+from ogive.analysis.descriptive.fisher import log_choose
+from ogive.analysis.inference.distributions import Degrees, wald_columns
+from ogive.common.arrays import Array, Floats, Ints
+
+# With the corners of a fourfold table in the order a, b, c, d, the odds ratio is ad / bc.
+SIGNS = np.array([1.0, -1.0, -1.0, 1.0])
+# At an exact limit the count next to an empty cell is a few at most; this many leave no probability out.
+_REACH = 400
+
+
+def corners(positions: Ints) -> Ints:
+    """For cells (..., levels, outcomes), the corners (..., levels, outcomes, 4) of each one's odds ratio."""
+    sides = (positions, positions[..., :1], positions[..., :1, :], positions[..., :1, :1])
+    return np.stack(np.broadcast_arrays(*sides), axis=-1)
+
+
+def ratio_columns(log_ratio: Floats, variance: Floats, conf_level: float, df: Degrees) -> dict[str, Array]:
+    """An odds ratio with Wald's limits and p-value, which need a finite logarithm and a positive variance."""
+    with np.errstate(all="ignore"):
+        usable = np.isfinite(log_ratio) & np.isfinite(variance) & (variance > 1e-24)
+        wald = wald_columns(log_ratio, np.sqrt(np.where(usable, variance, np.nan)), conf_level, df)
+        limits = {name: np.exp(wald[name]) for name in ("conf_low", "conf_high")}
+        tests: dict[str, Array] = {name: wald[name] for name in ("df", "p_value") if name in wald}
+        return {"odds_ratio": np.exp(log_ratio), **limits, **tests}
+
+
+def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
+    """Every cell's numbers, each in the shape of the cells."""
+    weights, places = cells.weights, corners(cells.positions)
+    fourfold = weights.take(places)
+    with np.errstate(all="ignore"):
+        by_level, by_outcome = weights.sum(axis=-1, keepdims=True), weights.sum(axis=-2, keepdims=True)
+        whole, odds = by_level.sum(axis=-2, keepdims=True), weights / weights[..., :1]
+        odds[..., 0] = np.nan
+        logit, slopes = np.log(odds), SIGNS / fourfold
+        log_ratio = logit - logit[..., :1, :]
+        if cells.variance is None:
+            variance, df = np.abs(slopes).sum(axis=-1), None
+        else:
+            gradients = np.zeros((*weights.shape, weights.size))
+            np.put_along_axis(gradients, places, np.where(np.isfinite(slopes), slopes, 0), axis=-1)
+            variance, df = cells.variance.errors(gradients) ** 2, cells.variance.degrees(gradients)
+        variance[..., 0, :] = variance[..., 0] = np.nan
+        columns: dict[str, Array] = {
+            "n": np.broadcast_to(cells.counts.sum(axis=-1, keepdims=True), weights.shape).astype(np.int64),
+            "events": cells.counts.astype(np.int64),
+            "probability": weights / by_level,
+            "odds": odds,
+            "logit": logit,
+            **ratio_columns(log_ratio, variance, conf_level, df),
+            "row_percent": 100 * weights / by_level,
+            "column_percent": 100 * weights / by_outcome,
+            "total_percent": 100 * weights / whole,
+            "expected": by_level * by_outcome / whole**2 * cells.counts.sum(axis=(-2, -1), keepdims=True),
+        }
+    columns["odds_ratio"][..., 0, 1:] = 1.0
+    columns["interval"] = np.where(np.isnan(columns["p_value"]), None, "wald")  # type: ignore[call-overload]
+    if cells.variance is None and (empty := np.isinf(log_ratio)).any():
+        distinct, which = np.unique(fourfold[empty], axis=0, return_inverse=True)
+        exact = np.array([_exact(each, conf_level) for each in distinct])[which.ravel()]
+        for name, values in zip(("conf_low", "conf_high", "p_value"), exact.T):
+            columns[name][empty] = values
+        columns["interval"][empty] = "exact"
+    return columns
+
+
+def _exact(fourfold: Floats, conf_level: float) -> tuple[float, float, float]:
+    """Cornfield's (1956) conditional limits for an odds ratio of 0 or infinity, and twice the one-sided p-value."""
+    from scipy.optimize import brentq
+
+    a, b, c, d = fourfold
+    if a * d > 0:
+        _, high, p = _exact(np.array([b, a, d, c]), conf_level)
+        return 1 / high, np.inf, p
+    steps = np.arange(min(b, c, _REACH) + 1)
+    logs = log_choose(a + b, a + steps) + log_choose(c + d, c - steps) - log_choose(a + b + c + d, a + c)
+    tail = np.log((1 - conf_level) / 2)
+    limit = brentq(
+        lambda log_ratio: logs[0] - special.logsumexp(logs + steps * log_ratio) - tail, -200, 200, xtol=1e-13
+    )
+    return 0.0, float(np.exp(limit)), min(2 * float(np.exp(logs[0])), 1.0)

@@ -1,0 +1,133 @@
+"""Brant's (1990) test of proportional odds: do separate binary fits at each threshold have the same slopes?"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ogive.analysis.diagnostics.sparseness import EVENTS_PER_PARAMETER, events_and_slopes
+from ogive.analysis.diagnostics.thresholds import ScoreForm, score_covariance
+from ogive.analysis.inference.distributions import joint_wald_test
+from ogive.analysis.inference.nesting import test_display
+from ogive.analysis.inference.term_labels import term_label
+from ogive.analysis.inference.term_tests import wald_test_columns
+from ogive.common.arrays import Floats
+from ogive.common.messages import listing, option
+from ogive.common.table import Line, Table, records
+from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
+from ogive.fitting.families import Binary
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.fitting.solver.maximum import Maximum, maximise
+from ogive.fitting.variance.covariance import Variance
+from ogive.fitting.variance.sandwich import sandwich_root
+from ogive.formulas.encoding.encoder import EncodedTerm
+
+
+def _at_most(level: int, block: Block) -> Block:
+    offset = None if block.offset is None else -block.offset
+    return replace(block, outcome=(block.outcome <= level).astype(np.int8), offset=offset)
+
+
+def _separate_fits(fit: Fit) -> dict[int, Maximum]:
+    """The binary fit at each threshold that has one."""
+    problem, width = fit.maximum.problem, len(fit.maximum.basis.kept)
+    kernel = Kernel(Binary(fit.family.link, ("above", "at most")), Layout.separate(1, width))
+    found = {}
+    for level in range(fit.family.equations):
+        binary = replace(
+            problem,
+            blocks=fit.blocks.derive(partial(_at_most, level)),
+            kernel=kernel,
+            totals=np.array([problem.totals[level + 1 :].sum(), problem.totals[: level + 1].sum()]),
+            mean_offset=-problem.mean_offset,
+        )
+        with suppress(SeparationError, ConvergenceError):
+            found[level] = maximise(binary)
+    return found
+
+
+def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
+    """The binary fits' coefficients, (fits, columns), and their variance, one fit after another."""
+    found = np.array([top.lift @ top.parameters for top in tops.values()])
+    joint = Kernel(fit.family, Layout.separate(*found.shape))
+    bread = block_diag(*(top.lift @ top.root for top in tops.values()))
+    variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, joint, found))))
+    transform = fit.maximum.basis.transform
+    return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """How many binary models there are, and the test that some combinations of their coefficients are 0."""
+
+    models: int
+    test: Callable[[Floats], dict[str, Any]]
+
+
+def _needs_score_form(fit: Fit) -> bool:
+    fewest = fit.outcome.counts[[0, -1]].min()
+    return fit.options.has_design or bool(fewest < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
+
+
+def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
+    """The binary models and a note on them, or None and the reason."""
+    if _needs_score_form(fit):
+        if (form := ScoreForm.of(fit)) is None:
+            return None, "a threshold has no information on some coefficient"
+        why = f"since an end category has under {EVENTS_PER_PARAMETER} cases for each slope"
+        if fit.options.has_design:
+            why = "with Rao and Scott's correction for the design"
+        return _Comparison(fit.family.equations, form.test), f"The test is in its score form, {why}."
+    tops = _separate_fits(fit)
+    lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in tops)
+    if len(tops) < 2:
+        return None, f"the data are separated at {lost}"
+    coefficients, variance = _jointly(fit, tops)
+    note = f"The data are separated at {lost}, so only the other thresholds are compared." if lost else ""
+    return _Comparison(len(tops), lambda gaps: joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)), note
+
+
+def _test(fit: Fit, comparison: _Comparison, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
+    columns = np.intersect1d([column for term in terms for column in term.columns], fit.maximum.basis.kept)
+    gaps = np.kron(np.diff(np.eye(comparison.models), axis=0), np.eye(fit.encoder.width)[columns])
+    test = comparison.test(gaps)
+    if not np.isnan(test["p_value"]):
+        return test
+    return {"note": "the slopes' covariance is singular" if len(gaps) else "redundant"} | test
+
+
+def proportional_odds(fit: Fit) -> Table:
+    """The test over all terms that share their slopes, and then for each."""
+    if not fit.family.parallel:
+        raise UnsupportedError(f"Proportional odds is an assumption of models with {option('family', 'ordinal')}.")
+    terms = [term for term in fit.encoder.terms if fit.layout.shared[term.start]]
+    if not terms:
+        raise UnsupportedError("No term shares a slope between thresholds, so there is nothing to test.")
+    return fit.remembered("brant", lambda: _table(fit, terms))
+
+
+def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
+    comparison, note = _comparison(fit)
+    sets = [("overall", terms), *((term.name, [term]) for term in terms)]
+    if comparison:
+        rows = [{"term": name, **_test(fit, comparison, chosen)} for name, chosen in sets]
+        meaning = f"A small p-value says that a slope differs between thresholds; {option('nonproportional')} frees it."
+        notes = [meaning, note] if note else [meaning]
+    else:
+        rows = [{"term": name, "note": note} for name, _ in sets]
+        notes = ["The test needs a binary fit at two thresholds or more. Merge sparse categories or levels."]
+    noted = ["note"] if any("note" in row for row in rows) else []
+    return Table(
+        records(rows, ("term", *wald_test_columns(fit), *noted)),
+        f"Brant's test of {'proportional odds' if fit.family.has_odds_ratios else 'parallel slopes'} for {fit.subject}",
+        notes,
+        {**test_display(fit), "note": None},
+        [Line("Overall", 0), *(Line(term_label(fit, term), row) for row, term in enumerate(terms, 1))],
+    )

@@ -1,0 +1,154 @@
+"""Do predicted probabilities come true? The calibration curve, its intercept and slope, and binned residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.diagnostics.scores import Ranked, each_event, stacked, stacked_note
+from ogive.analysis.effects.scales import on_scale
+from ogive.analysis.inference.distributions import critical
+from ogive.common import numerals
+from ogive.common.arrays import Floats, without_rounding
+from ogive.common.messages import option
+from ogive.common.table import Table, frame_of
+from ogive.common.vocabulary import Shown, interval
+from ogive.compute import MemorySource
+from ogive.errors import ConvergenceError, OgiveError, SeparationError
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import LINKS, Binary, Family
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.fitting.solver.maximum import Problem, maximise
+from ogive.formulas.encoding.cases import ROW, Cases
+from ogive.formulas.encoding.matrix import Matrix
+from ogive.formulas.encoding.panels import Dense
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Calibration(Table):
+    """The curve, with the calibration `intercept` (ideally 0) and `slope` (ideally 1).
+
+    With several outcomes these two are NaN, and the columns of the same names hold each outcome's.
+    """
+
+    intercept: float
+    slope: float
+
+
+def check_groups(groups: int, least: int = 2) -> int:
+    """The number of groups, if it is a sensible one."""
+    if not isinstance(groups, int | np.integer) or not least <= groups <= 10_000:
+        raise OgiveError(f"{option('groups')} takes a whole number from {least} to 10,000.")
+    return int(groups)
+
+
+def recalibrate(family: Family, order: Ranked, slope: bool) -> float:
+    """Regress the outcome on the predicted logit: its slope, or the intercept with the slope held at 1."""
+    return _recalibration(family, order, slope)[0]
+
+
+def _recalibration(family: Family, order: Ranked, slope: bool) -> tuple[float, float]:
+    """The estimate and its standard error; NaN if there is none."""
+    outcome, position = np.nonzero(order.observed)
+    logits = on_scale(family.link, order.values, order.values, 0, "logit")["estimate"][position]
+    columns = np.array([np.ones_like(logits), logits][: 1 + slope])
+    matrix = Matrix((Dense(np.arange(len(columns)), columns),), len(logits), len(columns))
+    totals = order.observed.sum(axis=1)
+    if not totals.all():
+        return np.nan, np.nan
+    scale = len(logits) / totals.sum()
+    block = Block(
+        Cases({ROW: position}), matrix, outcome, order.observed[outcome, position] * scale, None if slope else logits
+    )
+    kernel = Kernel(Binary(LINKS["logit"], family.levels), Layout.separate(1, len(columns)))
+    try:
+        top = maximise(
+            Problem(MemorySource([block]), kernel, len(block), totals * scale), np.array([0.0, 1.0][: 1 + slope])
+        )
+    except (SeparationError, ConvergenceError):
+        return np.nan, np.nan
+    if len(top.parameters) < len(columns):
+        return np.nan, np.nan
+    return float(top.lift[-1] @ top.parameters), float(np.linalg.norm(top.lift[-1] @ top.root) * np.sqrt(scale))
+
+
+def _wilson(share: Floats, n: Floats, z: float) -> dict[str, Floats]:
+    def lower(p: Floats) -> Floats:
+        # This form of Wilson's limit has no cancellation, so that a share of 0 gives exactly 0.
+        return p * p / (p + z * z / (2 * n) + z * np.sqrt(p * (1 - p) / n + (z / (2 * n)) ** 2))
+
+    return {"conf_low": lower(share), "conf_high": 1 - lower(1 - share)}
+
+
+def _describe(estimate: float, half: float, conf_level: float) -> str:
+    if np.isnan(estimate):
+        return "not estimable"
+    low, high = numerals.statistic(estimate - half), numerals.statistic(estimate + half)
+    limits = "" if np.isnan(half) else f" ({numerals.level(conf_level)} CI [{low}, {high}])"
+    return numerals.statistic(estimate) + limits
+
+
+def calibration(equation: Equation, groups: int, data: object, conf_level: float) -> Calibration:
+    """Observed against predicted proportions, in groups of about equal size."""
+    groups, z, several = check_groups(groups), critical(conf_level), len(equation.family.reported) > 1
+    frames, notes = {}, []
+    for label, found, order in each_event(equation, data):
+        bins = order.grouped(groups)
+        sizes, count = bins.sizes, len(bins.values)
+        observed = bins.observed[1] / sizes
+        line = [_recalibration(found.family, order, slope) for slope in (False, True)]
+        frames[label] = frame_of(
+            {
+                "group": np.arange(count) + 1,
+                "n": bins.counts,
+                "predicted": bins.expected[1] / sizes,
+                "observed": observed,
+                **_wilson(observed, np.where(found.weighted, np.nan, sizes), z),
+                "intercept": np.full(count, line[0][0]),
+                "slope": np.full(count, line[1][0]),
+            }
+        )
+        reach = np.nan if found.weighted or data is None else z
+        intercept, slope = (_describe(estimate, reach * error, conf_level) for estimate, error in line)
+        notes.append(
+            f"{f'For {label}, the' if several else 'The'} calibration intercept is {intercept} and the slope {slope}."
+        )
+    flattered = " A model's own sample flatters both; use new data or bootstrap validation." if data is None else ""
+    method = "No limits are given under a design or weights." if found.weighted else "Wilson limits."
+    display = dict.fromkeys(["outcome", "group", "n", "predicted", "observed"])
+    return Calibration(
+        stacked(frames),
+        f"Calibration for {equation.subject}",
+        [*notes, f"Ideally they are 0 and 1.{flattered}", stacked_note(equation), f"{method} {order.note}".strip()],
+        display | ({} if found.weighted else interval(conf_level)),
+        intercept=np.nan if several else line[0][0],
+        slope=np.nan if several else line[1][0],
+    )
+
+
+def _binned(order: Ranked, groups: int | None, weighted: bool) -> pl.DataFrame:
+    wanted = int(np.clip(np.sqrt(order.counts.sum()), 2, 50)) if groups is None else check_groups(groups)
+    bins, starts = order.grouped(wanted), order.group_starts(wanted)
+    variance = np.add.reduceat(order.expected[0] * order.expected[1] / order.sizes, starts)
+    residual = without_rounding(bins.observed[1] - bins.expected[1], np.sqrt(variance)) / bins.sizes
+    limit = np.where(weighted, np.nan, critical(0.95) * np.sqrt(variance) / bins.sizes)
+    columns = {"group": np.arange(len(starts)) + 1, "n": bins.counts, "predicted": bins.expected[1] / bins.sizes}
+    frame = frame_of({**columns, "residual": residual, "limit": limit})
+    return frame.with_columns(outside=pl.col("residual").abs() > pl.col("limit"))
+
+
+def binned_residuals(equation: Equation, groups: int | None, data: object) -> Table:
+    """Mean response residuals in bins of the predicted probability, with the band that chance allows."""
+    frames = {}
+    for label, found, order in each_event(equation, data, population=False):
+        frames[label] = _binned(order, groups, found.weighted)
+    frame, band = stacked(frames), {"limit": Shown("95% band (±)"), "outside": None}
+    note = f"{frame['outside'].sum()} of {frame.height} bins lie outside the band; chance puts about 1 in 20 there."
+    return Table(
+        frame,
+        f"Binned residuals for {equation.subject}",
+        ["No band is given under a design." if found.weighted else note, stacked_note(equation), order.note],
+        dict.fromkeys(["outcome", "group", "n", "predicted", "residual"]) | ({} if found.weighted else band),
+    )

@@ -1,0 +1,102 @@
+"""Predicted against observed categories."""
+
+from functools import partial
+from numbers import Real
+
+import numpy as np
+
+from ogive.analysis.diagnostics.discrimination import best_cutoff, curve
+from ogive.analysis.diagnostics.scores import Scored, ranked_sample, scores
+from ogive.analysis.inference.coefficients import distinct_names
+from ogive.common import numerals
+from ogive.common.arrays import Floats, sums_by
+from ogive.common.messages import option
+from ogive.common.table import Table, frame_of, one_row
+from ogive.common.vocabulary import Shown
+from ogive.errors import OgiveError
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import Family
+
+
+def _cross(family: Family, cutoff: float, run: Scored) -> Floats:
+    p, levels = family.probabilities(run.eta), len(family.levels)
+    # A group whose fitted probability is exactly the cut-off must not fall short of it by rounding.
+    predicted = p[1] >= cutoff * (1 - 1e-11) if len(family.reported) == 1 else p.argmax(axis=0)
+    return sums_by(run.outcome.astype(np.intp) * levels + predicted, run.weight, levels**2).reshape(levels, levels)
+
+
+def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floats, float, list[str]]:
+    """Observed by predicted, the cut-off, and notes."""
+    family = equation.family
+    if len(family.reported) > 1 and cutoff != 0.5:
+        raise OgiveError(
+            f"With several outcomes each case goes to its most likely one, so {option('cutoff')} does not apply."
+        )
+    if cutoff == "youden":
+        found, order = ranked_sample(equation, data)
+        points = curve(family, order)
+        value, why = float(points["cutoff"][best_cutoff(points)]), ", which maximises Youden's index on these cases"
+    elif isinstance(cutoff, Real) and 0 <= float(cutoff) <= 1:
+        found, value, why = scores(equation, data), float(cutoff), ""
+    else:
+        raise OgiveError(
+            f"{option('cutoff', cutoff)} is not known. Give a probability, or {option('cutoff', 'youden')}."
+        )
+    counts = found.source.total(partial(_cross, family, value))
+    rule = f"The event is predicted at a probability of {numerals.brief(value)} or more{why}."
+    notes = [rule if len(family.reported) == 1 else "Each case is assigned its most likely outcome.", found.note]
+    return counts if (counts % 1).any() else counts.astype(np.int64), value, notes
+
+
+def rates(counts: Floats) -> dict[str, float]:
+    """The measures of a 2 x 2 table of observed by predicted."""
+    (true_negative, false_positive), (false_negative, true_positive) = counts
+    with np.errstate(all="ignore"):
+        return {
+            "true_positive": true_positive,
+            "false_positive": false_positive,
+            "true_negative": true_negative,
+            "false_negative": false_negative,
+            "accuracy": np.trace(counts) / counts.sum(),
+            "sensitivity": true_positive / counts[1].sum(),
+            "specificity": true_negative / counts[0].sum(),
+            "ppv": true_positive / counts[:, 1].sum(),
+            "npv": true_negative / counts[:, 0].sum(),
+            "baseline_accuracy": counts.sum(axis=1).max() / counts.sum(),
+        }
+
+
+def confusion_table(counts: Floats, levels: tuple[str, ...], name: str, notes: list[str]) -> Table:
+    """Observed outcomes down the side and predicted ones across, with the share of each that is right."""
+    names = distinct_names(list(levels), ("observed", "correct", "accuracy", "baseline_accuracy"))
+    sizes = counts.sum(axis=1)
+    accuracy, baseline = np.trace(counts) / counts.sum(), sizes.max() / counts.sum()
+    with np.errstate(all="ignore"):
+        columns = {"observed": levels, **dict(zip(names, counts.T)), "correct": counts.diagonal() / sizes}
+    overall = (
+        f"Overall {numerals.percent(accuracy)} are classified correctly; always predicting "
+        f"{name} = {levels[int(sizes.argmax())]} would give {numerals.percent(baseline)}."
+    )
+    display = {column: Shown(level, numerals.count, "Predicted") for column, level in zip(names, levels)}
+    return Table(
+        frame_of(
+            {**columns, "accuracy": np.full(len(levels), accuracy), "baseline_accuracy": np.full(len(levels), baseline)}
+        ),
+        f"Classification of {name}",
+        [overall, *notes],
+        {"observed": Shown("Observed"), **display, "correct": Shown("Correct", numerals.percent)},
+    )
+
+
+def confusion(equation: Equation, cutoff: float | str, data: object) -> Table:
+    """The classification table laid out as a square."""
+    counts, _, notes = _counts(equation, cutoff, data)
+    return confusion_table(counts, equation.family.levels, equation.label(equation.outcome.name), notes)
+
+
+def classification(equation: Equation, cutoff: float | str, data: object) -> Table:
+    """One row of counts and rates; with several outcomes, the square table."""
+    if len(equation.family.reported) > 1:
+        return confusion(equation, cutoff, data)
+    counts, value, notes = _counts(equation, cutoff, data)
+    return Table(one_row({**rates(counts), "cutoff": value}), f"Classification of {equation.subject}", notes)

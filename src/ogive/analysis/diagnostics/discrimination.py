@@ -1,0 +1,171 @@
+"""How well predictions rank the cases: the ROC curve and its area, with DeLong's (1988) variance."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ogive.analysis.diagnostics.scores import (
+    Ranked,
+    Scored,
+    Scores,
+    each_event,
+    ranked,
+    require_binary,
+    scores,
+    stacked,
+    stacked_note,
+)
+from ogive.analysis.inference.contrasts import refuse_under_design
+from ogive.analysis.inference.distributions import critical, wald_columns
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.table import Table, frame_of, one_row
+from ogive.common.vocabulary import Shown, interval
+from ogive.errors import DataError
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import Family
+
+_ONE_CLASS = "The cases all have the same outcome, so there is nothing to discriminate. Use data with both."
+
+
+def two_classes(order: Ranked) -> tuple[Floats, Floats]:
+    """The weight of the events, and of the rest, at each score."""
+    others, events = order.observed
+    if not events.any() or not others.any():
+        raise DataError(_ONE_CLASS)
+    return events, others
+
+
+def placements(events: Floats, others: Floats) -> tuple[Floats, Floats]:
+    """At each score: the share of non-events that an event there beats, and of events that beat a non-event there."""
+    return (np.cumsum(others) - others / 2) / others.sum(), 1 - (np.cumsum(events) - events / 2) / events.sum()
+
+
+def _variance_of_mean(values: Floats, counts: Floats) -> float:
+    n = counts.sum()
+    return float(counts @ (values - counts @ values / n) ** 2 / (n * (n - 1))) if n > 1 else np.nan
+
+
+def area(events: Floats, others: Floats) -> tuple[float, float]:
+    """The area under the curve and its standard error."""
+    beats, beaten = placements(events, others)
+    return float(events @ beats / events.sum()), float(
+        np.sqrt(_variance_of_mean(beats, events) + _variance_of_mean(beaten, others))
+    )
+
+
+def _squared_errors(family: Family, run: Scored) -> tuple[Floats, float]:
+    observed = run.outcome == np.arange(len(family.levels))[:, None]
+    return (observed - family.probabilities(run.eta)) ** 2 @ run.weight, float(run.weight.sum())
+
+
+def brier(found: Scores) -> Floats:
+    """Each level's mean squared error."""
+    errors, total = found.source.total(partial(_squared_errors, found.family))
+    return errors / total
+
+
+def _events(equation: Equation, data: object, population: bool) -> Iterator[tuple[str, Scores, Ranked]]:
+    """Of several outcomes, those that the cases lack are left out."""
+    present = 0
+    for label, found, order in each_event(equation, data, population):
+        if order.observed.any(axis=1).all():
+            present += 1
+            yield label, found, order
+    if not present:
+        raise DataError(_ONE_CLASS)
+
+
+def discrimination(equation: Equation, data: object, conf_level: float) -> Table:
+    """One row; with several outcomes, one for each against the rest."""
+    z, frames = critical(conf_level), {}
+    # A prevalence rescales each class as a whole, which changes neither the area nor its variance.
+    rescaled = data is None and equation.options.prevalence is not None
+    for label, found, order in _events(equation, data, population=False):
+        auc, error = area(*two_classes(order))
+        low, high = np.clip(auc + np.array([-z, z]) * (np.nan if found.weighted else error), 0, 1)
+        score = brier(scores(equation) if rescaled else found)[1]
+        row = {"auc": auc, "conf_low": low, "conf_high": high, "somers_d": 2 * auc - 1, "brier": score}
+        frames[label] = one_row(row)
+    method = "DeLong's interval does not apply under a design." if found.weighted else "DeLong's interval."
+    notes = [f"{method} {order.note}".strip(), stacked_note(equation)]
+    notes += ["The Brier score is weighted to the stated prevalence."] if rescaled else []
+    limits = {} if found.weighted else interval(conf_level, numerals.proportion)
+    display = {"outcome": None, "auc": None, **limits, "somers_d": None, "brier": None}
+    return Table(stacked(frames), f"Discrimination of {equation.subject}", notes, display)
+
+
+def curve(family: Family, order: Ranked) -> dict[str, Floats]:
+    """The ROC curve, from the cut-off that no case reaches down to the one that all do."""
+    events, others = (np.r_[0, np.cumsum(each[::-1])] for each in two_classes(order))
+    sensitivity, specificity = events / events[-1], 1 - others / others[-1]
+    cutoffs = np.r_[np.inf, family.link.probability(order.values[::-1])]
+    return {
+        "cutoff": cutoffs,
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+        "youden": sensitivity + specificity - 1,
+    }
+
+
+def best_cutoff(points: dict[str, Floats]) -> int:
+    """The position of the largest Youden index; the highest cut-off among ties."""
+    return 1 + int(np.argmax(points["youden"][1:] >= points["youden"][1:].max() - 1e-12))
+
+
+def roc(equation: Equation, data: object) -> Table:
+    """Sensitivity and specificity at every cut-off."""
+    frames, notes = {}, []
+    for label, found, order in _events(equation, data, population=True):
+        points = curve(found.family, order)
+        at, whose = best_cutoff(points), f" for {label}" if len(equation.family.reported) > 1 else ""
+        frames[label] = frame_of(points)
+        notes.append(
+            f"Youden's index{whose} is largest at a cut-off of {numerals.number(points['cutoff'][at])}, with "
+            f"sensitivity {numerals.percent(points['sensitivity'][at])} and "
+            f"specificity {numerals.percent(points['specificity'][at])}."
+        )
+    display = dict.fromkeys(["outcome", *points]) | {"youden": Shown("Youden's index", numerals.proportion)}
+    notes += [stacked_note(equation), order.note]
+    return Table(stacked(frames), f"ROC curve for {equation.subject}", notes, display)
+
+
+def compare_auc(first: Equation, second: Equation, data: object, conf_level: float) -> Table:
+    """DeLong's test of two areas on the same cases."""
+    cases, places = [], []
+    for equation in (first, second):
+        require_binary(equation, "A test of two areas")
+        refuse_under_design(equation, "DeLong's test", "Compare the models' terms instead.")
+        found = scores(equation, data, population=False, by_case=True)
+        order = ranked(found)
+        runs = list(found.source.map(lambda run: (run.rows, run.outcome, run.weight, run.eta[0])))
+        rows, outcome, weight, eta = map(np.concatenate, zip(*runs))
+        # A search for values in order stays within the cache, and is several times as fast.
+        rising, position = np.argsort(eta), np.empty(len(eta), np.intp)
+        position[rising] = np.searchsorted((order.values[1:] + order.values[:-1]) / 2, eta[rising])
+        beats, beaten = placements(*two_classes(order))
+        cases.append(np.array([rows, outcome, weight]))
+        places.append(np.where(outcome == 1, beats[position], beaten[position]))
+    if not np.array_equal(cases[0], cases[1]):
+        raise DataError(
+            "The two models are on different cases or events. Fit both on the same rows, as ogive.blocks does."
+        )
+    classes = [weight * (outcome == level) for level in (0, 1)]
+    areas = [float(classes[1] @ each / classes[1].sum()) for each in places]
+    error = np.sqrt(sum(_variance_of_mean(places[1] - places[0], counts) for counts in classes))
+    columns = wald_columns(np.array(areas[1] - areas[0]), error, conf_level)
+    row = {"auc_1": areas[0], "auc_2": areas[1], **{name: float(value) for name, value in columns.items()}}
+    if areas[0] == areas[1]:
+        row |= {"statistic": 0.0, "p_value": 1.0}
+    display = {"auc_1": Shown("First AUC", numerals.proportion), "auc_2": Shown("Second AUC", numerals.proportion)}
+    display |= {"estimate": Shown("Difference"), "std_error": Shown("SE"), "statistic": Shown("z", numerals.statistic)}
+    note = "DeLong's test of the second minus the first."
+    if data is None:
+        note += " For nested models on their own sample it is very conservative; prefer the likelihood-ratio test."
+    return Table(
+        one_row(row),
+        f"Two areas under the ROC curve for {first.subject}",
+        [note],
+        {**display, "p_value": None, **interval(conf_level)},
+    )

@@ -1,0 +1,194 @@
+"""Goodness of fit: Hosmer-Lemeshow and its design-based form, the link test, and tests over covariate patterns."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ogive.analysis.diagnostics.additions import Extension, design_score_tests, extend, joint_test
+from ogive.analysis.diagnostics.calibration import check_groups
+from ogive.analysis.diagnostics.dispersion import Scatter, pearson
+from ogive.analysis.diagnostics.patterns import SATURATED, covariate_patterns, fewest_patterns, is_saturated
+from ogive.analysis.diagnostics.scores import Ranked, ranked_sample
+from ogive.analysis.inference.distributions import describe_test, wald_test
+from ogive.analysis.inference.term_tests import wald_test_columns
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.table import Line, Table, frame_of, records
+from ogive.common.vocabulary import Shown
+from ogive.errors import UnsupportedError
+from ogive.fitting.auxiliary import Addition
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import Family
+from ogive.fitting.fit import Fit, require_data
+from ogive.fitting.sample.blocks import Block
+
+Row = dict[str, Any]
+TEST_NAMES = {
+    "hosmer_lemeshow": "Hosmer-Lemeshow",
+    "rao_scott": "Rao-Scott",
+    "link": "Link (η²)",
+    "pearson": "Pearson",
+    "deviance": "Deviance",
+}
+_SPARSE = "covariate patterns too sparse"
+# The least count that a cell should expect, and the share of cells that may expect less (Cochran's rule).
+_LEAST_EXPECTED, _SPARSE_SHARE = 5, 0.2
+# An ordinal outcome's end categories get so rare in steep models that one case in such a cell decides the test.
+_LEAST_ORDINAL = 0.1
+# Each group adds a column to the design's test, and more than this would only dilute it.
+_MOST_TESTED_GROUPS = 50
+# How far small counts may lift the mean of the deviance above that of χ², in standard deviations.
+_DEVIANCE_BIAS = 0.15
+
+
+def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ranked]:
+    """The test over groups of predicted risk, and those groups."""
+    found, order = ranked_sample(equation, data, population=False)
+    bins, equations = order.grouped(check_groups(groups, 3)), equation.family.equations
+    if found.weighted and data is not None:
+        raise UnsupportedError(
+            "Under a design, goodness of fit is tested on the analysis sample only. Use calibration()."
+        )
+    name = "rao_scott" if found.weighted else "hosmer_lemeshow"
+    if data is None and is_saturated(require_data(equation, "This test")):
+        return {"test": name, "note": SATURATED}, bins
+    if found.weighted:
+        return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
+    if equation.family.parallel and bins.expected.min() < _LEAST_ORDINAL:
+        return {"test": name, "note": "expected counts too small"}, bins
+    # Fagerland and Hosmer's degrees of freedom, which for two outcomes are the familiar groups - 2.
+    df = (len(bins.values) - 2 * (data is None)) * equations + (equations - 1) * (
+        equation.family.parallel and data is None
+    )
+    test = wald_test(pearson(bins.observed, bins.expected), max(df, 0), None)
+    return {"test": name, **test, "note": None if df > 0 else "too few distinct predictions"}, bins
+
+
+def _filled_starts(fit: Fit, bins: Ranked) -> list[int]:
+    """The first of each run of neighbouring groups that together expect enough cases besides their usual outcome."""
+    cases_per_weight = fit.outcome.counts / bins.observed.sum(axis=1)
+    starts, held = [0], np.zeros(len(cases_per_weight))
+    for following, expected in enumerate(bins.expected.T, 1):
+        held += expected * cases_per_weight
+        if held.sum() - held.max() >= _LEAST_EXPECTED:
+            starts.append(following)
+            held[:] = 0
+    # The last start opens a run that never filled, which joins the one before it.
+    return starts[:-1]
+
+
+def _indicators(family: Family, coefficients: Floats, lows: Floats, block: Block) -> Floats:
+    edges = lows[1:] - 1e-12 * np.maximum(np.abs(lows[1:]), 1)
+    group = np.searchsorted(edges, family.ranking(block.predictors(coefficients)), "right")
+    return (group == np.arange(len(lows))[:, None]).astype(float)
+
+
+def _design_test(fit: Fit, bins: Ranked) -> Row:
+    """Would an indicator for each group improve the model? Sparse groups are merged with their neighbours."""
+    if len(bins.values) > _MOST_TESTED_GROUPS:
+        bins = bins.grouped(_MOST_TESTED_GROUPS)
+    lows = bins.values[_filled_starts(fit, bins)]
+    if len(lows) < 3:
+        return {"note": "too few distinct predictions" if len(bins.values) < 3 else "too few events"}
+    return design_score_tests(fit, [Addition(partial(_indicators, fit.family, fit.coefficients, lows), len(lows))])[0]
+
+
+def _squared_predictors(coefficients: Floats, parallel: bool, block: Block) -> Floats:
+    eta = block.predictors(coefficients)
+    return (eta.mean(axis=0, keepdims=True) if parallel else eta) ** 2
+
+
+def link_extension(fit: Fit) -> Extension | None:
+    """The model with its squared linear predictors, whose effect shows a wrong link or a missing curve or product."""
+    parallel = fit.family.parallel
+    squares = Addition(
+        partial(_squared_predictors, fit.coefficients, parallel), 1 if parallel else fit.family.equations
+    )
+    return fit.remembered("link test", lambda: extend(fit, [squares], measure_below=0.05)[0])
+
+
+def well_filled(expected: Floats) -> bool:
+    """Cochran's rule: at least 80% of the expected counts are 5 or more."""
+    return bool(np.mean(expected < _LEAST_EXPECTED) <= _SPARSE_SHARE)
+
+
+def _deviance_excess(expected: Floats) -> float:
+    """How far the deviance's mean lies above its degrees of freedom (Williams 1976)."""
+    return float(((1 / np.maximum(expected, 1)).sum() - (1 / expected.sum(axis=0)).sum()) / 6)
+
+
+def pattern_tests(fit: Fit) -> list[Row]:
+    """The Pearson and deviance tests, or the reason that there are none."""
+
+    def withheld(reason: str) -> list[Row]:
+        return [{"test": name, "note": reason} for name in ("pearson", "deviance")]
+
+    if fit.options.has_design:
+        return withheld("not under a design")
+    if is_saturated(fit):
+        return withheld(SATURATED)
+    fewest_cases = (1 - _SPARSE_SHARE) * _LEAST_EXPECTED * fewest_patterns(fit) * len(fit.family.levels)
+    found = covariate_patterns(fit) if fit.sample.n >= fewest_cases else None
+    if found is None or not well_filled(found.expected):
+        return withheld(_SPARSE)
+    scatter, deviance = (
+        Scatter.of(found.observed, found.expected),
+        2 * special.rel_entr(found.observed, found.expected).sum(),
+    )
+    pearson_holds = scatter.follows_chi_square(fit.family.equations)
+    deviance_holds = _deviance_excess(found.expected) <= _DEVIANCE_BIAS * np.sqrt(2 * found.df)
+    sparse = {"note": _SPARSE}
+    return [
+        {"test": "pearson", **(wald_test(scatter.pearson, found.df, None) if pearson_holds else sparse)},
+        {"test": "deviance", **(wald_test(float(deviance), found.df, None) if deviance_holds else sparse)},
+    ]
+
+
+def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
+    """Each test that applies; a small p-value speaks against the model."""
+    test, bins = grouped_test(equation, groups, data)
+    rows = [test]
+    if data is None:
+        fit = require_data(equation, "Without new data, this")
+        rows += [{"test": "link", **joint_test(fit, link_extension(fit))}, *pattern_tests(fit)]
+    statistic = Shown("χ²" if equation.df is None else "F", numerals.statistic)
+    notes = [
+        f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",
+        "Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design."
+        if equation.options.has_design
+        else "",
+        bins.note,
+    ]
+    return Table(
+        records(rows, ("test", *wald_test_columns(equation), "note")),
+        f"Goodness of fit for {equation.subject}",
+        notes,
+        {"statistic": statistic, "df": None, "df_denominator": None, "p_value": None}
+        | ({"note": None} if any(row.get("note") for row in rows) else {}),
+        [Line(TEST_NAMES[row["test"]], position) for position, row in enumerate(rows)],
+        "Test",
+    )
+
+
+def hosmer_lemeshow(equation: Equation, groups: int, data: object) -> Table:
+    """The observed and expected counts behind the test."""
+    test, bins = grouped_test(equation, groups, data)
+    family, count = equation.family, len(bins.values)
+    reported = list(family.reported)
+    columns: dict[str, Any] = {
+        "group": np.repeat(np.arange(count) + 1, len(reported)),
+        "n": np.repeat(bins.counts, len(reported)),
+    }
+    columns |= {"outcome": family.levels * count} if len(reported) > 1 else {}
+    columns |= {"observed": bins.observed[reported].T.ravel(), "expected": bins.expected[reported].T.ravel()}
+    display = dict.fromkeys(columns) | {
+        "observed": Shown("Observed", numerals.count),
+        "expected": Shown("Expected", numerals.statistic),
+    }
+    result = test.get("note") or describe_test(test)
+    notes = [f"{TEST_NAMES[test['test']]} test: {result}.", bins.note]
+    return Table(
+        frame_of(columns), f"Observed and expected cases of {equation.subject}, by predicted risk", notes, display
+    )

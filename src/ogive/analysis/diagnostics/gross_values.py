@@ -1,0 +1,154 @@
+"""Gross values: the few that lie across a gap from the rest of a column, such as 139 among values from 6 to 14.
+
+A distance in standard deviations would not do. A gross value inflates the SD, and an honest skewed column reaches
+10 SD or more. So a gap is judged by how the column's own tail thins out, which takes only the values at its two ends.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ogive.common import numerals
+from ogive.common.arrays import Array, Floats, Ints
+from ogive.common.messages import row_list
+from ogive.fitting.fit import Fit
+from ogive.formulas.encoding.cases import Cases
+from ogive.formulas.encoding.summaries import factor_columns
+
+# The rows kept at each end, and how many of those next below a gap show how the tail thins out.
+_KEPT, _NEIGHBOURS, _FEWEST_NEIGHBOURS = 120, 20, 5
+# More than this share of the cases are a group of their own, not slips.
+_LARGEST_SHARE = 0.05
+# A gap must at least double the column's span, and be so many times the tail's mean excess on the log scale.
+_LEAST_STRETCH, _TIMES_EXCESS = 2, 3.5
+
+
+@dataclass(frozen=True)
+class Gross:
+    """The gross values at one end of a column, furthest first, and the nearest of the other values."""
+
+    rows: tuple[int, ...]
+    values: tuple[float, ...]
+    nearest: float
+
+    def describe(self) -> str:
+        """As in "139.3 in row 257, far above the next value of 14.4"."""
+        ends = dict.fromkeys(map(numerals.brief, sorted((self.values[0], self.values[-1]))))
+        side = "above" if self.values[0] > self.nearest else "below"
+        place = f"{' to '.join(ends)} in {row_list(sorted(self.rows))}"
+        return f"{place}, far {side} the next value of {numerals.brief(self.nearest)}"
+
+
+@dataclass(frozen=True)
+class _Tail:
+    """The largest values, descending and then by row, with the cases that each stands for."""
+
+    values: Floats
+    rows: Ints
+    counts: Floats
+
+    @classmethod
+    def of(cls, values: Floats, rows: Ints, counts: Floats) -> "_Tail":
+        chosen = np.lexsort((rows, -values))[:_KEPT]
+        return cls(values[chosen], rows[chosen], counts[chosen])
+
+    def __add__(self, other: "_Tail") -> "_Tail":
+        return _Tail.of(
+            np.r_[self.values, other.values], np.r_[self.rows, other.rows], np.r_[self.counts, other.counts]
+        )
+
+
+def _tail(sign: int, values: Floats, rows: Ints, counts: Floats | None) -> _Tail:
+    """The upper tail of the values times the sign. A thinned copy gives a bound that spares most rows any sorting."""
+    chosen: Ints = np.arange(min(len(values), _KEPT))
+    if len(values) > _KEPT:
+        thinned = sign * values[:: int(np.sqrt(len(values) / _KEPT))]
+        bound = sign * np.partition(thinned, -_KEPT)[-_KEPT]
+        chosen = np.flatnonzero(values > bound if sign > 0 else values < bound)
+        if len(chosen) < _KEPT:
+            chosen = np.r_[chosen, np.flatnonzero(values == bound)[:_KEPT]]
+        else:
+            beyond = sign * values[chosen]
+            chosen = chosen[beyond >= np.partition(beyond, -_KEPT)[-_KEPT]]
+    return _Tail.of(sign * values[chosen], rows[chosen], np.ones(len(chosen)) if counts is None else counts[chosen])
+
+
+@dataclass(frozen=True)
+class Extremes:
+    """The two ends of a column, the lower one negated. Those of parts add up to that of the whole."""
+
+    upper: _Tail
+    lower: _Tail
+    cases: float
+
+    @classmethod
+    def of(cls, values: Array, rows: Ints, counts: Floats | None = None) -> "Extremes":
+        """Values that are not finite are passed over."""
+        values = np.asarray(values, dtype=float)
+        if not (finite := np.isfinite(values)).all():
+            values, rows, counts = values[finite], rows[finite], None if counts is None else counts[finite]
+        cases = len(values) if counts is None else counts.sum()
+        return cls(_tail(1, values, rows, counts), _tail(-1, values, rows, counts), float(cases))
+
+    def __add__(self, other: "Extremes") -> "Extremes":
+        return Extremes(self.upper + other.upper, self.lower + other.lower, self.cases + other.cases)
+
+    def gross(self) -> list[Gross]:
+        """What lies across a gap at either end."""
+        found = []
+        for sign, tail, opposite in ((1, self.upper, self.lower), (-1, self.lower, self.upper)):
+            if count := _count_beyond_gap(tail, opposite, max(_LARGEST_SHARE * self.cases, 1)):
+                by_row = dict(zip(tail.rows[:count].tolist(), (sign * tail.values[:count]).tolist()))
+                found.append(Gross(tuple(by_row), tuple(by_row.values()), float(sign * tail.values[count])))
+        return found
+
+
+def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float) -> int:
+    """The most values that a gap sets apart. Distances run from the other end, short of its own possible slips."""
+    if len(tail.values) <= _FEWEST_NEIGHBOURS:
+        return 0
+    inside = min(int(np.searchsorted(np.cumsum(opposite.counts), most_cases, "right")), len(opposite.values) - 1)
+    origin = -opposite.values[inside]
+    with np.errstate(all="ignore"):
+        if tail.values[0] - origin < _LEAST_STRETCH * (
+            tail.values[min(int(most_cases), len(tail.values) - 1)] - origin
+        ):
+            return 0
+        # Rounded values hide up to one step, which matters in a column of small counts.
+        step = np.diff(np.unique(np.r_[tail.values, -opposite.values])).min(initial=np.inf)
+        distances = np.log(tail.values[tail.values > origin] - origin + step)
+        gaps = -np.diff(distances)
+    neighbours = int(np.clip(len(tail.values) / 3, _FEWEST_NEIGHBOURS, _NEIGHBOURS))
+    few = np.cumsum(tail.counts[: len(gaps)]) <= most_cases
+    for count in np.flatnonzero(few & (gaps >= np.log(_LEAST_STRETCH)))[::-1] + 1:
+        rest = distances[count : count + neighbours + 1]
+        if len(rest) >= min(max(_FEWEST_NEIGHBOURS, 2 * count), neighbours):
+            # Hill's estimate of the tail's weight: the gap that is to be expected below its largest value.
+            usual_gap = (rest[:-1] - rest[-1]).mean()
+            if gaps[count - 1] >= _TIMES_EXCESS * usual_gap:
+                return int(count)
+    return 0
+
+
+def _extremes(names: list[str], cases: Cases) -> list[Extremes]:
+    return [Extremes.of(cases.values[name], cases.rows, cases.count) for name in names]
+
+
+def measured_columns(fit: Fit) -> list[str]:
+    """The predictors' columns that hold quantities."""
+    factors = factor_columns(fit.encoder)
+    return [
+        name for name in fit.encoder.formula.predictors if name not in factors and not fit.summaries[name].is_indicator
+    ]
+
+
+def gross_values(fit: Fit) -> list[tuple[str, Gross]]:
+    """One pass: the gross values of the analysis sample, by column."""
+
+    def compute() -> list[tuple[str, Gross]]:
+        names = measured_columns(fit)
+        found = fit.sample.cases.total(partial(_extremes, names)) if names else []
+        return [(name, gross) for name, extremes in zip(names, found) for gross in extremes.gross()]
+
+    return fit.remembered("gross values", compute)

@@ -1,0 +1,270 @@
+"""Residuals, leverage and influence of each case (Pregibon 1981), for any number of linear predictors."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.case_tables import case_frame, gather, identifiers, labelled
+from ogive.analysis.diagnostics.gross_values import gross_values
+from ogive.analysis.inference.coefficients import distinct_names
+from ogive.analysis.inference.distributions import two_sided
+from ogive.common import numerals
+from ogive.common.arrays import Floats, sums_by
+from ogive.common.table import Table
+from ogive.common.vocabulary import Shown
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.formulas.encoding.cases import or_ones
+
+RESIDUAL_CONCERN, RESIDUAL_INSPECT, LEVERAGE_TIMES_MEAN, COOKS_LIMIT = 2, 3, 3, 1
+EXTREME = "extreme value"
+_WORST_KEPT = 10_000
+# A case with a leverage this near 1 determines a coefficient alone, so the model has no estimate without it.
+_ALONE = 1e-9
+# The most numbers in an array that holds a matrix for each case.
+_MOST_NUMBERS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """What leaving out one case would do. The coefficients would fall by V·x'·`pull`, and its own η by `shift`."""
+
+    eta: Floats
+    log_p: Floats
+    slope: Floats
+    leverage: Floats
+    pull: Floats
+    shift: Floats
+
+
+def _solve_each(matrices: Floats, vectors: Floats) -> Floats:
+    """Solve each case's (I - H)x = v in place, by elimination across all cases at once; NaN where it is singular."""
+    for k in range(len(vectors)):
+        pivot = np.where(np.abs(matrices[k, k]) > _ALONE, matrices[k, k], np.nan)
+        row, value = matrices[k, k + 1 :] / pivot, vectors[k] / pivot
+        vectors -= matrices[:, k] * value
+        matrices[:, k + 1 :] -= matrices[:, k, None] * row
+        matrices[k, k + 1 :], vectors[k] = row, value
+    return vectors
+
+
+@dataclass(frozen=True)
+class Casewise:
+    """The arithmetic of single cases, in the solver's columns. A row with a count describes one of its cases."""
+
+    kernel: Kernel
+    point: Floats
+    root: Floats
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Casewise":
+        return cls(fit.kernel, fit.point, fit.maximum.root)
+
+    def deletion(self, block: Block) -> Deletion:
+        share = block.weighted(1 / or_ones(block.cases.count, len(block)))
+        step = max(_MOST_NUMBERS // self.kernel.family.equations**2, 1)
+        if len(block) <= step:
+            return Deletion(*self._deletion(block, share))
+        runs = (slice(start, start + step) for start in range(0, len(block), step))
+        pieces = zip(*(self._deletion(block.take(run), share[run]) for run in runs))
+        return Deletion(*(np.concatenate(each, axis=-1) for each in pieces))
+
+    def _deletion(self, block: Block, share: Floats) -> tuple[Floats, ...]:
+        family, eta = self.kernel.family, block.predictors(self.kernel.layout.expand(self.point))
+        log_p, slope = family.score(eta, block.outcome)
+        variance = self.kernel.variances(block, self.root)
+        hat = np.zeros_like(variance)
+        for (a, b), weights in family.information(eta, block.outcome, slope).items():
+            for first, second in {(a, b), (b, a)}:
+                hat[first] += weights * share * variance[second]
+        pull = _solve_each(np.eye(len(hat))[..., None] - hat, slope * share)
+        return eta, log_p, slope, np.einsum("aan->n", hat), pull, np.einsum("abn,bn->an", variance, pull)
+
+    def room(self, leverage: Floats) -> Floats:
+        """The share of a residual's variance that fitting leaves; NaN if none."""
+        room = 1 - leverage / self.kernel.family.equations
+        return np.where(room > _ALONE, room, np.nan)
+
+    def cooks_distance(self, deletion: Deletion) -> Floats:
+        return np.einsum("an,an->n", deletion.pull, deletion.shift) / max(len(self.point), 1)
+
+    def measures(self, block: Block) -> dict[str, Floats]:
+        family, found = self.kernel.family, self.deletion(block)
+        binary = len(family.reported) == 1
+        sign, room = 2.0 * block.outcome - 1 if binary else 1.0, self.room(found.leverage)
+        with np.errstate(over="ignore"):
+            squared_deviance, squared_pearson = np.abs(2 * found.log_p), np.abs(np.expm1(-found.log_p))
+        deviance = sign * np.sqrt(squared_deviance)
+        return {
+            "probability": family.link.probability(found.eta[0]) if binary else np.exp(found.log_p),
+            "leverage": found.leverage,
+            "residual_pearson": sign * np.sqrt(squared_pearson),
+            "residual_deviance": deviance,
+            "residual_standardized": deviance / np.sqrt(room),
+            "residual_studentized": sign * np.sqrt(squared_deviance + squared_pearson * (1 - room) / room),
+            "cooks_d": self.cooks_distance(found),
+        }
+
+    def frame(self, block: Block) -> pl.DataFrame:
+        family = self.kernel.family
+        observed = (
+            block.outcome.astype(np.int64) if len(family.reported) == 1 else labelled(family.levels, block.outcome)
+        )
+        return case_frame({**identifiers(block.cases), "observed": observed, **_counts(block), **self.measures(block)})
+
+
+def _counts(block: Block) -> dict[str, object]:
+    return {} if block.cases.count is None else {"count": block.cases.count.astype(np.int64)}
+
+
+def _notes(fit: Fit) -> list[str]:
+    if len(fit.family.reported) == 1:
+        meaning = f"Observed is 1 for {fit.subject}, and the probability is that of this event."
+    else:
+        meaning = "The probability is that of the observed outcome. With several outcomes, residuals have no sign."
+    counted = fit.options.frequency or fit.outcome.grouped
+    return [
+        meaning,
+        "A row with a count describes any one of its cases." if counted else "",
+        "Probabilities are at the sample's event rate." if fit.options.prevalence is not None else "",
+        "Leverage and Cook's D allow for the weights; residuals do not." if fit.options.sampling_weights else "",
+    ]
+
+
+_FOUR_DECIMALS = "{:z,.4f}".format
+_DISPLAY = {
+    **dict.fromkeys(("row", "id", "observed", "count")),
+    "probability": Shown("Prob."),
+    "leverage": Shown("Leverage", _FOUR_DECIMALS),
+    "residual_pearson": Shown("Pearson", numerals.statistic, "Residual"),
+    "residual_deviance": Shown("Deviance", numerals.statistic, "Residual"),
+    "residual_standardized": Shown("Std.", numerals.statistic, "Residual"),
+    "residual_studentized": Shown("Stud.", numerals.statistic, "Residual"),
+    "cooks_d": Shown("Cook's D", _FOUR_DECIMALS),
+}
+
+
+def influence(fit: Fit) -> Table:
+    """Every case's residuals, leverage and Cook's distance."""
+    found = gather(fit.case_blocks, Casewise.of(fit).frame)
+    notes = [*_notes(fit), "Std. and Stud. are the standardized and studentized deviance residuals."]
+    return Table(title=f"Influence of each case on {fit.subject}", notes=notes, display=_DISPLAY, **found)
+
+
+def _changes(casewise: Casewise, rows: Floats, names: list[str], grouped: bool, block: Block) -> pl.DataFrame:
+    pull, coefficients = casewise.deletion(block).pull, casewise.kernel.layout.expand(rows)
+    matrix = block.matrix.fused()
+    changes = matrix.times(coefficients[:, 0]) * pull[0]
+    for equation in range(1, len(pull)):
+        changes += matrix.times(coefficients[:, equation]) * pull[equation]
+    observed = {"observed": block.outcome.astype(np.int64)} if grouped else {}
+    return case_frame({**identifiers(block.cases), **observed, **dict(zip(names, changes))})
+
+
+def dfbetas(fit: Fit) -> Table:
+    """How far each coefficient would fall without each case, in standard errors."""
+    top = fit.maximum
+    errors = np.where(fit.identified, fit.errors(np.eye(fit.layout.size)), np.nan)
+    rows = top.lift @ top.root @ top.root.T / errors[:, None]
+    keys = ("row", *["id"] * bool(fit.options.id), *["observed"] * fit.outcome.grouped)
+    names = distinct_names([parameter.name for parameter in fit.parameters], keys)
+    return Table(
+        title=f"DFBETAS for {fit.subject}",
+        notes=["The estimate with the case minus the estimate without it (one Newton step), in standard errors."],
+        display=dict.fromkeys(keys) | {name: Shown(name, _FOUR_DECIMALS) for name in names},
+        **gather(fit.case_blocks, partial(_changes, Casewise.of(fit), rows, names, fit.outcome.grouped)),
+    )
+
+
+def high_leverage(fit: Fit) -> float:
+    """The conventional threshold: three times the mean leverage."""
+    return LEVERAGE_TIMES_MEAN * len(fit.point) / fit.sample.n
+
+
+def _flagged(
+    casewise: Casewise, leverage: float, gross: list[tuple[str, tuple[int, ...]]], block: Block
+) -> pl.DataFrame:
+    size = pl.col("residual_standardized").abs()
+    reasons = [
+        pl.when(pl.col("cooks_d") >= COOKS_LIMIT).then(pl.lit("Cook's D ≥ 1")),
+        pl.when(size > RESIDUAL_INSPECT)
+        .then(pl.lit("residual beyond ±3 (inspect)"))
+        .when(size > RESIDUAL_CONCERN)
+        .then(pl.lit("residual beyond ±2 (concern)")),
+        pl.when(pl.col("leverage") > leverage).then(pl.lit("high leverage")),
+        *(pl.when(pl.col("row").is_in(rows)).then(pl.lit(f"{EXTREME} of {label}")) for label, rows in gross),
+    ]
+    marked = casewise.frame(block).filter(pl.any_horizontal([each.is_not_null() for each in reasons]))
+    return marked.with_columns(reason=pl.concat_str(reasons, separator="; ", ignore_nulls=True))
+
+
+def _worst_first(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    influential = pl.when(pl.col("cooks_d") >= COOKS_LIMIT).then(pl.col("cooks_d")).otherwise(0)
+    extreme = pl.col("reason").str.contains(EXTREME, literal=True)
+    keys = influential, extreme, pl.col("residual_standardized").abs()
+    return pl.concat(frames).sort(keys, descending=True, nulls_last=True, maintain_order=True)
+
+
+def _most_influential(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.slice(frame["cooks_d"].arg_max() or 0, 1)
+
+
+def _strongest_of_block(casewise: Casewise, block: Block) -> pl.DataFrame:
+    return _most_influential(casewise.frame(block))
+
+
+def most_influential(fit: Fit) -> pl.DataFrame:
+    """The row of `influence` with the largest Cook's D, which need not pass any threshold."""
+    return _most_influential(pl.concat(fit.case_blocks.map(partial(_strongest_of_block, Casewise.of(fit)))))
+
+
+def _rarer_outcomes(kernel: Kernel, point: Floats, limits: Floats, block: Block) -> Floats:
+    p = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
+    rare = p <= limits[-1]
+    return sums_by(np.searchsorted(limits, p[rare]), block.weighted(p)[rare], len(limits))
+
+
+def expected_as_improbable(fit: Fit, probabilities: Floats) -> Floats:
+    """For each probability, how many outcomes at least as improbable the model expects in the whole sample."""
+    limits, positions = np.unique(probabilities * (1 + 1e-9), return_inverse=True)
+    return np.cumsum(fit.blocks.total(partial(_rarer_outcomes, fit.kernel, fit.point, limits)))[positions]
+
+
+def _bonferroni(fit: Fit, studentized: Floats) -> Floats:
+    """By the normal tail, as in car. With several outcomes that tail can be too thin, and the model's own is used."""
+    p_values = fit.sample.n * two_sided(studentized)
+    if (small := p_values < 1).any():
+        own = expected_as_improbable(fit, np.exp(-(studentized[small] ** 2) / 2))
+        p_values[small] = np.maximum(p_values[small], own)
+    return np.minimum(p_values, 1)
+
+
+def outliers(fit: Fit) -> Table:
+    """The cases beyond any conventional threshold, worst first."""
+    frames, total = [], 0
+    gross = [(fit.label(name), each.rows) for name, each in gross_values(fit)]
+    for frame in fit.case_blocks.map(partial(_flagged, Casewise.of(fit), high_leverage(fit), gross)):
+        frames.append(frame)
+        total += frame.height
+        if fit.case_blocks.capacity and sum(each.height for each in frames) > 2 * _WORST_KEPT:
+            frames = [_worst_first(frames).head(_WORST_KEPT)]
+    frame = _worst_first(frames).head(_WORST_KEPT if fit.case_blocks.capacity else total)
+    p_values = _bonferroni(fit, frame["residual_studentized"].to_numpy())
+    frame.insert_column(frame.width - 1, pl.Series("p_bonferroni", p_values, nan_to_null=True))
+    hidden = ("residual_pearson", "residual_deviance", "residual_studentized")
+    display = {name: how for name, how in _DISPLAY.items() if name not in hidden}
+    notes = [
+        f"Standardized residual beyond ±2 or ±3, leverage above {numerals.number(high_leverage(fit))} (3 times the "
+        "mean), Cook's D of 1 or more, or a value far from all others. Some such cases are expected even under a "
+        "true model; the checks compare their number with that.",
+        f"The worst {frame.height:,} of {total:,} are kept." if frame.height < total else "",
+    ]
+    display |= {
+        "residual_standardized": Shown("Std. residual", numerals.statistic),
+        "p_bonferroni": None,
+        "reason": None,
+    }
+    return Table(frame, f"Unusual cases for {fit.subject}", [*notes, *_notes(fit)], display)

@@ -1,0 +1,172 @@
+"""Is each numeric predictor straight on the link scale? Box-Tidwell, a spline test, and the quartile method."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.diagnostics.additions import (
+    NO_ESTIMATE,
+    REDUNDANT,
+    Extension,
+    alone,
+    design_score_tests,
+    extend,
+    joint_test,
+)
+from ogive.analysis.diagnostics.curves import (
+    box_tidwell_addition,
+    distribution,
+    numeric_effects,
+    quartile_addition,
+    spline_addition,
+    spline_in_place,
+)
+from ogive.analysis.inference.coefficients import statistic_heading
+from ogive.analysis.inference.distributions import Degrees, critical, wald_columns
+from ogive.analysis.inference.nesting import choose_test, test_display, test_name
+from ogive.analysis.inference.term_labels import term_label
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.messages import choose
+from ogive.common.progress import tracked, working
+from ogive.common.table import Line, Table, frame_of, records
+from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.fit import Fit
+from ogive.formulas.encoding.encoder import EncodedTerm
+
+Row = dict[str, Any]
+Display = dict[str, Shown | None]
+_ESTIMATES = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
+
+
+def _outcomes(fit: Fit) -> list[Row]:
+    """What tells apart the linear predictors that have slopes of their own."""
+    family = fit.family
+    return [{}] if family.parallel or len(family.reported) == 1 else [{"outcome": n} for n in family.equation_names]
+
+
+def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: float) -> list[list[Row]]:
+    """For each linear predictor with slopes of its own, a row for each of the `count` added columns."""
+    outcomes = _outcomes(fit)
+    if found is None:
+        return [[{**outcome, "note": NO_ESTIMATE}] * count for outcome in outcomes]
+    blank = np.where(found.identified, 1.0, np.nan)
+    variance, each = found.variance, np.eye(len(blank))
+    columns = wald_columns(found.estimates * blank, variance.errors(each) * blank, conf_level, variance.degrees(each))
+    rows = [
+        {name: float(values[index]) for name, values in columns.items()} | ({} if known else {"note": REDUNDANT})
+        for index, known in enumerate(found.identified)
+    ]
+    return [[outcome | row for row in rows[k * count : (k + 1) * count]] for k, outcome in enumerate(outcomes)]
+
+
+def _spline_test(fit: Fit) -> str:
+    name = "Rao-Scott score" if fit.options.has_design else test_name(fit, choose_test(fit, None))
+    return f"{name} test of a natural cubic spline against the straight line"
+
+
+def _splines(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
+    found = extend(fit, [spline_addition(fit, term) for term in terms])
+    rows = [{"term": term.name, **joint_test(fit, each)} for term, each in zip(terms, found)]
+    return rows, f"A {_spline_test(fit)}, one predictor at a time.", test_display(fit)
+
+
+def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
+    positive = [term for term in terms if fit.summaries[term.name].low >= 0]
+    signed = [term for term in terms if fit.summaries[term.name].low < 0]
+    found: dict[str, list[Row]] = {
+        row["term"]: [{"test": "spline", "note": "negative values, so a spline test", **row}]
+        for row in _splines(fit, signed, conf_level)[0]
+    }
+    additions = [box_tidwell_addition(fit, term) for term in positive]
+    for term, each in zip(positive, extend(fit, additions, errors=True)):
+        estimates = _estimate_rows(fit, each, 1, conf_level)
+        found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
+    name = "Wald"
+    if fit.options.has_design:
+        name, rows = "Rao-Scott score", (row for term in positive for row in found[term.name])
+        for row, test in zip(rows, design_score_tests(fit, additions, apart=True)):
+            if "statistic" in test:
+                row |= {"statistic": np.copysign(np.sqrt(test["statistic"]), test["lean"]), "p_value": test["p_value"]}
+                # Wald's limits could contradict this test.
+                row |= {"df": fit.df, "conf_low": None, "conf_high": None}
+    note = f"Box-Tidwell: the {name} test of x·ln x, added for one predictor at a time."
+    statistic = statistic_heading(fit)
+    if signed:
+        note += f" A row without B is a {_spline_test(fit)}."
+        statistic = Shown("z or χ²" if fit.df is None else "t or F", numerals.statistic)
+    display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic, "df": None, "p_value": None}
+    return [row for term in terms for row in found[term.name]], note, display
+
+
+def _quartile_rows(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Row]:
+    tally = distribution(fit, term, weighted=True)
+    cuts = tally.values[np.searchsorted(tally.values, tally.quantiles(np.array([0.25, 0.5, 0.75])), "right") - 1]
+    cuts = np.unique(np.minimum(cuts, tally.values[-2]))
+    edges = np.searchsorted(tally.values, cuts, "right")
+    groups = [
+        {
+            "term": term.name,
+            "quartile": number,
+            "low": values[0],
+            "high": values[-1],
+            "mean": np.average(values, weights=weights),
+            "n": int(counts.sum()),
+        }
+        for number, (values, counts, weights) in enumerate(
+            np.split(np.vstack([tally.values, tally.totals]), edges, axis=1), 1
+        )
+    ]
+    addition, rows = quartile_addition(fit, term, cuts), []
+    for estimates in _estimate_rows(fit, alone(fit, addition), addition.count, conf_level):
+        reference = {"outcome": estimates[0].get("outcome"), "estimate": 0.0, "note": "reference"}
+        rows += [group | row for group, row in zip(groups, [reference, *estimates[-len(cuts) :]])]
+    return rows
+
+
+def _quartiles(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
+    rows = [row for term in tracked(terms, len(terms), "predictor") for row in _quartile_rows(fit, term, conf_level)]
+    note = "Each predictor in turn is replaced by its quartile groups. B should lie on a line against their means."
+    spans = {name: Shown(name.capitalize(), numerals.brief) for name in ("low", "high", "mean")}
+    return rows, note, {"quartile": None, **spans, "n": None, "estimate": Shown("B"), **interval(conf_level)}
+
+
+_METHODS = {"box-tidwell": _box_tidwell, "spline": _splines, "quartiles": _quartiles}
+
+
+def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedTerm] | None = None) -> Table:
+    """The chosen examination of each numeric main effect."""
+    examine = _METHODS[choose("method", method, _METHODS)]
+    critical(conf_level)
+    terms = numeric_effects(fit) if terms is None else terms
+    with working("Testing linearity"):
+        rows, note, display = examine(fit, terms, conf_level)
+    labels = {term.name: term_label(fit, term) for term in terms}
+    present = {name for row in rows for name, value in row.items() if value is not None}
+    first = [name for name in ("outcome", "quartile", "low", "high", "mean", "n") if name in present]
+    last = [name for name in ("df", "df_denominator", "test", "note") if name in present]
+    return Table(
+        records(rows, ["term", *first, *_ESTIMATES, *last]),
+        f"Linearity in the {fit.family.link.name} of {fit.subject}",
+        [note if terms else "The model has no numeric predictor with more than two values."],
+        {"outcome": None, **display, "note": None},
+        [Line(labels[row["term"]], position) for position, row in enumerate(rows)],
+    )
+
+
+def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_level: float) -> pl.DataFrame:
+    """The spline model's f(x) - f(origin) for a term, outcome by outcome; null if that model has no estimate."""
+    addition, columns = spline_in_place(fit, term)
+    found, gaps, frames = alone(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
+    for position, outcome in enumerate(_outcomes(fit)):
+        own = slice(position * addition.count, (position + 1) * addition.count)
+        estimate = error = np.full(len(x), np.nan)
+        degrees: Degrees = fit.df
+        if found and found.identified[own].all():
+            rows = gaps @ np.eye(len(found.estimates))[own]
+            estimate, error, degrees = rows @ found.estimates, found.variance.errors(rows), found.variance.degrees(rows)
+        labels = {name: [label] * len(x) for name, label in outcome.items()}
+        frames.append(frame_of({**labels, "x": x, **wald_columns(estimate, error, conf_level, degrees)}))
+    return pl.concat(frames)

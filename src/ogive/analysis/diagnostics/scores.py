@@ -1,0 +1,234 @@
+"""Predictions beside observed outcomes, for the analysis sample or a validation sample, and their order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.effects.new_data import open_columns, open_new
+from ogive.analysis.effects.predict import bare, linear_predictors
+from ogive.common.arrays import Array, Floats, Ints
+from ogive.common.messages import counted, row_list
+from ogive.common.names import Names
+from ogive.compute import Source
+from ogive.compute.tally import Tally, distinct, tallies
+from ogive.errors import DataError, UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import LINKS, Binary, Family
+from ogive.fitting.fit import require_data
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.sample.partition import block_rows
+from ogive.fitting.sample.row_selection import Account, Selection
+from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
+from ogive.formulas.encoding.columns import Column
+from ogive.formulas.encoding.expressions import Scope
+
+# Identical rows can get linear predictors that differ in their last bits.
+_TIE = 1e-11
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A run of cases with their linear predictors. `count` is needed only where the weights are more than counts."""
+
+    rows: Ints
+    eta: Floats
+    outcome: Array
+    weight: Floats
+    count: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`weighted` says that the weights are more than counts of cases."""
+
+    source: Source[Scored]
+    family: Family
+    weighted: bool
+    note: str = ""
+
+
+def require_binary(equation: Equation, what: str, instead: str = "") -> None:
+    """Refuse what only a binary outcome has."""
+    if len(equation.family.reported) > 1:
+        raise UnsupportedError(f"{what} is for binary outcomes. {instead}".strip())
+
+
+def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> Scored:
+    weight = or_ones(block.weight, len(block)) * by_outcome.take(block.outcome)
+    return Scored(block.cases.rows, block.predictors(coefficients) - shift, block.outcome, weight, block.cases.count)
+
+
+def scores(equation: Equation, data: object = None, population: bool = True, by_case: bool = False) -> Scores:
+    """With a prevalence, `population` carries the sample over to it. `by_case` keeps identical rows apart."""
+    if data is not None:
+        return _new_scores(equation, data)
+    fit = require_data(equation, "Without new data, this")
+    corrected = population and fit.options.prevalence is not None
+    shift, by_outcome = (
+        (fit.maker.shift, fit.population_weights) if corrected else (0.0, np.ones(len(fit.family.levels)))
+    )
+    source = (fit.case_blocks if by_case else fit.blocks).derive(
+        partial(_score_block, fit.kernel.layout.expand(fit.point), shift, by_outcome)
+    )
+    note = "Weighted to the stated prevalence." if corrected else "Weighted." if fit.options.sampling_weights else ""
+    return Scores(source, fit.family, corrected or fit.options.has_design, note)
+
+
+def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) -> Scored:
+    values, positions = distinct(cases.values[OUTCOME])
+    outcome, codes = equation.outcome, []
+    for position, value in enumerate(values.astype(float).tolist()):
+        spellings = [meaning.value_labels.get(value), meaning.code(value)]
+        known = [
+            found for each in spellings if each is not None and (found := outcome.meaning.find(each)) in outcome.values
+        ]
+        if not known:
+            rows = row_list(cases.rows[positions == position].tolist())
+            raise DataError(
+                f"In {rows} of the new data: {outcome.meaning.unknown(meaning.show(value), outcome.values)}"
+            )
+        codes.append(outcome.values.index(known[0]))
+    eta = linear_predictors(equation, equation.encoder.matrix(cases), cases)
+    return Scored(cases.rows, eta, np.array(codes)[positions], or_ones(cases.weight, len(cases)) * scale, cases.count)
+
+
+def _sizes(cases: Cases) -> Floats:
+    return np.array([or_ones(each, len(cases)).sum() for each in (cases.count, cases.weight)])
+
+
+def _new_scores(equation: Equation, data: object) -> Scores:
+    origin, formula = open_new(equation, data, with_outcome=True), equation.encoder.formula
+    absent = {
+        role: None
+        for role in ("frequency", "sampling_weights")
+        if equation.options.columns.get(role) not in Names(origin.columns)
+    }
+    options = replace(equation.options, id=None, cluster=None, strata=None, **absent)  # type: ignore[arg-type]
+    extra = [name for name in (*formula.response.columns, *options.columns.values()) if name not in formula.predictors]
+    new = open_columns(equation, origin, extra)
+    scope = Scope({**new.describe(extra, [formula.response]), **equation.encoder.scope.columns})
+    selection = Selection(
+        formula,
+        (),
+        None,
+        scope,
+        options,
+        None,
+        block_rows(len(scope.columns)),
+        new.metadata,
+    )
+    cases, accounts = new.parts.expand(selection)
+    account = sum(accounts, Account())
+    if not account.kept_rows:
+        raise DataError(
+            f"No row of {origin.name} has the outcome and all the predictors, so there is nothing to validate on."
+        )
+    meaning = Column("") if selection.grouped else scope.meaning(formula.response)
+    note = f"On new data{', weighted' if options.sampling_weights else ''}"
+    note += f"; {counted(account.incomplete, 'incomplete case')} left out." if account.incomplete else "."
+    weighted = bool(options.sampling_weights) or equation.options.has_design
+    # As in a fit, sampling weights are brought to a mean of 1.
+    scale = float(np.divide(*cases.total(_sizes))) if options.sampling_weights else 1.0
+    return Scores(cases.derive(partial(_score_new, bare(equation), meaning, scale)), equation.family, weighted, note)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The cases in order of a score, ties together: each outcome's `observed` and `expected` weight, (J, values)."""
+
+    values: Floats
+    observed: Floats
+    expected: Floats
+    note: str = ""
+    # The number of cases, where that is not their weight.
+    unweighted: Floats | None = None
+
+    @property
+    def sizes(self) -> Floats:
+        return self.observed.sum(axis=0)
+
+    @property
+    def counts(self) -> Ints:
+        return np.rint(self.sizes if self.unweighted is None else self.unweighted).astype(np.int64)
+
+    def group_starts(self, groups: int) -> Ints:
+        """Group k ends at the first value whose cumulative weight reaches k/groups of the total."""
+        ends = np.cumsum(self.sizes)
+        last = np.searchsorted(ends, np.arange(1, groups) * ends[-1] / groups * (1 - 1e-13))
+        starts = np.unique(np.r_[0, last + 1])
+        return starts[starts < len(ends)]
+
+    def grouped(self, groups: int) -> "Ranked":
+        """The same in about equal groups, each under its lowest score."""
+        starts = self.group_starts(groups)
+        observed, expected = (np.add.reduceat(each, starts, axis=1) for each in (self.observed, self.expected))
+        unweighted = None if self.unweighted is None else np.add.reduceat(self.unweighted, starts)
+        return Ranked(self.values[starts], observed, expected, self.note, unweighted)
+
+
+def _tally(family: Family, weighted: bool, run: Scored) -> list[Tally]:
+    observed = (run.outcome == np.arange(len(family.levels))[:, None]) * run.weight
+    return [
+        Tally.of(
+            family.ranking(run.eta), [*observed, *(family.probabilities(run.eta) * run.weight), *[run.count] * weighted]
+        )
+    ]
+
+
+def ranked(found: Scores) -> Ranked:
+    """Sort the cases by the family's score of risk."""
+    (tally,) = tallies(found.source, partial(_tally, found.family, found.weighted))
+    starts = np.flatnonzero(np.diff(tally.values, prepend=-np.inf) > _TIE * np.maximum(np.abs(tally.values), 1))
+    totals = tally.totals if len(starts) == len(tally.values) else np.add.reduceat(tally.totals, starts, axis=1)
+    observed, expected = np.split(totals[: 2 * len(found.family.levels)], 2)
+    rounded = f" Scores that agree to a relative {2.0**-tally.bits:.1g} are treated as tied." if tally.bits < 52 else ""
+    return Ranked(
+        tally.values[starts], observed, expected, (found.note + rounded).strip(), totals[-1] if found.weighted else None
+    )
+
+
+def ranked_sample(equation: Equation, data: object, population: bool = True) -> tuple[Scores, Ranked]:
+    """The scores and their order, remembered for the analysis sample."""
+
+    def compute() -> tuple[Scores, Ranked]:
+        found = scores(equation, data, population)
+        return found, ranked(found)
+
+    if data is not None:
+        return compute()
+    key = ("ranked", population and equation.options.prevalence is not None)
+    return require_data(equation, "Without new data, this").remembered(key, compute)
+
+
+def _against_rest(family: Family, level: int, run: Scored) -> Scored:
+    p = family.probabilities(run.eta)
+    own, rest = np.maximum([p[level], np.delete(p, level, axis=0).sum(axis=0)], 1e-300)
+    return replace(run, eta=np.log(own / rest)[None], outcome=(run.outcome == level).astype(np.int8))
+
+
+def each_event(equation: Equation, data: object, population: bool = True) -> Iterator[tuple[str, Scores, Ranked]]:
+    """Binary predictions in order: those of a binary model, or else those of each outcome against the rest."""
+    family = equation.family
+    if len(family.reported) == 1:
+        yield family.levels[1], *ranked_sample(equation, data, population)
+        return
+    found = scores(equation, data)
+    for level, label in enumerate(family.levels):
+        source = found.source.derive(partial(_against_rest, family, level))
+        own = replace(found, source=source, family=Binary(LINKS["logit"], ("rest", label)))
+        yield label, own, ranked(own)
+
+
+def stacked(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """The results of `each_event` as one frame, with an `outcome` column if there are several."""
+    if len(frames) == 1:
+        return next(iter(frames.values()))
+    return pl.concat(frame.select(pl.lit(label).alias("outcome"), pl.all()) for label, frame in frames.items())
+
+
+def stacked_note(equation: Equation) -> str:
+    """What a table made by `stacked` must say."""
+    return "Each outcome is set against all the others." if len(equation.family.reported) > 1 else ""

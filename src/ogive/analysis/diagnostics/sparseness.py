@@ -1,0 +1,99 @@
+"""Whether the counts can bear the model: sample size and expected frequencies."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.table import Table, one_row, records
+from ogive.common.vocabulary import Shown
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.blocks import Block
+from ogive.formulas.encoding.expressions import Scope
+from ogive.formulas.encoding.variables import Factor
+
+EVENTS_PER_PARAMETER = 10
+
+
+def events_and_slopes(fit: Fit) -> tuple[int, int]:
+    """The cases of the rarest outcome, and the slopes of one linear predictor."""
+    counts = fit.outcome.counts
+    # Shared slopes rest on the most even split of the categories, not on the smallest one.
+    splits = np.cumsum(counts)[:-1]
+    events = np.minimum(splits, counts.sum() - splits).max() if fit.family.parallel else counts.min()
+    return int(events), len(fit.maximum.basis.kept) - fit.encoder.formula.intercept
+
+
+def sample_size(fit: Fit) -> Table:
+    """Cases, and cases of the rarest outcome, for each slope."""
+    counts, (events, slopes) = fit.outcome.counts, events_and_slopes(fit)
+    row = {
+        "n": fit.sample.n,
+        "events": events,
+        "parameters": slopes,
+        "cases_per_parameter": fit.sample.n / slopes if slopes else None,
+        "events_per_parameter": events / slopes if slopes else None,
+    }
+    which = (
+        "the smaller side of the most even split"
+        if fit.family.parallel
+        else f"the rarest outcome ({fit.outcome.describe(int(counts.argmin()))})"
+    )
+    note = (
+        f"Events are the cases in {which}; parameters are the slopes of one equation. "
+        f"The usual minimum is {EVENTS_PER_PARAMETER} events for each."
+    )
+    tenths = {name: Shown(name.replace("_", " ").capitalize(), "{:,.1f}".format) for name in list(row)[3:]}
+    return Table(one_row(row), f"Sample size for {fit.subject}", [note], dict.fromkeys(row) | tenths)
+
+
+def categorical_predictors(fit: Fit) -> list[Factor]:
+    """The factors, and the numeric variables with two values as factors."""
+    found = []
+    for node, each in fit.encoder.variables.items():
+        if isinstance(each, Factor):
+            found.append(each)
+        elif not each.is_curve and len(values := fit.summaries[each.name].values) == 2:
+            found.append(Factor(node, each.name, fit.encoder.scope.meaning(node), values))
+    return found
+
+
+def _crossed(factors: Sequence[Factor], scope: Scope, levels: int, block: Block) -> list[Floats]:
+    cells = (factor.codes(scope, block.cases).astype(np.intp) * levels + block.outcome for factor in factors)
+    counts = (np.bincount(each, block.cases.count, len(factor.levels) * levels) for factor, each in zip(factors, cells))
+    return [each.reshape(-1, levels).astype(float) for each in counts]
+
+
+def cross_tables(fit: Fit) -> list[tuple[Factor, Floats, Floats]]:
+    """Each categorical predictor by the outcome: observed cases, and those expected if the two were unrelated."""
+    factors = categorical_predictors(fit)
+    tables = fit.blocks.total(partial(_crossed, factors, fit.encoder.scope, len(fit.family.levels))) if factors else []
+    return [
+        (factor, observed, np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum())
+        for factor, observed in zip(factors, tables)
+    ]
+
+
+def expected_frequencies(fit: Fit) -> Table:
+    """A row for each level of each categorical predictor with each outcome."""
+    rows = [
+        {
+            "term": factor.name,
+            "level": factor.labels[i],
+            "outcome": fit.family.levels[j],
+            "observed": int(observed[i, j]),
+            "expected": float(value),
+        }
+        for factor, observed, expected in cross_tables(fit)
+        for (i, j), value in np.ndenumerate(expected)
+    ]
+    frame = records(rows, ("term", "level", "outcome", "observed", "expected"))
+    note = "Unweighted cases. The usual rule: no expected count below 1, and no more than 20% below 5."
+    return Table(
+        frame,
+        f"Expected frequencies of {fit.outcome.name}",
+        [note if rows else "The model has no categorical predictor."],
+        dict.fromkeys(frame.columns) | {"expected": Shown("Expected", numerals.statistic)},
+    )

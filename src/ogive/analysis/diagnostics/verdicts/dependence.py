@@ -1,0 +1,84 @@
+"""Are the cases independent? Serial correlation, clusters and overdispersion."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.analysis.diagnostics import dispersion
+from ogive.analysis.diagnostics.independence import durbin_watson
+from ogive.analysis.diagnostics.independence import independence as serial_test
+from ogive.analysis.diagnostics.verdicts.finding import STRONG, SUGGESTIVE, Finding, judge
+from ogive.analysis.inference.distributions import describe_test
+from ogive.common import numerals
+from ogive.common.messages import counted, either, option
+from ogive.fitting.fit import Fit
+from ogive.fitting.variance.covariance import Clustering
+
+# Tests are doubtful on fewer df than the first. Under the second even CR2's are, and the plain sandwich's are wrong.
+_FEW_DF, _TOO_FEW_DF = 10, 4
+_MATERIAL_CORRELATION = 0.1
+_NOTABLE_DISPERSION, _MATERIAL_DISPERSION = 1.1, 1.5
+
+
+def _effective_df(fit: Fit) -> tuple[float, str]:
+    """The least of the slopes' CR2 df, which count the clusters as the information is shared among them."""
+    assert fit.df is not None
+    if fit.shares is None:
+        return fit.df, ""
+    clustering = Clustering(fit.maximum.lift @ fit.maximum.root, fit.shares.confined, fit.shares.shares)
+    variance, each = replace(fit.variance, clustering=clustering), np.eye(fit.layout.size)
+    tested = fit.identified & ~variance.is_confined(each)
+    is_slope = np.array([fit.encoder.owners[parameter.column] is not None for parameter in fit.parameters])
+    positions = np.flatnonzero(tested & is_slope if is_slope.any() else tested)
+    if not len(positions):
+        return 0.0, ""
+    degrees = clustering.test_degrees(each[positions, None])
+    if degrees.min() >= fit.df - 0.05:
+        return fit.df, ""
+    return float(degrees.min()), fit.parameters[positions[degrees.argmin()]].name
+
+
+def _clusters(fit: Fit) -> Finding:
+    assert fit.sample.survey is not None
+    df, weakest = _effective_df(fit)
+    finding = f"Standard errors allow for {counted(fit.sample.survey.clusters, 'cluster')} of {fit.options.cluster}"
+    if weakest:
+        finding += f". They are unequally informative, and leave {numerals.count(round(df, 1))} df for {weakest}."
+    else:
+        finding += f", which leave {numerals.count(df)} df."
+    remedy = "With so few clusters, treat p-values near the threshold with care."
+    if fit.variance.is_corrected:
+        return judge(df < _TOO_FEW_DF, df < _FEW_DF, finding, remedy)
+    remedy = "With so few clusters these standard errors are too small, so treat p-values as too low."
+    if not (fit.options.sampling_weights or fit.options.strata):
+        remedy += f" Leave out {option('small_sample', False)} to correct them."
+    return judge(df < min(_FEW_DF, (fit.df or 0) / 2) or df < _TOO_FEW_DF, df < _FEW_DF, finding, remedy)
+
+
+def independence(fit: Fit, ordered: bool) -> Finding:
+    """Durbin-Watson, if the rows have an order that means something."""
+    if fit.options.cluster:
+        return _clusters(fit)
+    if not ordered:
+        finding = f"Durbin-Watson is {numerals.statistic(durbin_watson(fit)['durbin_watson'])}"
+        finding += ", which means something only if the rows are in order of time or place."
+        return Finding("not tested", finding, f"If they are, use {either('check(ordered=True)', '--ordered')}.")
+    (row,) = serial_test(fit).to_dicts()
+    finding = f"Durbin-Watson is {numerals.statistic(row['durbin_watson'])}"
+    finding += f" (serial correlation {numerals.p_phrase(row['p_value'])}; 2 is ideal)."
+    remedy = f"If neighbouring rows share a person, place or period, name its column with {option('cluster')}."
+    size = abs(row["response_autocorrelation"])
+    problem = row["p_value"] < STRONG and size >= _MATERIAL_CORRELATION
+    return judge(problem, row["p_value"] < SUGGESTIVE, finding, remedy)
+
+
+def overdispersion(fit: Fit) -> Finding:
+    """Pearson's χ² over the groups."""
+    (row,) = dispersion.overdispersion(fit).to_dicts()
+    evidence, ratio = row["p_value"], row["dispersion"]
+    finding = f"Pearson's χ²/df is {numerals.statistic(ratio)} ({describe_test(row)}; 1 is ideal)."
+    remedy = (
+        f"Add a missing term or interaction, or name the column that identifies the groups with {option('cluster')}."
+    )
+    problem = evidence < STRONG and ratio >= _MATERIAL_DISPERSION
+    return judge(problem, evidence < SUGGESTIVE and ratio >= _NOTABLE_DISPERSION, finding, remedy)

@@ -1,0 +1,131 @@
+"""New data, read in the terms of a fitted equation."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.effects.percent_scales import on_model_scale
+from ogive.common.arrays import Ints
+from ogive.common.messages import either, row_list, suggestion
+from ogive.common.names import Names
+from ogive.common.remedies import advises
+from ogive.data import Metadata, Origin
+from ogive.data.file_types import find_files, format_of
+from ogive.data.read_options import Options, checked_options
+from ogive.errors import DataError, OgiveError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit
+from ogive.fitting.fit_options import READING
+from ogive.fitting.sample.partition import Partition, open_origin, partition
+from ogive.formulas.encoding.cases import ROW, Cases
+from ogive.formulas.encoding.encoder import Encoder
+from ogive.formulas.encoding.frames import missing_masks, replay
+from ogive.formulas.encoding.three_valued import any_of, lacking
+
+
+def open_new(equation: Equation, data: object, with_outcome: bool = False, **reading: Any) -> Origin:
+    """Open new data, in which the codes that were missing or kept for the fit mean the same again, beside `reading`."""
+    options = cleaning_options(equation, with_outcome)
+    if options.keys() - {"missing"} and not _holds_cells(data):
+        options = {name: each for name, each in options.items() if name == "missing"}
+    if reading:
+        more = checked_options(None, None, None, None, reading.pop("missing", None), reading.pop("keep", None), None)
+        names = Names(equation.encoder.formula.predictors)
+        more = Options(missing=names.keyed(more.missing or {}), keep=names.keyed(more.keep or {}))
+        for name in equation.encoder.formula.predictors:
+            for key, tokens in (("missing", more.missing_in(name)), ("keep", more.kept_in(name))):
+                if tokens:
+                    options.setdefault(key, {})[name] = [*options.get(key, {}).get(name, ()), *tokens]
+        options |= reading
+    with _advising_read():
+        return open_origin(data, **options)
+
+
+@contextmanager
+def _advising_read() -> Iterator[None]:
+    """Methods that take new data take no options for reading it, so say where to give one that an error advises."""
+    try:
+        yield
+    except OgiveError as error:
+        if advises(str(error), READING):
+            error.args = (
+                str(error) + either(" Give the option to ogive.read(), and pass its result as the data.", ""),
+            )
+        raise
+
+
+def _holds_cells(data: object) -> bool:
+    """Whether the data is a file of text or a workbook, whose words `keep` and `case` are about."""
+    if not isinstance(data, str | os.PathLike):
+        return False
+    # A pipe cannot be looked at twice.
+    if os.fsdecode(data) == "-" or not (path := find_files(os.fsdecode(data))[0]).is_file():
+        return True
+    return format_of(path, path.name) in ("text", "JSON Lines", "workbook")
+
+
+def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str, Any]:
+    """The fit's `missing` and `keep`, by column, and its `case`: for the predictors, and the outcome if asked."""
+    formula, reading = equation.encoder.formula, equation.options.reading
+    given = checked_options(None, None, None, None, reading.get("missing"), reading.get("keep"), reading.get("case"))
+    metadata = equation.sample.metadata if isinstance(equation, Fit) else Metadata()
+    declared = Options(missing=metadata.declared_missing, keep=metadata.declared_kept)
+    missing, keep = {}, {}
+    for name in (*formula.predictors, *(formula.response.columns if with_outcome else ())):
+        if tokens := [*given.missing_in(name), *declared.missing_in(name)]:
+            missing[name] = list(dict.fromkeys(tokens))
+        if tokens := [*given.kept_in(name), *declared.kept_in(name)]:
+            keep[name] = list(dict.fromkeys(tokens))
+    return {name: each for name, each in (("missing", missing), ("keep", keep), ("case", given.case)) if each}
+
+
+def open_columns(equation: Equation, origin: Origin, extra: Sequence[str] = ()) -> Partition:
+    """The model's predictors, and any `extra` columns, from new data."""
+    names = list(dict.fromkeys([*equation.encoder.formula.predictors, *extra]))
+    present = Names(origin.columns)
+    for name in names:
+        if name not in present:
+            raise DataError(
+                f'The model needs a column "{name}", which {origin.name} lacks. {suggestion(name, origin.columns)}'
+            )
+    origins = {name: old for old, name in present.keyed({name: name for name in names}).items()}
+    with _advising_read():
+        new = partition(origin, list(origins.values()) or list(origin.columns[:1]), equation.options.memory, None)
+        for name, old in origins.items():
+            is_label = name == equation.options.id and name in extra
+            if old in new.metadata.faults and not is_label:
+                raise DataError(new.metadata.faults[old])
+    return on_model_scale(equation, new if names == list(origins.values()) else new.renamed(origins))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Turns a frame of new data into cases."""
+
+    encoder: Encoder
+    metadata: Metadata
+
+    def __call__(self, frame: pl.DataFrame, first_row: int) -> tuple[Cases, Ints]:
+        """The rows that have a value for every term, and their positions in the frame."""
+        scope, formula = self.encoder.scope, self.encoder.formula
+        columns, names = scope.columns, formula.predictors
+        values = replay(frame, [columns[name] for name in names], self.metadata, first_row)
+        positions = np.arange(frame.height)
+        cases = Cases({**values, ROW: positions + first_row + 1})
+        with np.errstate(all="ignore"):
+            if np.isfinite(sum(values.values(), np.zeros(frame.height))).all():
+                return cases, positions
+        if masks := lacking(formula.variables + formula.offsets, missing_masks(values, names), scope, cases):
+            positions = np.flatnonzero(~any_of(masks, len(cases)))
+            cases = cases.take(positions)
+        for name in names:
+            if (infinite := np.isinf(cases.values[name])).any():
+                raise DataError(
+                    f"{name} is infinite in {row_list(cases.rows[infinite].tolist())}. Correct it, or make it missing."
+                )
+        return cases, positions

@@ -1,0 +1,84 @@
+"""Probability, odds and logit: conversions, and estimates with limits on each scale."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ogive.common.arrays import Floats, without_rounding
+from ogive.errors import DataError, OgiveError
+from ogive.fitting.families import LINKS, Family, Link
+
+SCALES = ("probability", "odds", "logit", "link")
+
+
+def _checked(values: Any, low: float, high: float, rule: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise DataError(f"{rule}, but {values!r:.60} is not a number.") from None
+    if (outside := (array < low) | (array > high)).any():
+        raise DataError(f"{rule}, but one is {array[outside].flat[0]:g}.")
+    return array
+
+
+def _plain(result: Any) -> Any:
+    return float(result) if np.ndim(result) == 0 else result
+
+
+def odds(p: Any) -> Any:
+    """The odds p/(1 - p) of a probability, or of each in an array."""
+    p = _checked(p, 0, 1, "Probabilities lie between 0 and 1")
+    with np.errstate(divide="ignore"):
+        return _plain(p / (1 - p))
+
+
+def logit(p: Any) -> Any:
+    """The natural logarithm of the odds of a probability, or of each in an array."""
+    return _plain(special.logit(_checked(p, 0, 1, "Probabilities lie between 0 and 1")))
+
+
+def probability(*, logit: Any = None, odds: Any = None) -> Any:
+    """The probability that goes with a logit or with odds, or with each in an array."""
+    if (logit is None) == (odds is None):
+        raise OgiveError("Give either logit= or odds=.")
+    if odds is None:
+        return _plain(special.expit(_checked(logit, -np.inf, np.inf, "Logits are numbers")))
+    odds = np.minimum(_checked(odds, 0, np.inf, "Odds are 0 or more"), 1e300)
+    return _plain(odds / (1 + odds))
+
+
+def percent_change(odds_ratio: Any) -> Any:
+    """The change in the odds, in percent, that an odds ratio stands for."""
+    return _plain(100 * (_checked(odds_ratio, 0, np.inf, "Odds ratios are 0 or more") - 1))
+
+
+def on_scale(link: Link, eta: Floats, error: Floats, reach: Floats | float, scale: str) -> dict[str, Floats]:
+    """An estimate on a link's scale, with limits `reach` standard errors away, carried to another scale."""
+    points = np.stack([without_rounding(eta, error), eta - reach * error, eta + reach * error])
+    with np.errstate(all="ignore"):
+        if scale == "probability":
+            points, error = link.probability(points), error * link.density(eta)
+        elif scale != "link" and link.name != "logit":
+            (lower, rising), (upper, falling) = link.tail(points, 1.0), link.tail(points, -1.0)
+            points, error = lower - upper, error * (rising[0] - falling[0])
+        if scale == "odds":
+            points = np.exp(points)
+            error = error * points[0]
+    return {"estimate": points[0], "std_error": error, "conf_low": points[1], "conf_high": points[2]}
+
+
+def logits(family: Family, p: Floats) -> Floats:
+    """The reported levels' logits, from all levels' probabilities in the first axis. Both tails keep their digits."""
+    others = 1 - np.eye(len(p))[list(family.reported)]
+    return np.log(p[list(family.reported)]) - np.log(others @ p)
+
+
+def to_link(family: Family, p: Floats, error: Floats) -> tuple[Link, Floats, Floats]:
+    """The reported probabilities, out of all levels' in the first axis, on a scale without bounds."""
+    link = family.link if len(family.reported) == 1 else LINKS["logit"]
+    with np.errstate(all="ignore"):
+        eta = logits(family, p) if link.name == "logit" else link.quantile(p[list(family.reported)])
+        # A probability that has rounded to 0 or 1 stays there, rather than turning into NaN.
+        finite = np.isfinite(eta)
+        return link, eta, np.where(finite, error / link.density(np.where(finite, eta, 0)), 0 * error)

@@ -1,0 +1,164 @@
+"""Standard errors and df of averages, and of their differences and ratios.
+
+Without a design the cases are taken as given, and only the coefficients vary. Under a design, or in a case-control
+sample, the cases stand for a population, so the variance includes the sampling of their predictors too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ogive.analysis.effects.averages import Averages, CaseValues, run_of
+from ogive.analysis.effects.predict import bare
+from ogive.analysis.effects.scenarios import Groups, Scenario, changed_terms, columns_of
+from ogive.common.arrays import Floats, Ints, Mask, sums_by
+from ogive.common.progress import working
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.blocks import Block, BlockMaker
+from ogive.fitting.sample.survey import Survey
+from ogive.fitting.variance.case_control import intercept_influence
+from ogive.fitting.variance.linearised import Linearised, Quantities, linearise
+
+# So many quantities share one pass over the cases.
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Combinations:
+    """To first order, quantity k is the sum over t of `rates[k, t]` times the average under `scenarios[k, t]`.
+
+    Each is for one of the reported `levels` and one of the `groups`.
+    """
+
+    scenarios: Ints
+    rates: Floats
+    levels: Ints
+    groups: Ints
+
+    @classmethod
+    def of(cls, scenarios: Ints, rates: Floats) -> "Combinations":
+        """From scenarios (rows, t) and rates (rows, groups, levels, t), with the level varying fastest."""
+        rows, groups, levels = np.indices(rates.shape[:3]).reshape(3, -1)
+        return cls(scenarios[rows], rates.reshape(len(rows), -1), levels, groups)
+
+    def take(self, positions: Ints) -> "Combinations":
+        return Combinations(*(each[positions] for each in vars(self).values()))
+
+    def combine(self, averages: Floats) -> Floats:
+        """The combinations of an array that begins (scenarios, reported levels, groups)."""
+        chosen = averages[self.scenarios, self.levels[:, None], self.groups[:, None]]
+        return np.einsum("kt,kt...->k...", self.rates, chosen)
+
+
+@dataclass(frozen=True)
+class _Deviations:
+    """What each case adds to the quantities directly, by differing from the average."""
+
+    equation: Equation
+    # Set where the solver's columns are not the design's own.
+    maker: BlockMaker | None
+    groups: Groups
+    by_outcome: Floats
+    values: CaseValues
+    combinations: Combinations
+    means: Floats
+    weights: Floats
+    # Added for a case of each outcome.
+    shifts: Floats
+
+    def members(self, block: Block) -> Floats:
+        codes = self.groups.codes(self.equation.encoder, block.cases)
+        if codes is None:
+            return np.ones((len(self.means), len(block)))
+        return (codes == self.combinations.groups[:, None]).astype(float)
+
+    def __call__(self, block: Block) -> Floats:
+        chosen = self.combinations
+        run = run_of(self.equation, Groups(), self.by_outcome, self.maker(block.cases) if self.maker else block)
+        with np.errstate(all="ignore"):
+            values = self.values(self.equation, run, chosen.scenarios, chosen.levels)
+            deviations = np.einsum("kt,ktn->kn", chosen.rates, values) - self.means[:, None]
+            deviations *= self.by_outcome.take(block.outcome) / self.weights[:, None]
+        return np.where(self.members(block) > 0, deviations, 0) + self.shifts.take(block.outcome, axis=1)
+
+
+def _totals_by_outcome(deviations: _Deviations, block: Block) -> Floats:
+    return np.array([sums_by(block.outcome, row, 2) for row in block.weighted(deviations(block))])
+
+
+def _linearised(
+    fit: Fit, scenarios: Sequence[Scenario], groups: Groups, found: Averages, chosen: Combinations
+) -> Linearised:
+    top, gradients = fit.maximum, chosen.combine(found.gradients)
+    deviations = _Deviations(
+        equation=bare(fit),
+        maker=None if top.basis.is_identity else fit.maker,
+        groups=groups,
+        by_outcome=fit.population_weights,
+        values=CaseValues.of(fit, {position: scenarios[position] for position in np.unique(chosen.scenarios).tolist()}),
+        combinations=chosen,
+        means=chosen.combine(found.values[:, list(fit.family.reported)]),
+        weights=found.weights[chosen.groups],
+        shifts=np.zeros((len(gradients), len(fit.family.levels))),
+    )
+    counts = fit.outcome.counts
+    if fit.options.prevalence is not None:
+        # The numbers of cases and controls are fixed, so each varies only about its own mean.
+        means = fit.case_blocks.total(partial(_totals_by_outcome, deviations)) / counts
+        deviations = replace(deviations, shifts=np.outer(gradients[:, 0], intercept_influence(counts)) - means)
+    quantities = Quantities(gradients @ top.lift @ top.root, deviations, deviations.members)
+    return linearise(fit.scores, fit.sample.survey or Survey.of_cases(counts.sum()), fit.shares, quantities)
+
+
+def _rests_on_one_cluster(fit: Fit, scenarios: Sequence[Scenario], groups: Groups, chosen: Combinations) -> Mask:
+    """Which quantities change, or are grouped by, a term that has a coefficient without a clustered variance.
+
+    For the others, each cluster's own coefficient varies only with the cluster itself, which the direct part holds.
+    """
+    confined = fit.variance.is_confined(np.eye(fit.layout.size))
+    grouping = {factor.key for factor in groups.factors}
+
+    def is_touched(scenario: Scenario) -> bool:
+        keys = {*scenario.setting, *scenario.added, *filter(None, [scenario.along]), *grouping}
+        return bool(confined[fit.layout.parameters(columns_of(changed_terms(fit.encoder, keys)))].any())
+
+    touched = np.array([confined.any() and is_touched(each) for each in scenarios])
+    return np.asarray(touched[chosen.scenarios].any(axis=1))
+
+
+def _stands_for_population(fit: Fit) -> bool:
+    return fit.sample.survey is not None or fit.options.prevalence is not None
+
+
+def averaging_note(fit: Fit) -> str:
+    """How the errors of averages were found, as the start of a sentence."""
+    if _stands_for_population(fit):
+        return "Delta-method standard errors that include the sampling of the predictors"
+    return "Delta-method standard errors"
+
+
+def errors_and_degrees(
+    fit: Fit, scenarios: Sequence[Scenario], groups: Groups, found: Averages, chosen: Combinations
+) -> tuple[Floats, Floats | None]:
+    """Each quantity's standard error, NaN if it has none, and the df of its t."""
+    with np.errstate(all="ignore"):
+        gradients = chosen.combine(found.gradients)
+        known = np.isfinite(chosen.combine(found.values[:, list(fit.family.reported)]) + gradients.sum(axis=1))
+    gradients[~known] = 0
+    degrees = fit.variance.degrees(gradients)
+    if not _stands_for_population(fit):
+        return np.where(known, fit.errors(gradients), np.nan), degrees
+    known &= ~(fit.variance.is_confined(gradients) & _rests_on_one_cluster(fit, scenarios, groups, chosen))
+    errors, positions = np.full(len(known), np.nan), np.flatnonzero(known)
+    with working("Averaging"):
+        for start in range(0, len(positions), _BATCH):
+            batch = positions[start : start + _BATCH]
+            result = _linearised(fit, scenarios, groups, found, chosen.take(batch))
+            errors[batch] = np.sqrt(np.maximum(result.covariance.diagonal(), 0))
+            if degrees is not None and result.direct_part is not None and result.direct_df is not None:
+                blended = 1 / (result.direct_part / result.direct_df + (1 - result.direct_part) / degrees[batch])
+                degrees[batch] = np.where(np.isfinite(blended), blended, np.fmin(degrees[batch], result.direct_df))
+    return errors, degrees

@@ -1,0 +1,100 @@
+"""The coefficients, their covariance, and the iterations that found them."""
+
+import numpy as np
+
+from ogive.analysis.inference.contrasts import choose_interval, has_wald_intercepts, infer, lost_notes, method_note
+from ogive.analysis.inference.term_labels import direction_note, identity_columns, parameter_lines, redundancy_notes
+from ogive.analysis.inference.variance_words import confined_note, df_display, error_kind
+from ogive.common import numerals
+from ogive.common.arrays import without_rounding
+from ogive.common.table import Table, frame_of
+from ogive.common.vocabulary import Shown, interval
+from ogive.errors import UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit
+from ogive.fitting.solver.likelihood import Need
+
+
+def statistic_heading(equation: Equation) -> Shown:
+    """z, or t under a design with clusters or strata."""
+    return Shown("z" if equation.df is None else "t", numerals.statistic)
+
+
+def coefficients(equation: Equation, method: str | None, conf_level: float) -> Table:
+    """Every parameter with its standard error, test and interval."""
+    method, everything = choose_interval(equation, method), range(equation.layout.size)
+    columns = infer(equation, np.eye(len(everything)), equation.identified, method, conf_level)
+    with np.errstate(all="ignore"):
+        wald = (columns["estimate"] / columns["std_error"]) ** 2
+    display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic_heading(equation)}
+    display |= df_display(equation)
+    if method == "wald" and equation.df is None:
+        display["wald_chi_square"] = Shown("Wald χ²", numerals.statistic)
+    notes = [method_note(equation, method), direction_note(equation), *redundancy_notes(equation), *equation.caveats]
+    if method == "profile" and has_wald_intercepts(equation):
+        notes.insert(
+            1, f"The {'thresholds have' if equation.family.parallel else 'intercept has'} Wald limits and p-values."
+        )
+    frame = frame_of({**identity_columns(equation, everything), **columns, "wald_chi_square": wald})
+    return Table(
+        frame,
+        f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
+        [*notes, *lost_notes(frame, "estimate", method)],
+        {**display, "p_value": None, **interval(conf_level)},
+        parameter_lines(equation, everything),
+    )
+
+
+def covariance(equation: Equation) -> Table:
+    """The covariance matrix of the estimates."""
+    if equation.root is None:
+        raise UnsupportedError("A published equation has no covariance. Fit the model to data to get one.")
+    blank = np.where(equation.identified & ~equation.variance.is_confined(np.eye(equation.layout.size)), 1.0, np.nan)
+    matrix = equation.root @ equation.root.T * np.outer(blank, blank)
+    errors = np.sqrt(matrix.diagonal())
+    matrix = without_rounding(matrix, np.outer(errors, errors))
+    names = [parameter.name for parameter in equation.parameters]
+    columns = dict(zip(distinct_names(names, ("term",)), matrix))
+    kind = (
+        f"The {error_kind(equation)} covariance"
+        if equation.options.has_design
+        else "The inverse of the information matrix"
+    )
+    display = {"term": None, **{name: Shown(name) for name in columns}}
+    return Table(
+        frame_of({"term": names, **columns}),
+        f"Covariance of the estimates for {equation.subject}",
+        [f"{kind}.", confined_note(equation.variance)],
+        display,
+    )
+
+
+def distinct_names(names: list[str], taken: tuple[str, ...]) -> list[str]:
+    """Names for columns, with an underscore added to any that would clash."""
+    used, result = set(taken), []
+    for name in names:
+        while name in used:
+            name += "_"
+        used.add(name)
+        result.append(name)
+    return result
+
+
+def iterations(fit: Fit) -> Table:
+    """The points that the solver accepted."""
+    history = fit.maximum.history
+    steps = {Need.GRADIENT: "quasi-Newton", Need.CURVATURE: "Newton", Need.INFORMATION: "final check"}
+    columns = {
+        "iteration": np.arange(len(history)),
+        "log_likelihood": [each.value for each in history],
+        "deviance": [-2 * each.value for each in history],
+        "decrement": [each.decrement for each in history],
+        "step": [steps[each.need] for each in history],
+    }
+    notes = ["The Newton decrement is the squared distance to the maximum, in standard errors."]
+    notes += ["The log-likelihood includes Firth's penalty."] * (fit.options.method != "ml")
+    precise = {
+        "log_likelihood": Shown("Log-likelihood", "{:,.6f}".format),
+        "deviance": Shown("Deviance", "{:,.6f}".format),
+    }
+    return Table(frame_of(columns), f"Iteration history for {fit.subject}", notes, dict.fromkeys(columns) | precise)

@@ -1,0 +1,103 @@
+"""Linear combinations of the parameters, with an interval and a p-value that come from one method."""
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.inference.distributions import critical, two_sided, wald_columns
+from ogive.analysis.inference.variance_words import confined_note, error_kind, t_phrase
+from ogive.common.arrays import Floats, Mask
+from ogive.common.messages import choose, option
+from ogive.common.progress import working
+from ogive.errors import UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit, require_data
+from ogive.fitting.solver.constrained import loss_at_zero, profile_limits
+
+
+def refuse_under_design(equation: Equation, asked: str, instead: str) -> None:
+    """Refuse a method that needs a true likelihood."""
+    if equation.options.has_design:
+        raise UnsupportedError(
+            f"{asked} rests on the likelihood of independent, equally weighted cases, which does not hold with "
+            f"sampling weights, clusters, strata or robust errors. {instead}"
+        )
+
+
+def choose_interval(equation: Equation, interval: str | None) -> str:
+    """The method asked for; by default profile limits, wherever a likelihood is at hand."""
+    if interval is None:
+        return "profile" if isinstance(equation, Fit) and not equation.options.has_design else "wald"
+    if choose("interval", interval, ("profile", "wald")) == "profile":
+        refuse_under_design(equation, "A profile interval", f"Use {option('interval', 'wald')}.")
+        require_data(equation, "A profile interval")
+    return interval
+
+
+def method_note(equation: Equation, interval: str) -> str:
+    """The sentence that names the method."""
+    options = equation.options
+    if equation.root is None:
+        return "The published equation gives no standard errors."
+    if interval == "profile":
+        kind = "" if options.method == "ml" else "penalised "
+        return f"{kind}profile-likelihood limits, with {kind}likelihood-ratio p-values.".capitalize()
+    errors = f", from {error_kind(equation)} standard errors" if options.has_design else ""
+    return f"Wald limits and p-values{errors}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
+
+
+def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
+    """Why a table of profile limits has a blank beside a number in its column `estimate`, if it has."""
+    results = (name for name in ("conf_low", "conf_high", "p_value") if name in frame.columns)
+    blank = pl.col(estimate).is_not_null() & pl.any_horizontal(pl.col(results).is_null())
+    if interval != "profile" or not frame.select(blank.any()).item():
+        return []
+    return [
+        "A limit or p-value is blank where the search for it did not converge. Look for extreme values among the "
+        f"predictors, or use {option('interval', 'wald')}."
+    ]
+
+
+def has_wald_intercepts(equation: Equation) -> bool:
+    """Whether the intercepts keep Wald's limits beside profile ones: thresholds, and refitted or corrected ones."""
+    return equation.family.parallel or equation.options.method == "flic" or equation.options.prevalence is not None
+
+
+def estimable(equation: Equation, rows: Floats) -> Mask:
+    """Whether each combination has the same value however the redundant columns are resolved."""
+    if not len(equation.dependencies):
+        return np.ones(len(rows), bool)
+    by_column = equation.layout.expand(rows)
+    sizes = np.abs(by_column) @ np.abs(equation.dependencies.T)
+    return (np.abs(by_column @ equation.dependencies.T) <= 1e-7 * sizes).all(axis=(1, 2))
+
+
+def infer(equation: Equation, rows: Floats, known: Mask, interval: str, conf_level: float) -> dict[str, Floats]:
+    """The six columns of an estimate for each row of weights on the parameters; NaN unless it is `known`."""
+    blank = np.where(known, 1.0, np.nan)
+    errors, degrees = equation.errors(rows) * blank, equation.variance.degrees(rows)
+    columns = wald_columns(rows @ equation.estimates * blank, errors, conf_level, degrees)
+    if interval == "profile":
+        fit = require_data(equation, "A profile interval")
+        chosen = known & (columns["std_error"] > 0)
+        if has_wald_intercepts(fit):
+            chosen &= ~rows[:, fit.layout.index[:, 0]].any(axis=1)
+        with working("Profiling"):
+            for name, values in _profile(fit, rows[chosen] @ fit.maximum.lift, critical(conf_level)).items():
+                columns[name][chosen] = values
+    return columns
+
+
+def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
+    top = fit.maximum
+    # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
+    scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
+    units = rows / scales[:, None] + 0.0
+    summits = fit.restricted(list(units[:, None]))
+    found: dict[tuple[bytes, float], float] = fit.remembered("profile limits", dict)
+    wanted = {(unit.tobytes(), side): unit for unit in units for side in (-z, z) if (unit.tobytes(), side) not in found}
+    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()], summits)))
+    low, high = (np.array([found[unit.tobytes(), side] for unit in units]) * scales for side in (-z, z))
+    losses = [loss_at_zero(top, unit, summit) for unit, summit in zip(units, summits)]
+    statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
+    low, high = np.where(scales > 0, [low, high], [high, low])
+    return {"statistic": statistic, "p_value": two_sided(statistic), "conf_low": low, "conf_high": high}

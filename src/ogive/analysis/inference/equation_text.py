@@ -1,0 +1,32 @@
+"""The fitted equation, written out."""
+
+import numpy as np
+
+from ogive.common.arrays import without_rounding
+from ogive.common.characters import printable
+from ogive.fitting.equation import Equation
+from ogive.formulas.encoding.encoder import INTERCEPT
+
+
+def equation_text(equation: Equation, digits: int) -> str:
+    """One line for each linear predictor."""
+    family, outcome, lines = equation.family, equation.outcome, []
+    errors = 0.0 if equation.root is None else np.linalg.norm(equation.root, axis=1)
+    for position, coefficients in enumerate(equation.layout.expand(without_rounding(equation.estimates, errors))):
+        offsets = [(1.0, str(node)) for node in equation.encoder.formula.offsets]
+        terms = [
+            (value, name) for value, name in zip(coefficients, equation.encoder.names) if value or name == INTERCEPT
+        ]
+        if family.parallel:
+            left, sign = f"{family.link.name}(P({outcome.name} ≤ {family.levels[position]}))", -1
+        elif len(family.reported) == 1:
+            left, sign = f"{family.link.name}(P({outcome.describe(1)}))", 1
+        else:
+            left, sign = f"log(P({outcome.describe(position + 1)}) / P({outcome.describe(0)}))", 1
+        pieces = [
+            f"{'-' if sign * value < 0 else '+'} {abs(value):.{digits}g}{'' if name == INTERCEPT else f' × {name}'}"
+            for value, name in terms + offsets
+        ]
+        right = " ".join(pieces) or "0"
+        lines.append(f"{left} = {right.removeprefix('+ ').replace('- ', '-', right.startswith('-'))}")
+    return "\n".join(map(printable, lines))

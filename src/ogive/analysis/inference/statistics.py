@@ -1,0 +1,128 @@
+"""The model as a whole: its test against the null model, information criteria and pseudo-R²."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ogive.analysis.inference.distributions import wald_test
+from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, without
+from ogive.common.arrays import Floats, sums_by
+from ogive.common.table import Table, one_row
+from ogive.errors import ConvergenceError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit, pose
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.fitting.solver.maximum import maximise
+
+# How far the solver's error can move a mean probability.
+_ROUNDING = 1e-9
+
+
+def null_log_likelihood(fit: Fit) -> float:
+    """The maximum of the model with only the intercept, if there is one, and the offset; NaN if lost."""
+    totals, formula = fit.maximum.problem.totals, fit.encoder.formula
+    if formula.intercept and not formula.offsets:
+        return float(totals @ np.log(totals / totals.sum()))
+    problem, _ = pose(fit.sample.with_terms(()))
+    try:
+        return maximise(replace(problem, penalised=False)).value
+    except ConvergenceError:
+        # Without the predictors that cancel it, a huge offset leaves every probability at 0 or 1.
+        return np.nan
+
+
+def _mean_probabilities(kernel: Kernel, point: Floats, block: Block) -> Floats:
+    p = kernel.family.link.probability(block.predictors(kernel.layout.expand(point))[0])
+    return sums_by(block.outcome, block.weighted(p), 2)
+
+
+def _tjur(fit: Fit) -> float:
+    """The events' mean probability less that of the rest; NaN if it is lower, which is no share of anything."""
+    means = fit.blocks.total(partial(_mean_probabilities, fit.kernel, fit.point)) / fit.maximum.problem.totals
+    difference = float(means[1] - means[0])
+    return max(difference, 0.0) if difference > -_ROUNDING else np.nan
+
+
+def model_test(fit: Fit) -> dict[str, Any]:
+    """The test of all terms together."""
+    pair = without(fit, fit.encoder.terms), without(fit, ())
+    if fit.options.method == "ml" and not fit.options.has_design:
+        null = fit.remembered("null", lambda: null_log_likelihood(fit))
+        return wald_test(max(2 * (fit.log_likelihood - null), 0.0), len(pair[0]), None)
+    return run_tests(fit, [pair], choose_test(fit, None))[0]
+
+
+def information_criteria(fit: Fit) -> dict[str, Any]:
+    """The rank, the deviance, and AIC and BIC if the fit maximises a true likelihood."""
+    rank, deviance = int(fit.identified.sum()), -2 * fit.log_likelihood
+    comparable = fit.options.method == "ml" and not fit.options.has_design
+    penalties = {"aic": 2.0, "bic": math.log(fit.sample.n)}
+    criteria = {name: deviance + penalty * rank if comparable else None for name, penalty in penalties.items()}
+    return {"parameters": rank, "deviance": deviance, **criteria}
+
+
+def measures(fit: Fit) -> dict[str, Any]:
+    """The row of `statistics`."""
+    n, criteria, binary = fit.sample.n, information_criteria(fit), len(fit.family.reported) == 1
+    deviance, test = -2 * fit.log_likelihood, model_test(fit)
+    chi_square = test["statistic"] if test["df"] else 0.0
+    if fit.maximum.problem.penalised:
+        # The penalty has an arbitrary constant. Making it 0 at the estimates leaves a gain that cannot be negative.
+        null, gain = deviance + chi_square, chi_square
+    else:
+        null = -2 * fit.remembered("null", lambda: null_log_likelihood(fit))
+        gain = max(null - deviance, 0.0) if fit.encoder.terms else 0.0
+    cox_snell = -np.expm1(-gain / n)
+    row = {
+        "n": n,
+        "events": int(fit.outcome.counts[1]) if binary else None,
+        "excluded": fit.sample.account.incomplete,
+        "parameters": criteria["parameters"],
+        "log_likelihood": fit.log_likelihood,
+        "deviance": deviance,
+        "null_deviance": null,
+        "chi_square": chi_square,
+        "df": test["df"],
+        "p_value": test["p_value"],
+        "aic": criteria["aic"],
+        "bic": criteria["bic"],
+        "r2_mcfadden": gain / null,
+        "r2_cox_snell": cox_snell,
+        "r2_nagelkerke": cox_snell / -np.expm1(-null / n),
+        "r2_tjur": _tjur(fit) if binary else None,
+    }
+    if fit.df is not None:
+        left = test["df_denominator"]
+        wald = test["statistic"] * (left + test["df"] - 1) * test["df"] / left if left else np.nan
+        row |= {"chi_square": wald, "f_statistic": test["statistic"], "df_denominator": test["df_denominator"]}
+    return {name: None if value != value else value for name, value in row.items()}
+
+
+def overall_test(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The model test within a row of `statistics`."""
+    test = {name: row[name] for name in ("df", "df_denominator", "p_value") if name in row}
+    return {"statistic": row.get("f_statistic", row["chi_square"]), **test}
+
+
+def statistics(equation: Equation, row: Mapping[str, Any]) -> Table:
+    """The measures as a table."""
+    options = equation.options
+    name = test_name(equation, "wald" if options.has_design else "lr")
+    notes = [f"The deviance is -2 log-likelihood, case by case. The model test is a {name} test."]
+    if options.has_design:
+        notes.append("The likelihood and R² use weights scaled to a mean of 1; AIC and BIC do not apply to a design.")
+    elif options.method != "ml":
+        notes.append(
+            "The likelihood is without the penalty. The null deviance is the deviance plus the penalised χ², and R² "
+            "follows from them; AIC and BIC do not apply to a penalised fit."
+        )
+    if row["null_deviance"] is None:
+        notes.append("The model test and R² are blank because the fit without predictors did not converge.")
+    if row["events"] is not None and row["r2_tjur"] is None:
+        notes.append("Tjur's R² is blank because the events' mean probability is below that of the other cases.")
+    return Table(one_row(row), f"Model statistics for {equation.subject}", [*notes, *equation.caveats])

@@ -1,0 +1,88 @@
+"""The labels down the left of a table of coefficients: levels under their variable, with the reference shown."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ogive.common.messages import listing
+from ogive.common.table import Line
+from ogive.fitting.equation import Equation
+from ogive.formulas.encoding.encoder import INTERCEPT, EncodedTerm
+from ogive.formulas.encoding.variables import Factor
+
+
+def term_label(equation: Equation, term: EncodedTerm) -> str:
+    """A term in the labels of its variables."""
+    return " × ".join(equation.label(variable.name) for variable in term.variables)
+
+
+def _cell_label(term: EncodedTerm, cell: tuple[int, ...]) -> str:
+    parts = (
+        variable.labels[position] if isinstance(variable, Factor) else f"part {position + 1}"
+        for variable, position in zip(term.variables, cell)
+        if isinstance(variable, Factor) or variable.width > 1
+    )
+    return " × ".join(parts)
+
+
+def parameter_lines(equation: Equation, shown: Sequence[int], suffixes: Mapping[int, str] | None = None) -> list[Line]:
+    """Lines for a table whose rows are the `shown` parameters. `suffixes` adds words to a parameter's label."""
+    family, lines = equation.family, []
+    rows = [(row, index, equation.parameters[index]) for row, index in enumerate(shown)]
+    for section, within in itertools.groupby(rows, lambda each: None if family.parallel else each[2].outcome):
+        depth = int(section is not None)
+        lines += [Line(f"{section} (vs {family.levels[0]})")] * depth
+        for term, members in itertools.groupby(within, lambda each: equation.encoder.owners[each[2].column]):
+            grouped = bool(term.factors or len(term.columns) > 1) if term else family.parallel
+            title = term_label(equation, term) if term else "Thresholds" if family.parallel else INTERCEPT
+            lines += [Line(title, indent=depth)] * grouped
+            if term and term.skips == (1,):
+                lines.append(Line(term.factors[0].labels[0], None, depth + 1, ("ref.",)))
+            for row, index, parameter in members:
+                label = title
+                if grouped:
+                    label = _cell_label(term, term.cells[parameter.column - term.start]) if term else parameter.term
+                label += f" at {parameter.outcome}" if family.parallel and parameter.outcome else ""
+                label += (suffixes or {}).get(index, "")
+                known = equation.identified[index]
+                lines.append(Line(label, row if known else None, depth + grouped, () if known else ("omitted",)))
+    return lines
+
+
+def identity_columns(equation: Equation, shown: Sequence[int]) -> dict[str, list[str | None]]:
+    """The `term` column, and before it `outcome` if any parameter has one."""
+    parameters = [equation.parameters[index] for index in shown]
+    outcomes = {"outcome": [each.outcome for each in parameters]} if any(p.outcome for p in equation.parameters) else {}
+    return {**outcomes, "term": [each.term for each in parameters]}
+
+
+def redundancy_notes(equation: Equation) -> list[str]:
+    """What each omitted column depends on."""
+    names, notes = equation.encoder.names, []
+    omitted = ~equation.identified[equation.layout.index[0]]
+    empty = []
+    for dependency in equation.dependencies:
+        involved = np.flatnonzero(dependency)
+        own = names[involved[omitted[involved]][-1]]
+        others = [names[column] for column in involved if not omitted[column]]
+        if not others:
+            empty.append(own)
+        elif others == [INTERCEPT]:
+            notes.append(f"{own} is left out, because it is constant in the sample.")
+        else:
+            notes.append(f"{own} is left out, because it is an exact combination of {listing(others)}.")
+    if len(notes) > 8:
+        notes = [*notes[:8], f"{len(notes) - 8:,} more columns are left out as exact combinations of others."]
+    if empty:
+        verb = "is" if len(empty) == 1 else "are"
+        notes.append(f"{listing(empty)} {verb} left out, being zero for every case (an empty cell).")
+    return notes
+
+
+def direction_note(equation: Equation) -> str:
+    """What the sign of a coefficient means, where the title alone does not say."""
+    family = equation.family
+    if family.parallel:
+        return f"Positive coefficients, and odds ratios above 1, mean higher categories: {' < '.join(family.levels)}."
+    return ""

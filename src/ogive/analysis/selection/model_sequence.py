@@ -1,0 +1,124 @@
+"""Several models of the same cases, each against the one before, and SPSS's Block 0."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ogive.analysis.inference.contrasts import refuse_under_design
+from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
+from ogive.analysis.inference.statistics import measures
+from ogive.analysis.inference.term_labels import term_label
+from ogive.analysis.inference.term_tests import wald_test_columns
+from ogive.analysis.selection.nested import nested_tests, same_cases, with_only
+from ogive.analysis.selection.side_by_side import side_by_side as side_by_side
+from ogive.common import numerals
+from ogive.common.messages import either, listing
+from ogive.common.table import Line, Table, records
+from ogive.common.vocabulary import Shown
+from ogive.errors import DataError, FormulaError
+from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.analysis_sample import build_sample, open_formula
+from ogive.formulas.syntax.terms import read_formula
+
+_MEASURES = ("model", "parameters", "deviance", "aic", "bic", "r2_nagelkerke")
+
+
+def fit_blocks(texts: Sequence[str], data: object, options: Options) -> list[Fit]:
+    """The model after each block, all on the last one's sample."""
+    example = either('["y ~ age", "sex + region"]', '"y ~ age" "sex + region"')
+    if not isinstance(texts, list | tuple) or not texts or not all(isinstance(each, str) for each in texts):
+        raise FormulaError(f"Give the blocks as a list: {example}.")
+    if any("~" in each.split("`")[0] for each in texts[1:]):
+        raise FormulaError(f"Only the first block names the outcome; later ones list what to add: {example}.")
+    joined = [" + ".join(texts[:count]) for count in range(1, len(texts) + 1)]
+    last, origin, options = open_formula(joined[-1], data, options)
+    formulas = [read_formula(text, origin.columns, origin.name, set(options.columns.values())) for text in joined]
+    for earlier, later, text in zip(formulas, formulas[1:], texts[1:]):
+        if not set(earlier.terms) <= set(later.terms) or earlier == later:
+            raise FormulaError(f'The block "{text}" must add terms to those before it, and remove none.')
+    sample = build_sample(last, origin, options)
+    whole = (replace(sample, encoder=replace(sample.encoder, formula=formula)) for formula in formulas)
+    return [estimate(with_only(each, each.encoder.formula.terms)) for each in whole]
+
+
+def _check_comparable(fits: Sequence[Fit]) -> None:
+    first = fits[0]
+    for number, fit in enumerate(fits[1:], 2):
+        if not same_cases(first, fit):
+            raise DataError(
+                f"Models 1 and {number} are not on the same rows with the same outcome and weights (n = "
+                f"{first.sample.n:,} and {fit.sample.n:,}), so their fit cannot be compared. Use "
+                f"{either('ogive.blocks', 'ogive blocks')}, which keeps one sample, or drop the incomplete rows first."
+            )
+        if fit.family.name == first.family.name and not np.array_equal(
+            np.argsort(first.outcome.values), np.argsort(fit.outcome.values)
+        ):
+            raise DataError(
+                f"Models 1 and {number} take the outcome's levels in different orders: {listing(first.family.levels)}; "
+                f"{listing(fit.family.levels)}. Fit both with the same event, reference or order."
+            )
+
+
+def compare(fits: Sequence[Fit]) -> Table:
+    """One row for each model."""
+    _check_comparable(fits)
+    first, rows = fits[0], list[dict[str, Any]]()
+    notes = [f"Model {number}: {fit.encoder.formula}{_variant(fit, first)}" for number, fit in enumerate(fits, 1)]
+    penalty = ", under the largest model's penalty" if first.options.method != "ml" else ""
+    notes.append(
+        f"Each {test_name(first, choose_test(first, None))} test is against the model before, the first against the "
+        f"null model{penalty}; n = {first.sample.n:,}."
+    )
+    for number, (fit, test) in enumerate(zip(fits, nested_tests(fits)), 1):
+        if isinstance(test, str):
+            notes.append(f"Models {number - 1} and {number} {test}, so there is no test between them.")
+        row = measures(fit) | {"model": number}
+        rows.append({name: row[name] for name in _MEASURES} | ({} if isinstance(test, str) else test))
+        rows[-1]["formula"] = str(fit.encoder.formula)
+    display = {name: None for name in _MEASURES if any(row[name] is not None for row in rows)} | test_display(first)
+    display |= {"parameters": Shown("Param.", numerals.count), "r2_nagelkerke": Shown("R²", numerals.proportion)}
+    notes += ["R² is Nagelkerke's.", *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
+    frame = records(rows, (*_MEASURES, *wald_test_columns(first), "formula"))
+    return Table(frame, f"Models of {first.subject}", notes, display)
+
+
+def _variant(fit: Fit, first: Fit) -> str:
+    own, other = ((each.options.family, each.options.link, each.options.method) for each in (fit, first))
+    words = [word for word, usual in zip(own, other) if word != usual]
+    words += [f"nonproportional {', '.join(fit.options.nonproportional)}"] * bool(fit.options.nonproportional)
+    return f" ({', '.join(words)})" if words else ""
+
+
+def block_zero(fit: Fit) -> Table:
+    """Score tests of each term, and of all, against the model without predictors."""
+    refuse_under_design(fit, "A score test", "Use the Wald tests of the blocks.")
+    terms, nothing = fit.encoder.terms, without(fit, fit.encoder.terms)
+    pairs = [(nothing, without(fit, [other for other in terms if other is not term])) for term in terms]
+    results = run_tests(fit, [*pairs, (nothing, without(fit, ()))], "score")
+    rows = [{"term": name, **result} for name, result in zip([*(term.name for term in terms), "overall"], results)]
+    labels = [*(term_label(fit, term) for term in terms), "Overall"]
+    return Table(
+        records(rows, ("term", *wald_test_columns(fit))),
+        f"Block 0: terms not yet in the model of {fit.subject}",
+        ["Score tests of adding each term alone to the model without predictors.", _baseline(fit)],
+        test_display(fit),
+        [Line(label, row) for row, label in enumerate(labels)],
+    )
+
+
+def _baseline(fit: Fit) -> str:
+    """The model with only a constant, in a sentence."""
+    counts, options = fit.outcome.counts, fit.options
+    if fit.encoder.formula.offsets or not fit.encoder.formula.intercept or options.prevalence is not None:
+        return ""
+    common = int(counts.argmax())
+    text = f"That model predicts {fit.outcome.describe(common)} for all, and is right for "
+    text += f"{numerals.percent(counts[common] / counts.sum())}."
+    if len(fit.family.reported) > 1 or not fit.family.has_odds_ratios or options.method != "ml":
+        return text
+    odds, error = counts[1] / counts[0], np.sqrt((1 / counts).sum())
+    constant = f"{numerals.number(np.log(odds))} (SE {numerals.number(error)})"
+    return f"{text} Its constant is {constant}, odds of {numerals.number(odds)}."

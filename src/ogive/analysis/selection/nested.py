@@ -1,0 +1,131 @@
+"""Whether two fits are on the same cases, and whether one is a special case of the other."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ogive.analysis.inference.distributions import wald_test
+from ogive.analysis.inference.nesting import choose_test, run_tests, without
+from ogive.analysis.inference.statistics import model_test
+from ogive.common.arrays import Floats, Ints
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.basis import gram
+from ogive.formulas.encoding.cases import or_ones
+from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.formulas.syntax.terms import Term
+
+
+def with_only(sample: Sample, terms: Iterable[Term]) -> Sample:
+    """The same cases for a model with some of the terms, and options that name no others."""
+    smaller = sample.with_terms(terms)
+    names = {term.name for term in smaller.encoder.terms}
+    freed = tuple(name for name in sample.options.nonproportional if name in names)
+    return replace(smaller, options=replace(sample.options, nonproportional=freed))
+
+
+def _signature(ranks: Ints, block: Block) -> Floats:
+    scrambled = np.sin(block.cases.rows * 1.618 + ranks[block.outcome] * 2.718)
+    return np.array([block.sum(scrambled), block.sum(scrambled**2)])
+
+
+def _signature_of(fit: Fit) -> Floats:
+    ranks = np.argsort(np.argsort(fit.outcome.values))
+    return fit.remembered("signature", lambda: fit.case_blocks.total(partial(_signature, ranks)))
+
+
+def same_cases(first: Fit, second: Fit) -> bool:
+    """Whether the fits have the same rows, with the same outcomes and weights."""
+    if first.sample.cases is second.sample.cases:
+        return True
+    n = first.sample.n
+    return n == second.sample.n and np.allclose(_signature_of(first), _signature_of(second), rtol=0, atol=1e-12 * n)
+
+
+def _probe(weights: Floats, block: Block) -> tuple[Floats, Floats]:
+    return block.cases.rows.astype(float), block.predictors(weights[None])[0]
+
+
+def _beyond_offset(rows: Floats, values: Floats, block: Block) -> Floats:
+    target = values[np.searchsorted(rows, block.cases.rows)]
+    return target if block.offset is None else target - block.offset
+
+
+def _spans(larger: Fit, smaller: Fit) -> bool:
+    """Whether a linear predictor of the smaller model, with arbitrary coefficients, is one of the larger's too."""
+    sizes = np.sqrt(smaller.blocks.total(gram).diagonal())
+    weights = np.random.default_rng(0).uniform(1, 2, len(sizes)) / sizes * np.sqrt(smaller.sample.n)
+    rows, values = map(np.concatenate, zip(*smaller.case_blocks.map(partial(_probe, weights))))
+    target, blocks = partial(_beyond_offset, rows, values), larger.case_blocks
+    products, moments = blocks.total(
+        lambda block: (gram(block), block.matrix.transposed(block.weighted(target(block))[None])[0])
+    )
+    solution = np.linalg.solve(products, moments)
+    left = blocks.total(
+        lambda block: (target(block) - block.matrix.times(solution[None])[0]) ** 2 @ or_ones(block.weight, len(block))
+    )
+    return bool(left < 1e-13 * smaller.sample.n)
+
+
+def _missing_terms(larger: Fit, smaller: Fit) -> list[EncodedTerm] | None:
+    """The terms that the smaller model lacks; None unless they are all that sets the two apart."""
+    own, other = smaller.encoder.formula, larger.encoder.formula
+    terms = {frozenset(term) for term in own.terms}
+    added = [term for term in larger.encoder.terms if frozenset(term.nodes) not in terms]
+    alike = (own.intercept, own.offsets) == (other.intercept, other.offsets)
+    return added if alike and len(terms) + len(added) == len(other.terms) else None
+
+
+def _contains(larger: Fit, smaller: Fit) -> bool:
+    own, other = smaller.options, larger.options
+    names = ("family", "link", "method", "cluster", "strata", "has_design")
+    if any(getattr(own, name) != getattr(other, name) for name in names):
+        return False
+    if not set(own.nonproportional) <= set(other.nonproportional):
+        return False
+    same_sample = smaller.sample.cases is larger.sample.cases
+    return (same_sample and _missing_terms(larger, smaller) is not None) or _spans(larger, smaller)
+
+
+def _constraints(larger: Fit, smaller: Fit) -> Floats | None:
+    """The smaller model as constraints on a larger one that contains it, if it leaves out whole terms."""
+    terms = _missing_terms(larger, smaller)
+    if terms is None or len(constraints := without(larger, terms)) != len(larger.point) - len(smaller.point):
+        return None
+    return constraints
+
+
+def _pair_test(first: Fit, second: Fit, largest: Fit) -> dict[str, Any] | str:
+    smaller, larger = sorted((first, second), key=lambda fit: len(fit.point))
+    if not _contains(larger, smaller):
+        return "are not nested"
+    if not (count := len(larger.point) - len(smaller.point)):
+        return "are nested, with equally many parameters"
+    if larger.options.method == "ml" and not larger.options.has_design:
+        return wald_test(max(2 * (larger.log_likelihood - smaller.log_likelihood), 0.0), count, None)
+    frame = _frame(larger, largest)
+    few, many = _constraints(frame, smaller), _constraints(frame, larger)
+    if few is None or many is None:
+        return "do not differ by whole terms"
+    return run_tests(frame, [(few, many)], choose_test(frame, None))[0]
+
+
+def _frame(fit: Fit, largest: Fit) -> Fit:
+    """The fit within which to test. Penalties differ between models, so all tests use the largest one's."""
+    penalised = fit.options.method != "ml" and fit is not largest
+    return largest if penalised and _contains(largest, fit) and _constraints(largest, fit) is not None else fit
+
+
+def nested_tests(fits: Sequence[Fit]) -> list[dict[str, Any] | str]:
+    """Each model's test against the one before, the first against the null model; or why there is none."""
+    largest = max(fits, key=lambda fit: len(fit.point))
+    frame, overall = _frame(fits[0], largest), model_test(fits[0])
+    if frame is not fits[0]:
+        pair = without(frame, frame.encoder.terms), without(frame, _missing_terms(frame, fits[0]) or ())
+        (overall,) = run_tests(frame, [pair], "lr")
+    return [overall, *(_pair_test(*pair, largest) for pair in itertools.pairwise(fits))]

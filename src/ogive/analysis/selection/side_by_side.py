@@ -1,0 +1,110 @@
+"""Several models' odds ratios or coefficients in neighbouring columns, as a paper sets them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ogive.analysis.effects.odds_ratios import odds_ratios, slope_names
+from ogive.analysis.effects.units import Per, steps
+from ogive.analysis.inference.coefficients import coefficients
+from ogive.analysis.inference.contrasts import choose_interval, lost_notes
+from ogive.analysis.inference.term_labels import direction_note, term_label
+from ogive.common import numerals
+from ogive.common.messages import option
+from ogive.common.names import Names
+from ogive.common.table import Line, Table, records
+from ogive.common.vocabulary import Shown
+from ogive.errors import OgiveError, UnsupportedError
+from ogive.fitting.fit import Fit
+from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.formulas.encoding.variables import Factor
+
+_CURVE = "curve"
+
+
+def _check_alike(fits: Sequence[Fit]) -> None:
+    """Refuse models whose rows would have the same names and different meanings."""
+    if len({fit.family.name for fit in fits}) > 1:
+        raise UnsupportedError("Models of different families have different coefficients. Show each on its own.")
+    references: dict[str, str] = {}
+    for factor in (each for fit in fits for each in fit.encoder.variables.values() if isinstance(each, Factor)):
+        if references.setdefault(factor.name, factor.labels[0]) != factor.labels[0]:
+            raise OgiveError(
+                f"The models have different reference levels of {factor.name}. Give all the same {option('reference')}."
+            )
+
+
+def _curves(fit: Fit) -> list[EncodedTerm]:
+    return [term for term in fit.encoder.terms if any(each.is_curve for each in term.numerics)]
+
+
+def _with_curves(fit: Fit, table: Table) -> Table:
+    """The odds ratios, and then a line for each term of poly or ns, which the model holds although it has none."""
+    lines = (Line(term_label(fit, term), texts=(_CURVE,)) for term in _curves(fit))
+    return replace(table, lines=[*(table.lines or ()), *lines])
+
+
+def _tables(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level: float) -> list[Table]:
+    if not ratios:
+        if per:
+            raise UnsupportedError(f"{option('per')} scales odds ratios, which only the logit link has. Leave it out.")
+        return [coefficients(fit, method, conf_level) for fit in fits]
+    if not isinstance(per, Mapping):
+        return [_with_curves(fit, odds_ratios(fit, method, per, False, conf_level)) for fit in fits]
+    slopes = [name for fit in fits for name in slope_names(fit)]
+    per = Names(slopes).keyed(per)
+    steps(fits[-1], dict.fromkeys(per, 1), slopes)
+    own = ({name: per[name] for name in slope_names(fit) if name in per} for fit in fits)
+    return [_with_curves(fit, odds_ratios(fit, method, each, False, conf_level)) for fit, each in zip(fits, own)]
+
+
+def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: float) -> Table:
+    """Each model's odds ratios with their limits, or its coefficients if any model has none."""
+    _check_alike(fits)
+    ratios = all(fit.family.has_odds_ratios for fit in fits)
+    method = "wald" if "wald" in {choose_interval(fit, method) for fit in fits} else "profile"
+    value, heading, format = ("odds_ratio", "OR", numerals.ratio) if ratios else ("estimate", "B", numerals.number)
+    positions: dict[tuple[str | None, str], int] = {}
+    rows: dict[int, dict[str, Any]] = {}
+    labels: dict[tuple[str, ...], Line] = {}
+    display, columns = dict[str, Shown | None](), list[str]()
+    tables = _tables(fits, ratios, method, per, conf_level)
+    for number, table in enumerate(tables, 1):
+        names, places = {name: f"{name}_{number}" for name in (value, "conf_low", "conf_high", "p_value")}, []
+        for row in table.to_dicts():
+            places.append(positions.setdefault((row.get("outcome"), row["term"]), len(positions)))
+            entry = rows.setdefault(places[-1], {"outcome": row.get("outcome"), "term": row["term"]})
+            entry |= {new: row[old] for old, new in names.items()}
+        path: list[str] = []
+        for line in table.lines or ():
+            path[line.indent :] = [line.label]
+            if line.row is not None:
+                labels[tuple(path)] = replace(line, row=places[line.row])
+            else:
+                # "ref." and "omitted" stand in the columns of the models that they are true of.
+                before = labels.setdefault(tuple(path), replace(line, texts=()))
+                if line.texts and before.row is None:
+                    padded = (*before.texts, *[""] * len(display))[: len(display)]
+                    labels[tuple(path)] = replace(before, texts=padded + line.texts)
+        columns += names.values()
+        for name, text in zip(names.values(), (heading, "Lower", "Upper")):
+            display[name] = Shown(text, format, f"Model {number}")
+    # A line goes under its heading, wherever that first appeared.
+    order = {path: position for position, path in enumerate(labels)}
+    paths = sorted(labels, key=lambda path: [order[path[:depth]] for depth in range(1, len(path) + 1)])
+    keys = ["outcome", "term"] if any(outcome for outcome, _ in positions) else ["term"]
+    kind = "profile-likelihood" if method == "profile" else "Wald"
+    notes = [f"Lower and Upper are {numerals.level(conf_level)} {kind} limits; n = {fits[0].sample.n:,}."]
+    notes += dict.fromkeys(note for table in tables for note in lost_notes(table.to_polars(), value, method))
+    notes += [direction_note(fits[0]), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
+    if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
+        notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")
+    if ratios and any(map(_curves, fits)):
+        notes.append(f'A term marked "{_CURVE}" is in the model, but no single odds ratio describes it.')
+    return Table(
+        records(list(rows.values()), [*keys, *columns]),
+        f"{'Odds ratios' if ratios else 'Coefficients'} of each model of {fits[0].subject}",
+        notes,
+        display,
+        [labels[path] for path in paths],
+    )

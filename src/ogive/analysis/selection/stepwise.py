@@ -1,0 +1,189 @@
+"""Stepwise selection of whole terms, on one sample, respecting hierarchy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ogive.analysis.inference.contrasts import refuse_under_design
+from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
+from ogive.analysis.inference.statistics import information_criteria
+from ogive.analysis.inference.term_tests import relatives, wald_test_columns
+from ogive.analysis.selection.nested import with_only
+from ogive.common import numerals
+from ogive.common.messages import choose, listing, option
+from ogive.common.progress import working
+from ogive.common.table import Table, records
+from ogive.errors import ConvergenceError, OgiveError, SeparationError, UnsupportedError
+from ogive.fitting.equation import find_term, make_layout
+from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.formulas.syntax.terms import Term
+
+CAVEAT = "The terms were chosen by stepwise selection; intervals and p-values are not adjusted for selection."
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to select. Terms in `force` are always in the model."""
+
+    direction: str = "backward"
+    criterion: str | None = None
+    enter: float = 0.05
+    remove: float = 0.10
+    force: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        choose("direction", self.direction, ("backward", "forward", "both"))
+        if self.criterion is not None:
+            choose("criterion", self.criterion, ("lr", "wald", "aic", "bic"))
+        for name, value in (("enter", self.enter), ("remove", self.remove)):
+            if not isinstance(value, Real) or not 0 < float(value) <= 1:
+                raise OgiveError(f"{option(name)} is a p-value between 0 and 1, such as 0.05.")
+        if self.direction == "both" and self.enter > self.remove:
+            raise OgiveError(
+                f"{option('enter')} must not exceed {option('remove')}, or a term could enter and leave for ever."
+            )
+
+    @property
+    def by_information(self) -> bool:
+        return self.criterion in ("aic", "bic")
+
+
+@dataclass(frozen=True)
+class Selected:
+    """The final fit, the steps to it, and what it takes to repeat them."""
+
+    fit: Fit
+    steps: Table
+    rule: Rule
+    candidates: Sample
+
+
+@dataclass(frozen=True)
+class _Move:
+    action: str
+    term: EncodedTerm
+    test: dict[str, Any]
+    # How strongly the rule asks for the move; it is made only if this is above zero.
+    merit: tuple[float, float]
+    fit: Fit | None = None
+
+
+class _Search:
+    def __init__(self, sample: Sample, rule: Rule) -> None:
+        self.sample, self.rule, self.terms = sample, rule, sample.encoder.terms
+        forced = [
+            find_term(sample.encoder, name, option("force"))
+            for name in ([rule.force] if isinstance(rule.force, str) else rule.force)
+        ]
+        self.forced = {term.nodes for term in self.terms if any(term is each or each.contains(term) for each in forced)}
+        self.skipped: dict[str, None] = {}
+        self.untested: dict[str, None] = {}
+
+    def fitted(self, chosen: set[Term], near: Fit | None = None) -> Fit:
+        sample = with_only(self.sample, (term.nodes for term in self.terms if term.nodes in chosen))
+        if near is None:
+            return estimate(sample, None, (CAVEAT,))
+        layout, start = make_layout(near.family, sample.encoder, sample.options.nonproportional), None
+        if set(near.encoder.names) <= set(sample.encoder.names):
+            start = np.zeros(layout.size)
+            start[layout.parameters([sample.encoder.names.index(name) for name in near.encoder.names])] = near.estimates
+        return estimate(sample, start, (CAVEAT,))
+
+    def test(self, fit: Fit) -> str:
+        if not self.rule.by_information:
+            return choose_test(fit, self.rule.criterion)
+        refuse_under_design(fit, "AIC or BIC", f"Use {option('criterion', 'wald')}.")
+        if fit.options.method != "ml":
+            raise UnsupportedError(f"A penalised fit has no AIC or BIC. Use {option('criterion', 'lr')}.")
+        return "lr"
+
+    def moves(self, action: str, fit: Fit, terms: Sequence[EncodedTerm]) -> list[_Move]:
+        results = run_tests(fit, [(without(fit, [term]), without(fit, ())) for term in terms], self.test(fit))
+        moves, sign = [], 1 if action == "enter" else -1
+        for term, result in zip(terms, results):
+            statistic, df = result["statistic"], result["df"]
+            if not df:
+                merit = -sign * np.inf
+            elif np.isnan(statistic):
+                self.untested[term.name] = None
+                continue
+            elif self.rule.by_information:
+                merit = sign * (statistic - df * (2 if self.rule.criterion == "aic" else np.log(self.sample.n)))
+            else:
+                # On the log scale, so that tiny p-values stay apart; past underflow the statistic decides.
+                merit = sign * np.log(getattr(self.rule, action) / max(result["p_value"], 1e-300))
+            strength = sign * (statistic - df) if df else term.start
+            moves.append(_Move(action, term, result, (merit, strength), fit if action == "enter" else None))
+        return [move for move in moves if move.merit[0] > 0]
+
+    def removals(self, fit: Fit) -> list[_Move]:
+        return self.moves(
+            "remove",
+            fit,
+            [term for term in fit.encoder.terms if term.nodes not in self.forced and not relatives(fit, term)],
+        )
+
+    def entries(self, fit: Fit) -> list[_Move]:
+        chosen, moves = set(fit.encoder.formula.terms), []
+        for term in self.terms:
+            if term.nodes in chosen or any(term.contains(other) and other.nodes not in chosen for other in self.terms):
+                continue
+            try:
+                larger = self.fitted(chosen | {term.nodes}, fit)
+            except (SeparationError, ConvergenceError):
+                self.skipped[term.name] = None
+                continue
+            moves += self.moves("enter", larger, [each for each in larger.encoder.terms if each.nodes == term.nodes])
+        return moves
+
+    def best_move(self, fit: Fit) -> _Move | None:
+        rule = self.rule
+        moves = self.removals(fit) if rule.direction != "forward" else []
+        if rule.direction != "backward" and (rule.by_information or not moves):
+            moves += self.entries(fit)
+        return max(moves, key=lambda move: move.merit, default=None)
+
+
+def select(sample: Sample, rule: Rule) -> Selected:
+    """Enter or remove one term at a time, until the rule asks for no more."""
+    search = _Search(sample, rule)
+    from_full = rule.direction == "backward" or (rule.direction == "both" and rule.by_information)
+    chosen = set(sample.encoder.formula.terms) if from_full else search.forced
+    with working("Selecting"):
+        fit, seen = search.fitted(chosen), {frozenset(chosen)}
+        rows = [_row(0, "start", None, fit)]
+        while (move := search.best_move(fit)) and frozenset(chosen := chosen ^ {move.term.nodes}) not in seen:
+            seen.add(frozenset(chosen))
+            fit = move.fit or search.fitted(chosen)
+            rows.append(_row(len(rows), move.action, move.term.name, fit) | move.test)
+    if rule.by_information:
+        how = f"by {str(rule.criterion).upper()}"
+    else:
+        limits = [f"entering at p < {numerals.brief(rule.enter)}"] * (rule.direction != "backward")
+        limits += [f"removing at p > {numerals.brief(rule.remove)}"] * (rule.direction != "forward")
+        how = f"by {test_name(fit, search.test(fit))} tests, {listing(limits)}"
+    direction = "Two-way" if rule.direction == "both" else rule.direction.capitalize()
+    notes = [f"{direction} selection {how}, on {sample.n:,} cases."]
+    skipped = [name for name in search.skipped if name not in {term.name for term in fit.encoder.terms}]
+    notes += [f"Not entered, having no finite estimate (separation): {listing(skipped)}."] * bool(skipped)
+    if search.untested:
+        notes.append(f"Passed over at a step where no test could be computed: {listing(search.untested)}.")
+    information = [name for name in ("aic", "bic") if rows[0][name] is not None]
+    display = (
+        dict.fromkeys(("step", "action", "term"))
+        | test_display(fit)
+        | dict.fromkeys(("deviance", *information[rule.criterion == "bic" :][:1]))
+    )
+    frame = records(rows, ("step", "action", "term", *wald_test_columns(fit), "parameters", "deviance", "aic", "bic"))
+    return Selected(
+        fit, Table(frame, f"Steps of the selection for {fit.subject}", [*notes, CAVEAT], display), rule, sample
+    )
+
+
+def _row(step: int, action: str, term: str | None, fit: Fit) -> dict[str, Any]:
+    return {"step": step, "action": action, "term": term, **information_criteria(fit)}

@@ -1,0 +1,108 @@
+"""Bootstrap optimism (Harrell et al. 1996): how much better a model looks on its own sample than it is."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+
+from ogive.analysis.diagnostics.calibration import recalibrate
+from ogive.analysis.diagnostics.discrimination import area, brier, two_classes
+from ogive.analysis.diagnostics.scores import Scored, Scores, ranked
+from ogive.analysis.effects.predict import bare, outcome_names
+from ogive.analysis.effects.scales import logits
+from ogive.analysis.selection.resampling import resamples_of
+from ogive.analysis.selection.stepwise import Selected, select
+from ogive.common.arrays import Floats
+from ogive.common.messages import counted, option
+from ogive.common.progress import tracked, working
+from ogive.common.table import Line, Table, frame_of
+from ogive.errors import ConvergenceError, DataError, OgiveError, SeparationError
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import LINKS, Binary
+from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.sample.blocks import Block
+from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
+
+_MEASURES = {"auc": "AUC", "brier": "Brier score", "calibration_slope": "Calibration slope"}
+_MOST_RESAMPLES = 100_000
+_ONE_AGAINST_REST = Binary(LINKS["logit"], ("rest", "level"))
+
+
+def _scored(equation: Equation, by_outcome: Floats, cases: Cases) -> Scored:
+    """The cases with the logit of each reported level. A level that a resample lacks predicts as the reference."""
+    encoder, codes = equation.encoder, equation.outcome.codes(cases.values[OUTCOME])
+    eta = Block(cases, encoder.matrix(cases), codes, None, encoder.offset(cases)).predictors(equation.coefficients)
+    if len(equation.family.reported) > 1 or equation.family.link.name != "logit":
+        eta = logits(equation.family, np.maximum(equation.family.probabilities(eta), 1e-300))
+    return Scored(cases.rows, eta, codes, or_ones(cases.weight, len(cases)) * by_outcome.take(codes))
+
+
+def _against_rest(position: int, level: int, run: Scored) -> Scored:
+    return Scored(run.rows, run.eta[position : position + 1], (run.outcome == level).astype(np.int8), run.weight)
+
+
+def _performance(model: Fit, on: Fit) -> Floats:
+    """Each measure of one fit's equation on another's cases, for each reported level: (measures, levels)."""
+    source, found = on.sample.patterns.derive(partial(_scored, bare(model), on.population_weights)), []
+    for position, level in enumerate(model.family.reported):
+        scores = Scores(source.derive(partial(_against_rest, position, level)), _ONE_AGAINST_REST, weighted=True)
+        order = ranked(scores)
+        found.append([area(*two_classes(order))[0], brier(scores)[1], recalibrate(scores.family, order, slope=True)])
+    return np.array(found).T
+
+
+def _refit(fit: Fit, selected: Selected | None, drawn: Sample | None) -> Fit | None:
+    if drawn is None:
+        return None
+    try:
+        return select(drawn, selected.rule).fit if selected else estimate(drawn, fit.estimates)
+    except (SeparationError, ConvergenceError, DataError):
+        return None
+
+
+def validate(fit: Fit, selected: Selected | None, resamples: int, seed: int | None) -> Table:
+    """Refit, and reselect, in each resample; compare its performance there with that on the original cases."""
+    if not isinstance(resamples, int | np.integer) or not 1 <= resamples <= _MOST_RESAMPLES:
+        raise OgiveError(f"{option('resamples')} takes a whole number from 1 to {_MOST_RESAMPLES:,}.")
+    if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
+        raise OgiveError(f"{option('seed')} takes a whole number of 0 or more.")
+    draws = resamples_of(selected.candidates if selected else fit.sample, seed, keep_design=bool(selected))
+    with working("Validating"):
+        refits = (
+            _refit(fit, selected, each) for each in tracked(itertools.islice(draws, resamples), resamples, "resample")
+        )
+        gaps = [_performance(again, again) - _performance(again, fit) for again in refits if again]
+    if not gaps:
+        raise DataError(
+            f"The model had no finite estimate in any resample. Simplify it, or use {option('method', 'firth')}."
+        )
+    apparent, optimism = _performance(fit, fit).ravel(), np.ma.masked_invalid(gaps).mean(axis=0).filled(np.nan).ravel()
+    outcomes, failed = outcome_names(fit, "probability"), resamples - len(gaps)
+    what = f"whole clusters of {fit.options.cluster}" if fit.options.cluster else "cases"
+    repeated = ", repeating the stepwise selection in each" if selected else ""
+    notes = [
+        f"{counted(resamples, 'bootstrap resample')} of {what}{repeated}.",
+        "Each outcome is measured against all the others." * bool(outcomes),
+        f"{failed:,} had no finite estimate (separation) and {'is' if failed == 1 else 'are'} left out, so the "
+        "optimism may be understated."
+        if failed
+        else "",
+    ]
+    rows = list(itertools.product(_MEASURES, outcomes or [None]))
+    columns = {
+        "measure": [measure for measure, _ in rows],
+        **({"outcome": [outcome for _, outcome in rows]} if outcomes else {}),
+        **{"apparent": apparent, "optimism": optimism, "corrected": apparent - optimism},
+    }
+    return Table(
+        frame_of({**columns, "resamples": [len(gaps)] * len(rows), "separated": [failed] * len(rows)}),
+        f"Bootstrap validation for {fit.subject}",
+        notes,
+        dict.fromkeys(list(columns)[1:]),
+        [
+            Line(_MEASURES[measure] * (outcome in (None, *outcomes[:1])), row)
+            for row, (measure, outcome) in enumerate(rows)
+        ],
+        "Measure",
+    )

@@ -1,0 +1,250 @@
+"""Tables of untyped cells (text files, sheets, JSON Lines), cleaned by one set of rules whether whole or in parts.
+
+Blocks are parsed once and kept, in memory or in temporary files. Each column's rule is then decided from all of its
+blocks, and applied to each.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+
+import polars as pl
+
+from ogive.common.names import Names
+from ogive.data.dataset import Dataset, Metadata, Note
+from ogive.data.file_parts import Parts, Scratch, rows_per_part, spool
+from ogive.data.missing_codes import MissingCounts
+from ogive.data.origin import Origin, shared_columns
+from ogive.data.read_options import Options, as_span, span_token
+from ogive.data.schemas import nameless
+from ogive.data.untyped.cleaning import Column, NeedsTextError, Rule, decide, identifier_rule
+from ogive.data.untyped.spelling import plain_numbers
+from ogive.data.untyped.text_lines import UNREADABLE
+from ogive.errors import DataError
+
+# Blocks are joined up to this size, so that the fixed cost of each step is spread over many rows.
+_JOINED_BYTES = 1 << 26
+
+
+class CellTable(ABC):
+    """One file of cells."""
+
+    name: str
+    columns: list[str]
+    separator = ","
+    bom = False
+    labels: Mapping[str, str] = MappingProxyType({})
+    # Columns that cannot be used, whatever their cells hold.
+    faults: Mapping[str, str] = MappingProxyType({})
+    # The pattern of text that was not decoded as it was meant.
+    garbled = UNREADABLE
+
+    @property
+    @abstractmethod
+    def notes(self) -> list[Note]:
+        """What was decided about the file; complete once it has been read to its end."""
+
+    def usual_mark(self, kind: str) -> str | None:
+        """The decimal mark that the file suggests for a column whose numbers are like "1.234", "1,234" or "1,2"."""
+        return "." if kind == "1.234" else None
+
+    def rows(self) -> int | None:
+        """An estimate of the number of rows, if the file can be streamed."""
+        return None
+
+    @abstractmethod
+    def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
+        """Blocks of cells as text. A column in `types` may come already parsed."""
+
+    def verbatim(self, cells: pl.Series) -> pl.Series:
+        """A block's column as the file stores it."""
+        return cells
+
+
+@dataclass(frozen=True)
+class _Block:
+    file: str
+    rows_before: int
+    held: pl.DataFrame | Path
+
+    def column(self, name: str) -> pl.Series:
+        if isinstance(self.held, pl.DataFrame):
+            return self.held[name]
+        scan = pl.scan_ipc(self.held, glob=False, hive_partitioning=False)
+        return scan.select(pl.nth(scan.collect_schema().names().index(name))).collect().to_series()
+
+    def take(self) -> pl.DataFrame:
+        """The frame, for the last time: its file is removed, so that the disk holds one copy of the data."""
+        if isinstance(self.held, pl.DataFrame):
+            return self.held
+        frame = pl.read_ipc(self.held.read_bytes())
+        self.held.unlink()
+        return frame
+
+
+class CellOrigin(Origin):
+    """One or more files of cells with the same columns."""
+
+    def __init__(self, name: str, paths: Sequence[Path], tables: Sequence[CellTable], options: Options) -> None:
+        super().__init__(name, paths, shared_columns([(table.name, table.columns) for table in tables]), options)
+        self._tables = tables
+        self._identifiers: set[str] = set()
+
+    def identified_by(self, column: str) -> Origin:
+        other = copy(self)
+        other._identifiers = {Names(self.columns).spelling(column)}
+        return other
+
+    def _rows(self) -> int | None:
+        rows = [table.rows() for table in self._tables]
+        return None if None in rows else sum(filter(None, rows))
+
+    def _load(self, columns: list[str], verbatim: bool) -> Dataset:
+        if verbatim:
+            return Dataset(pl.concat(self._verbatim(columns), how="vertical_relaxed"), self._metadata({}))
+        blocks, rules = self._decide(columns, _JOINED_BYTES, None)
+        missing = self._missing(rules)
+        frame = pl.concat(_converted(blocks, rules, missing), rechunk=False)
+        return Dataset(frame, missing.added_to(self._metadata(rules)))
+
+    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
+        if self._rows() is None:
+            return super()._split(columns, part_bytes, verbatim)
+        if verbatim:
+            schema = pl.Schema(dict.fromkeys(columns, pl.String()))
+            parts = spool(self._verbatim(columns), schema, part_bytes)
+            return Parts(self._metadata({}), schema, parts)
+        with Scratch() as scratch:
+            blocks, rules = self._decide(columns, min(part_bytes, _JOINED_BYTES), scratch)
+            schema = pl.Schema({column: rule.dtype for column, rule in rules.items()})
+            missing = self._missing(rules)
+            parts = spool(_converted(blocks, rules, missing), schema, part_bytes)
+        scratch.remove()
+        return Parts(missing.added_to(self._metadata(rules)), schema, parts)
+
+    def _verbatim(self, columns: list[str]) -> Iterator[pl.DataFrame]:
+        frame = None
+        for table in self._tables:
+            for frame in table.blocks(columns, {}):
+                yield pl.DataFrame({column: table.verbatim(frame[column]) for column in columns})
+        if frame is None:
+            raise self._no_rows()
+
+    def _decide(
+        self, columns: list[str], block_bytes: int, scratch: Scratch | None
+    ) -> tuple[list[_Block], dict[str, Rule]]:
+        """Parse the files and decide each column's rule.
+
+        Plain numbers are parsed as they are read. Only if such a column later proves to be text, or faulty, are the
+        files parsed a second time, to get its spelling back.
+        """
+        as_text = set(self._identifiers)
+        while True:
+            blocks = list(self._parse(columns, as_text, rows_per_part(len(columns), block_bytes), scratch))
+            if not blocks:
+                raise self._no_rows()
+            rules = {}
+            garbled = "|".join({table.garbled for table in self._tables})
+            for name in columns:
+                column = Column(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
+                try:
+                    rules[name] = (identifier_rule if name in self._identifiers else decide)(column, self.options)
+                except NeedsTextError:
+                    as_text.add(name)
+            if len(rules) == len(columns):
+                return blocks, rules
+            for block in blocks:
+                block.take()
+
+    def _parse(self, columns: list[str], as_text: set[str], rows: int, scratch: Scratch | None) -> Iterator[_Block]:
+        for table in self._tables:
+            before = 0
+            for frame in _joined(self._with_plain_numbers(table, columns, as_text), rows):
+                yield _Block(table.name, before, scratch.save(frame) if scratch else frame)
+                before += frame.height
+
+    def _with_plain_numbers(self, table: CellTable, columns: list[str], as_text: set[str]) -> Iterator[pl.DataFrame]:
+        """The table's blocks, telling it to parse as numbers the columns that have been plain numbers so far."""
+        types: dict[str, pl.DataType] = {}
+        hopeful = set(columns) - as_text
+        for frame in table.blocks(columns, types):
+            parsed = []
+            for cells in frame.get_columns():
+                if cells.dtype == pl.String and cells.name in hopeful and cells.count():
+                    numbers = plain_numbers(cells, self.options.decimal or table.usual_mark("1.234"))
+                    if numbers is None:
+                        hopeful.remove(cells.name)
+                        types.pop(cells.name, None)
+                    else:
+                        cells, types[cells.name] = numbers, numbers.dtype
+                parsed.append(cells)
+            yield pl.DataFrame(parsed)
+
+    def _usual_mark(self, kind: str) -> str | None:
+        marks = {table.usual_mark(kind) for table in self._tables} - ({None} if kind == "1,2" else set())
+        return marks.pop() if len(marks) == 1 else None
+
+    def _missing(self, rules: dict[str, Rule]) -> MissingCounts:
+        # The rules have counted missing text already, which leaves the numeric codes.
+        declared = (self.options.missing or {}).items()
+        codes = {column: [each for each in tokens if as_span(each) is not None] for column, tokens in declared}
+        for column in (column for column, rule in rules.items() if rule.is_percentage):
+            # The code 99 also stands for "99%".
+            own = filter(None, map(as_span, self.options.missing_in(column)))
+            codes[column] = [*codes.get(column, ()), *(span_token(low / 100, high / 100) for low, high in own)]
+        missing = MissingCounts(Options(missing=codes))
+        for column, rule in rules.items():
+            missing.counts[column].update(dict(sorted(rule.missing.items())))
+        return missing
+
+    def _metadata(self, rules: dict[str, Rule]) -> Metadata:
+        notes = [note for table in self._tables for note in table.notes if note.column is None or note.column in rules]
+        notes += [Note(text, column) for column, rule in rules.items() for text in rule.notes]
+        faults = {column: rule.fault for column, rule in rules.items() if rule.fault}
+        faults |= {column: fault for table in self._tables for column, fault in table.faults.items() if column in rules}
+        first = self._tables[0]
+        return Metadata(
+            self.name,
+            self.files,
+            labels={column: label for column, label in first.labels.items() if column in rules},
+            percentages=frozenset(column for column, rule in rules.items() if rule.is_percentage),
+            faults=faults,
+            notes=tuple(notes),
+            separator=first.separator,
+            decimal="." if first.separator == "," else self.options.decimal or first.usual_mark("1,234") or ".",
+            bom=first.bom,
+        )
+
+    def _no_rows(self) -> DataError:
+        return DataError(f"{self.name} has column names but no rows of data. Save or export it again.")
+
+
+def _column_blocks(blocks: Sequence[_Block], name: str) -> Iterator[tuple[str, int, pl.Series]]:
+    return ((block.file, block.rows_before, nameless(block.column(name))) for block in blocks)
+
+
+def _joined(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """Runs of frames with the same types, joined without copying up to about this many rows."""
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        if held and (sum(map(len, held)) >= rows or frame.dtypes != held[0].dtypes):
+            yield pl.concat(held, rechunk=False)
+            held = []
+        held.append(frame)
+    if held:
+        yield pl.concat(held, rechunk=False)
+
+
+def _converted(blocks: list[_Block], rules: dict[str, Rule], missing: MissingCounts) -> Iterator[pl.DataFrame]:
+    # Each block is let go once converted, so that text and values are never both held whole.
+    blocks.reverse()
+    while blocks:
+        cells = blocks.pop().take()
+        # Codes are looked for twice: -99 may stand among dates, and -99,0 is a code only once it is a number.
+        cells = missing.blank_declared(cells)
+        values = ((name, rule.convert(nameless(cells[name]))) for name, rule in rules.items())
+        yield missing.blank_declared(pl.DataFrame(dict(values)))

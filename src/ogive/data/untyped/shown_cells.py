@@ -1,0 +1,76 @@
+"""Cells of a sheet that the workbook library does not give as people see them. Only a copy of the cells needs these.
+
+From .xlsx it gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 in the format 00000, as 1234.
+From .ods it gives a time as empty.
+"""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import product
+from xml.etree import ElementTree
+
+from ogive.data.untyped.sheet_outlines import column_number
+
+_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"([^>/]*)>(?:(?!</(?:\w+:)?c>).)*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
+_STYLE = re.compile(rb' s="([0-9]+)"')
+_IS_ERROR = b' t="e"'
+# Zeros with nothing but spaces and hyphens between them: 00000, 000-00-0000.
+_PADDING = re.compile(r"0[0 -]*0")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_TIME_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}time-value"
+
+
+def _padded_styles(styles: bytes) -> dict[bytes, str]:
+    """The formats that pad a whole number with zeros, by the number of the style that uses each."""
+    root = ElementTree.fromstring(styles)
+    formats = {each.get("numFmtId"): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/{*}numFmt")}
+    used = (formats.get(each.get("numFmtId"), "").replace("\\", "") for each in root.iterfind("{*}cellXfs/{*}xf"))
+    return {b"%d" % number: format for number, format in enumerate(used) if _PADDING.fullmatch(format)}
+
+
+def shown_cells(styles: bytes, pieces: Iterable[bytes]) -> dict[int, dict[int, str]]:
+    """The text of such cells, by the positions of their column and their row."""
+    padded = _padded_styles(styles) if styles else {}
+    found: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for piece in pieces:
+        for letters, row, attributes, value in _CELL.findall(piece) if padded or _IS_ERROR in piece else ():
+            if _IS_ERROR in attributes:
+                found[column_number(letters) - 1][int(row) - 1] = value.decode(errors="replace")
+            elif (style := _STYLE.search(attributes)) and style[1] in padded and _is_whole(attributes, value):
+                found[column_number(letters) - 1][int(row) - 1] = _padded(value.decode(), padded[style[1]])
+    return found
+
+
+def _is_whole(attributes: bytes, value: bytes) -> bool:
+    return value.isdigit() and (b' t="' not in attributes or b' t="n"' in attributes)
+
+
+def _padded(digits: str, format: str) -> str:
+    places = format.count("0")
+    digits = digits.zfill(places)
+    rest = iter(digits[-places:])
+    return digits[:-places] + "".join(next(rest) if each == "0" else each for each in format)
+
+
+def ods_times(content: bytes, sheet: str) -> dict[int, dict[int, str]]:
+    """The times and durations in a sheet of an OpenDocument file, by the positions of their column and their row."""
+    found: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    is_wanted, top = False, 0
+    for event, element in (
+        ElementTree.iterparse(io.BytesIO(content), ("start", "end")) if b"time-value" in content else ()
+    ):
+        if event == "start" and element.tag == f"{_TABLE}table":
+            is_wanted, top = element.get(f"{_TABLE}name") == sheet, 0
+        elif event == "end" and element.tag == f"{_TABLE}table-row":
+            bottom, left = top + int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+            for cell in element if is_wanted else ():
+                right = left + int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                if time := cell.get(_TIME_VALUE):
+                    for column, row in product(range(left, right), range(top, bottom)):
+                        found[column][row] = re.sub(r"PT([0-9]+)H([0-9]+)M([0-9.]+)S", r"\1:\2:\3", time)
+                left = right
+            top = bottom
+            element.clear()
+    return found

@@ -1,0 +1,1 @@
+"""From data and options to a fit: the sample, the family, the estimator and the variance."""

@@ -1,0 +1,150 @@
+"""A fitted equation: all that predicting and Wald inference need, and none of the rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ogive.common.arrays import Floats, Mask
+from ogive.common.messages import either, option, suggestion
+from ogive.common.names import Names
+from ogive.errors import DataError, OgiveError, UnsupportedError
+from ogive.fitting.families import Family
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.variance.covariance import Clustering, Variance
+from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
+from ogive.formulas.encoding.matrix import Matrix
+from ogive.formulas.encoding.summaries import Summary
+
+# What a typical case's terms in a dependency may add up to, out of 1, and still count as cancelling.
+_ESTIMABLE = 1e-7
+
+
+def make_layout(family: Family, encoder: Encoder, nonproportional: Sequence[str] = ()) -> Layout:
+    """The layout of a family's parameters over an encoder's columns."""
+    if not family.parallel:
+        return Layout.separate(family.equations, encoder.width)
+    if not encoder.formula.intercept:
+        raise DataError("An ordinal model's thresholds are its intercepts. Remove the 0 or -1 from the formula.")
+    return Layout.parallel(family.equations, np.array([not t or t.name in nonproportional for t in encoder.owners]))
+
+
+def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
+    """The term that goes by this name in tables or in the formula."""
+    terms = {each: term for term in encoder.terms[::-1] for each in (term.name, ":".join(map(str, term.nodes)))}
+    if name in (names := Names(terms)):
+        return terms[names.spelling(name)]
+    raise OgiveError(
+        f'{purpose} names no term of the model: "{name}". {suggestion(name, (t.name for t in encoder.terms))}'
+    )
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A row of the coefficient table. `outcome` names its linear predictor, if it belongs to one of several."""
+
+    term: str
+    outcome: str | None
+    column: int
+
+    @property
+    def name(self) -> str:
+        return self.term if self.outcome is None else f"{self.outcome}:{self.term}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Equation:
+    """Estimates in the user's units, with 0 for those that are not `identified`."""
+
+    encoder: Encoder
+    family: Family
+    outcome: Outcome
+    options: Options
+    estimates: Floats
+    identified: Mask
+    # The covariance is root @ root.T; a published equation has none.
+    root: Floats | None
+    # Combinations of the columns that are zero throughout the sample.
+    dependencies: Floats
+    # The design's degrees of freedom, if it has clusters or strata. Under CR2 each test has its own.
+    df: int | None
+    # What every table of estimates must add, such as that the terms were selected from the data.
+    caveats: tuple[str, ...]
+    clustering: Clustering | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def variance(self) -> Variance:
+        """The covariance of the estimates. That of a published equation is NaN."""
+        root = np.full((len(self.estimates), 1), np.nan) if self.root is None else self.root
+        return Variance(root, self.df, self.clustering)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return make_layout(self.family, self.encoder, self.options.nonproportional)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """The coefficients of each linear predictor, (m, columns)."""
+        return self.layout.expand(self.estimates)
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        found: dict[int, Parameter] = {}
+        for name, indices in zip(self.family.equation_names, self.layout.index.tolist()):
+            for column, (index, term) in enumerate(zip(indices, self.encoder.names)):
+                if self.family.parallel and column == 0:
+                    found[index] = Parameter(name, None, column)
+                else:
+                    own = not self.layout.shared[column] and self.family.equations > 1
+                    found[index] = Parameter(term, name if own or self.family.name == "multinomial" else None, column)
+        return tuple(found[index] for index in range(self.layout.size))
+
+    @property
+    def summaries(self) -> Mapping[str, Summary]:
+        """The predictors in the analysis sample."""
+        raise UnsupportedError(
+            "A published equation does not know its predictors' means or ranges. "
+            f"Give a value for each predictor with {option('at')}, or use {either('predict()', 'ogive predict')}."
+        )
+
+    @property
+    def subject(self) -> str:
+        """What the model predicts, for titles: the event, or the outcome's name."""
+        name = self.label(self.outcome.name)
+        return self.outcome.describe(1, name) if len(self.family.reported) == 1 else name
+
+    def label(self, name: str) -> str:
+        """A column's or variable's label, or its name if it has none."""
+        column = self.outcome.meaning if name == self.outcome.name else self.encoder.scope.columns.get(name)
+        return str(self.options.labels.get(name) or (column.label if column else "") or name)
+
+    def relabelled(self, labels: Mapping[str, str] | None) -> Self:
+        """The same equation with other labels for some of its columns or variables."""
+        if not labels:
+            return self
+        replace(self.options, labels=labels)  # Checks their form.
+        variables = (each.name for each in self.encoder.variables.values())
+        known = list(dict.fromkeys([self.outcome.name, *self.encoder.scope.columns, *variables]))
+        labels = Names(known).keyed(labels)
+        for name in labels:
+            if name not in known:
+                raise DataError(f'{option("labels")} names no column of the model: "{name}". {suggestion(name, known)}')
+        return self._with_options(replace(self.options, labels={**self.options.labels, **labels}))
+
+    def _with_options(self, options: Options) -> Self:
+        return replace(self, options=options)
+
+    def errors(self, gradients: Floats) -> Floats:
+        """The standard errors of functions of the parameters, from their gradients in the last axis."""
+        return self.variance.errors(gradients)
+
+    def inestimable(self, matrix: Matrix) -> Mask:
+        """The rows whose prediction would depend on a coefficient that the sample cannot identify."""
+        if not len(self.dependencies):
+            return np.zeros(matrix.rows, bool)
+        sizes = np.sqrt(matrix.squared().times(self.dependencies**2))
+        return np.asarray((np.abs(matrix.times(self.dependencies)) > _ESTIMABLE * sizes + 1e-12).any(axis=0))

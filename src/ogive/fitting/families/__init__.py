@@ -1,0 +1,11 @@
+"""Likelihoods: from a case's linear predictors to its log-likelihood, its derivatives and its probabilities."""
+
+from ogive.fitting.families.binary import Binary
+from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.links import LINKS, Link
+from ogive.fitting.families.multinomial import Multinomial
+from ogive.fitting.families.ordinal import Ordinal
+
+FAMILIES: dict[str, type[Family]] = {family.name: family for family in (Binary, Multinomial, Ordinal)}
+
+__all__ = ["FAMILIES", "LINKS", "Binary", "Family", "Link", "Multinomial", "Ordinal", "Weights"]

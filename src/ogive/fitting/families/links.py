@@ -1,0 +1,155 @@
+"""Links, as distributions F with p = F(η). Both tails are computed directly, never as 1 - p."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import special
+
+from ogive.common.arrays import Floats
+
+# exp() stays finite, and its square root times itself does too.
+_LARGEST_EXPONENT = 460.0
+
+
+class Link(ABC):
+    """A continuous distribution F with density f."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        """log F(η) where `side` is 1 and log(1 - F(η)) where it is -1, with the derivative in η."""
+
+    @abstractmethod
+    def bend(self, eta: Floats) -> Floats:
+        """f'(η)/f(η)."""
+
+    @abstractmethod
+    def quantile(self, p: Floats) -> Floats:
+        """The η at which F is p."""
+
+    def probability(self, eta: Floats, side: float = 1.0) -> Floats:
+        """F(η), or with `side` -1 its complement."""
+        return np.exp(self.tail(eta, side)[0])
+
+    def density(self, eta: Floats) -> Floats:
+        log_p, slope = self.tail(eta, 1.0)
+        return np.exp(log_p) * slope
+
+    def information(self, eta: Floats) -> Floats:
+        """f²/(F(1 - F)): what one case is expected to tell about η."""
+        return -self.tail(eta, 1.0)[1] * self.tail(eta, -1.0)[1]
+
+    def curvature(self, eta: Floats, slope: Floats) -> Floats:
+        """Minus the second derivative of the log tail whose first derivative is `slope`."""
+        return np.maximum(slope * (slope - self.bend(eta)), 0)
+
+
+class Logit(Link):
+    """The logistic distribution."""
+
+    name = "logit"
+
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        # Nearly all of a large fit's arithmetic outside BLAS happens here, hence the work in place.
+        odds = eta * -side
+        excess = None
+        if odds.max(initial=0) > _LARGEST_EXPONENT:
+            excess = np.maximum(odds - _LARGEST_EXPONENT, 0)
+            np.minimum(odds, _LARGEST_EXPONENT, out=odds)
+        np.exp(odds, out=odds)
+        log_p = np.log1p(odds)
+        np.negative(log_p, out=log_p)
+        odds /= 1 + odds
+        odds *= side
+        return (log_p if excess is None else log_p - excess), odds
+
+    def bend(self, eta: Floats) -> Floats:
+        return np.tanh(-0.5 * eta)
+
+    def quantile(self, p: Floats) -> Floats:
+        return special.logit(p)
+
+    def probability(self, eta: Floats, side: float = 1.0) -> Floats:
+        return special.expit(side * eta)
+
+    def density(self, eta: Floats) -> Floats:
+        odds = np.exp(-np.abs(eta))
+        return odds / (1 + odds) ** 2
+
+    def information(self, eta: Floats) -> Floats:
+        return self.density(eta)
+
+    def curvature(self, eta: Floats, slope: Floats) -> Floats:
+        return self.density(eta)
+
+
+class Probit(Link):
+    """The normal distribution."""
+
+    name = "probit"
+
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        # One erfcx, the slow part, gives the smaller tail in full precision and the larger one from it.
+        z = np.clip(eta * side, -1e100, 1e100)
+        scaled, log_kernel = 0.5 * special.erfcx(np.abs(z) * np.sqrt(0.5)), -0.5 * z * z
+        kernel = np.exp(log_kernel)
+        smaller, low = scaled * kernel, (z < 0).astype(float)
+        log_p = low * (np.log(scaled) + log_kernel) + (1 - low) * np.log1p(-smaller)
+        return log_p, (low / scaled + (1 - low) * kernel / (1 - smaller)) * (side / np.sqrt(2 * np.pi))
+
+    def probability(self, eta: Floats, side: float = 1.0) -> Floats:
+        return special.ndtr(side * eta)
+
+    def density(self, eta: Floats) -> Floats:
+        return np.exp(-0.5 * np.minimum(np.abs(eta), 1e100) ** 2) / np.sqrt(2 * np.pi)
+
+    def information(self, eta: Floats) -> Floats:
+        size = np.minimum(np.abs(eta), 1e100)
+        scaled, kernel = 0.5 * special.erfcx(size * np.sqrt(0.5)), np.exp(-0.5 * size * size)
+        return kernel / (2 * np.pi * scaled * (1 - scaled * kernel))
+
+    def bend(self, eta: Floats) -> Floats:
+        return -eta
+
+    def quantile(self, p: Floats) -> Floats:
+        return special.ndtri(p)
+
+
+class Cloglog(Link):
+    """The smallest extreme value: F = 1 - exp(-exp(η))."""
+
+    name = "cloglog"
+
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        bounded = np.clip(eta, -_LARGEST_EXPONENT, _LARGEST_EXPONENT / 2)
+        hazard = np.exp(bounded)
+        p, survival = -np.expm1(-hazard), np.exp(-hazard)
+        log_p = np.where(p < 0.5, np.log(p) + (eta - bounded), np.log1p(-np.minimum(survival, 0.5)))
+        return np.where(side > 0, log_p, -hazard), np.where(side > 0, hazard * survival / p, -hazard)
+
+    def bend(self, eta: Floats) -> Floats:
+        return -np.expm1(np.minimum(eta, _LARGEST_EXPONENT / 2))
+
+    def quantile(self, p: Floats) -> Floats:
+        return np.log(-np.log1p(-p))
+
+
+class Loglog(Link):
+    """The largest extreme value, F = exp(-exp(-η)): the mirror image of cloglog."""
+
+    name = "loglog"
+
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        log_p, slope = Cloglog().tail(-eta, -side)
+        return log_p, -slope
+
+    def bend(self, eta: Floats) -> Floats:
+        return -Cloglog().bend(-eta)
+
+    def quantile(self, p: Floats) -> Floats:
+        return -np.log(-np.log(p))
+
+
+LINKS: dict[str, Link] = {link.name: link for link in (Logit(), Probit(), Cloglog(), Loglog())}

@@ -1,0 +1,71 @@
+"""Unordered outcomes: η_k = log(P(k)/P(0)), with level 0 as the base."""
+
+import numpy as np
+
+from ogive.common.arrays import Array, Floats
+from ogive.fitting.families.family import Family, Weights
+
+
+def _log_probabilities(eta: Floats) -> Floats:
+    shifted = np.concatenate([np.zeros_like(eta[..., :1, :]), eta], axis=-2)
+    shifted -= shifted.max(axis=-2, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
+    return shifted
+
+
+class Multinomial(Family):
+    """The baseline-category logit likelihood."""
+
+    name = "multinomial"
+    links = ("logit",)
+    methods = ("ml", "firth")
+
+    @property
+    def equation_names(self) -> tuple[str, ...]:
+        return self.levels[1:]
+
+    def score(self, eta: Floats, outcome: Array) -> tuple[Floats, Floats]:
+        observed = (outcome == np.arange(1, len(self.levels), dtype=outcome.dtype)[:, None]).astype(float)
+        top = eta.max(axis=-2, keepdims=True, initial=0)
+        odds = eta - top
+        np.exp(odds, out=odds)
+        total = odds.sum(axis=-2, keepdims=True) + np.exp(-top)
+        odds /= total
+        log_p = np.einsum("...jn,jn->...n", eta, observed) - top[..., 0, :] - np.log(total[..., 0, :])
+        return log_p, np.subtract(observed, odds, out=odds)
+
+    def curvature(self, eta: Floats, outcome: Array, slope: Floats) -> Weights:
+        every = self.probabilities(eta)
+        # Summed rather than taken from 1, which would leave no digits for a far-out case.
+        p, others = every[1:], (1 - np.eye(len(every))[1:]) @ every
+        return {(a, b): p[a] * (others[a] if a == b else -p[b]) for a in range(len(p)) for b in range(a, len(p))}
+
+    def probabilities(self, eta: Floats) -> Floats:
+        return np.exp(_log_probabilities(eta))
+
+    def _gaps(self, p: Floats) -> Floats:
+        return np.eye(len(p))[:, 1:, None] - p[1:]
+
+    def jacobian(self, eta: Floats) -> Floats:
+        p = self.probabilities(eta)
+        return p[:, None] * self._gaps(p)
+
+    def jacobian_slope(self, eta: Floats, direction: Floats) -> Floats:
+        p = self.probabilities(eta)
+        moved = p * (np.vstack([np.zeros_like(direction[:1]), direction]) - (p[1:] * direction).sum(axis=0))
+        return moved[:, None] * self._gaps(p) - p[:, None] * moved[1:]
+
+    def intercepts(self, totals: Floats) -> Floats:
+        return np.log(totals[1:] / totals[0])
+
+    def margins(self) -> Floats:
+        own = np.eye(len(self.levels))[:, 1:]
+        return np.array([np.delete(row - own, level, axis=0) for level, row in enumerate(own)])
+
+    def ranking(self, eta: Floats) -> Floats:
+        return -_log_probabilities(eta)[0]
+
+    def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
+        p = self.probabilities(eta)[1:]
+        inner = np.einsum("aan->an", variance) - 2 * np.einsum("abn,bn->an", variance, p)
+        return 0.5 * p * (inner - (p * inner).sum(axis=0))

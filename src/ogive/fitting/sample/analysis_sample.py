@@ -1,0 +1,218 @@
+"""The analysis sample: the one set of cases behind a model and all of its null, reduced and auxiliary models."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ogive.common.messages import listing, option, suggestion
+from ogive.common.names import Names
+from ogive.compute import MemorySource, Source
+from ogive.compute.tally import Tally, tallies
+from ogive.data import Metadata, Origin
+from ogive.errors import DataError, OgiveError
+from ogive.fitting.equation import find_term
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.outcome import Outcome, find_outcome
+from ogive.fitting.sample.partition import Partition, block_rows, open_origin, partition
+from ogive.fitting.sample.row_selection import Account, Selection
+from ogive.fitting.sample.survey import Survey, describe_design, find_units
+from ogive.formulas.encoding.cases import OUTCOME, Cases, collapse, concatenate, look_alike
+from ogive.formulas.encoding.columns import Column
+from ogive.formulas.encoding.encoder import Encoder
+from ogive.formulas.encoding.expressions import Scope, is_condition
+from ogive.formulas.encoding.learning import learn
+from ogive.formulas.encoding.text_pooling import find_recodings, recoded
+from ogive.formulas.encoding.variables import variable_name
+from ogive.formulas.syntax.parser import parse
+from ogive.formulas.syntax.terms import Formula, Term, match_columns, read_formula
+from ogive.formulas.syntax.tree import Name, Node, is_call, unwrapped
+
+# Below this many rows a pass costs the same with or without merging identical ones.
+COLLAPSE_FROM = 10_000
+_MOST_PATTERNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`cases` keeps the source's rows apart. `patterns` gives the same sums, merging identical rows if it pays."""
+
+    cases: Source[Cases]
+    patterns: Source[Cases]
+    pattern_rows: int
+    encoder: Encoder
+    outcome: Outcome
+    survey: Survey | None
+    account: Account
+    options: Options
+    metadata: Metadata
+
+    @property
+    def n(self) -> int:
+        return int(self.outcome.counts.sum())
+
+    def with_terms(self, terms: Iterable[Term]) -> "Sample":
+        """The same cases, for a model with only some of the terms."""
+        return replace(self, encoder=self.encoder.with_terms(terms))
+
+
+def open_matched(data: object, options: Options) -> tuple[Origin, Options]:
+    """Open the data, and give the options its own spelling of each column that they name."""
+    origin = open_origin(data, **options.reading)
+    names = Names(origin.columns)
+    for role, name in (*options.columns.items(), *(("labels", name) for name in options.labels)):
+        if name not in names:
+            raise DataError(
+                f'{option(role)} names no column of {origin.name}: "{name}". {suggestion(name, origin.columns)}'
+            )
+    changes: dict[str, Any] = {role: names.spelling(name) for role, name in options.columns.items()}
+    changes |= {"labels": names.keyed(options.labels), "reference": names.keyed(options.reference)}
+    changes["reading"] = {
+        key: names.keyed(value) if key in ("missing", "keep") and isinstance(value, Mapping) else value
+        for key, value in options.reading.items()
+    }
+    if options.where is not None:
+        typed = parse(options.where)
+        if (condition := match_columns(typed, origin.columns, origin.name)) != typed:
+            changes["where"] = str(condition)
+    return origin, replace(options, **changes)
+
+
+def selects_by_id(options: Options) -> bool:
+    """Whether `where` reads the `id` column, and so may name people."""
+    return options.where is not None and options.id in parse(options.where).columns
+
+
+def open_formula(text: str, data: object, options: Options) -> tuple[Formula, Origin, Options]:
+    """Open the data, and read the formula and the options against its columns."""
+    origin, options = open_matched(data, options)
+    return read_formula(text, origin.columns, origin.name, set(options.columns.values())), origin, options
+
+
+def read_sample(text: str, data: object, options: Options) -> Sample:
+    """The sample of a formula."""
+    return build_sample(*open_formula(text, data, options))
+
+
+@dataclass(frozen=True)
+class Selected:
+    """The cases, before anything is learned from them."""
+
+    selection: Selection
+    cases: Source[Cases]
+    patterns: Source[Cases]
+    pattern_rows: int
+    account: Account
+    metadata: Metadata
+
+
+def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected:
+    """Read the formula's columns, and keep the rows that are complete and meet the condition."""
+    condition = None if options.where is None else parse(options.where)
+    if is_call(formula.response, "cbind") and (options.trials or options.family != "binary"):
+        raise OgiveError(
+            f"cbind(events, failures) is a binary outcome, and needs no {option('trials')} or {option('family')}."
+        )
+    counted = [name for name in (options.frequency, options.trials) if name]
+    modelled = [*formula.response.columns, *formula.predictors, *counted, *(condition.columns if condition else ())]
+    modelled = list(dict.fromkeys(modelled + [name for name in [options.sampling_weights] if name]))
+    if options.id and options.id not in (*modelled, options.cluster, options.strata):
+        origin = origin.identified_by(options.id)
+    data = partition(
+        origin, list(dict.fromkeys([*modelled, *options.columns.values()])), options.memory, options.scheduler
+    )
+    expressions = [formula.response, *formula.variables, *formula.offsets, *filter(None, [condition])]
+    scope = Scope(_describe(data, modelled, expressions, options))
+    if condition and not (is_condition(condition) or scope.meaning(condition).kind == "boolean"):
+        raise condition.place.error(
+            f"{option('where')} needs a condition that is true or false, such as {condition} == 1."
+        )
+    plain = (term[0].name for term in formula.terms if len(term) == 1 and isinstance(term[0], Name))
+    stacked = tuple(name for name in plain if not scope.columns[name].is_factor)
+    rows = block_rows(len(modelled))
+    selection = Selection(formula, stacked, condition, scope, options, None, rows)
+    if options.cluster or options.strata:
+        counted += formula.response.columns if is_call(formula.response, "cbind") else ()
+        units = find_units(data, options, counted, lambda frame: selection.sizes(selection.rows(frame, 0)))
+        selection = replace(selection, units=units)
+
+    cases, accounts = data.parts.expand(selection)
+    account = sum(accounts, Account())
+    if not account.kept_rows:
+        raise DataError(_why_empty(account, origin.name, options))
+    patterns, pattern_rows = merge_identical(cases, account.kept_rows, (*formula.predictors, OUTCOME), rows)
+    return Selected(selection, cases, patterns, pattern_rows, account, data.metadata)
+
+
+def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
+    """Select the cases, then learn the outcome's levels, the encoder and the design from them."""
+    chosen = select_cases(formula, origin, options)
+    selection, cases, patterns, account = chosen.selection, chosen.cases, chosen.patterns, chosen.account
+    (levels,) = tallies(patterns, lambda block: [Tally.of(block.values[OUTCOME], [block.count, block.weight])])
+    outcome = find_outcome(_outcome_meaning(selection), levels, options, selection.grouped)
+    reference = {name: level for name, level in options.reference.items() if name != outcome.name}
+    columns = {name: selection.scope.columns[name] for name in formula.predictors}
+    if recodings := find_recodings(formula, columns, patterns):
+        columns |= {name: each.column for name, each in recodings.items()}
+        cases = cases.derive(partial(recoded, recodings))
+        patterns = cases if patterns is chosen.cases else patterns.derive(partial(recoded, recodings))
+    encoder = learn(formula, columns, patterns, reference)
+    if options.nonproportional:
+        freed = (find_term(encoder, name, option("nonproportional")).name for name in options.nonproportional)
+        options = replace(options, nonproportional=tuple(freed))
+    survey = None
+    if options.has_design:
+        everyone = outcome.counts.sum() + account.outside + account.incomplete + account.weightless
+        survey = describe_design(selection.units, cases, options, outcome, everyone)
+    return Sample(cases, patterns, chosen.pattern_rows, encoder, outcome, survey, account, options, chosen.metadata)
+
+
+def _describe(
+    data: Partition, names: Sequence[str], expressions: Sequence[Node], options: Options
+) -> Mapping[str, Column]:
+    columns = data.describe(names, expressions)
+    for role in ("frequency", "trials", "sampling_weights"):
+        if (name := options.columns.get(role)) and columns[name].kind in ("text", "date"):
+            held = "text" if columns[name].kind == "text" else "dates"
+            raise DataError(f'{option(role, name)} needs numbers, but "{name}" holds {held}. Convert it to numbers.')
+    return columns | {
+        name: replace(columns[name], label=str(label)) for name, label in options.labels.items() if name in columns
+    }
+
+
+def _outcome_meaning(selection: Selection) -> Column:
+    response = selection.response
+    if selection.grouped:
+        events = response.children[0] if is_call(response, "cbind") else response
+        return replace(Column(variable_name(events)), label=selection.scope.meaning(events).label)
+    return replace(selection.scope.meaning(response), name=variable_name(unwrapped(response)))
+
+
+def _why_empty(account: Account, source: str, options: Options) -> str:
+    if not account.rows:
+        return f"There are no usable rows: {source} has no rows of data."
+    reasons = [f"{account.outside:,} do not meet {option('where', options.where)}"] if account.outside else []
+    reasons += [f"{count:,} lack {name}" for name, count in account.missing.most_common()]
+    reasons += [f"{count:,} have a count or weight of 0" for count in [account.empty + account.weightless] if count]
+    return (
+        f"There are no usable rows in {source}: {listing(reasons)}. Drop the columns or conditions that exclude them."
+    )
+
+
+def merge_identical(cases: Source[Cases], rows: int, columns: Collection[str], block: int) -> tuple[Source[Cases], int]:
+    """The cases as patterns with counts, and their number; or as they are, as soon as that shows no gain."""
+    if rows < COLLAPSE_FROM:
+        return cases, rows
+    found: list[Cases] = []
+    read = written = 0
+    for merged, size in cases.map(partial(_collapse_with_size, columns=columns)):
+        read, written = read + size, written + (size if merged is None else len(merged))
+        if merged is None or written > min(0.4 * read, _MOST_PATTERNS if cases.capacity else rows):
+            return cases, rows
+        found.append(merged)
+    whole = collapse(concatenate(found), columns)
+    return MemorySource([whole.take(slice(start, start + block)) for start in range(0, len(whole), block)]), len(whole)
+
+
+def _collapse_with_size(cases: Cases, columns: Collection[str]) -> tuple[Cases | None, int]:
+    return collapse(cases, columns) if look_alike(cases, columns) else None, len(cases)

@@ -1,0 +1,85 @@
+"""A block: the design matrix, outcome, weights and offset of a run of cases."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ogive.common.arrays import Array, Floats, Ints
+from ogive.fitting.sample.outcome import Outcome
+from ogive.formulas.encoding.cases import OUTCOME, Cases
+from ogive.formulas.encoding.encoder import Encoder
+from ogive.formulas.encoding.matrix import Matrix
+
+# So many numbers, with the temporaries made from them, fit the cache of one core.
+TILE = 65536
+# A design this small is fastest as one array, whatever its factors.
+_SMALL_DESIGN = 150_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """The cases with what a likelihood needs of them. A `weight` or `offset` of None is 1 or 0 throughout."""
+
+    cases: Cases
+    matrix: Matrix
+    outcome: Array
+    weight: Floats | None = None
+    offset: Floats | None = None
+
+    def __len__(self) -> int:
+        return self.matrix.rows
+
+    def predictors(self, coefficients: Floats) -> Floats:
+        """The linear predictors (..., m, cases) for coefficients (..., m, columns)."""
+        *leading, width = coefficients.shape
+        eta = self.matrix.times(coefficients.reshape(math.prod(leading), width))
+        if self.offset is not None:
+            eta += self.offset
+        return eta.reshape(*leading, len(self))
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weight is None else values * self.weight
+
+    def sum(self, values: Floats) -> Floats:
+        """The weighted sum over cases."""
+        return self.weighted(values).sum(axis=-1)
+
+    def take(self, rows: slice | Ints) -> "Block":
+        """Some of the rows, for arithmetic only: `cases` is left empty."""
+        weight, offset = (None if each is None else each[rows] for each in (self.weight, self.offset))
+        return Block(Cases({}), self.matrix.take(rows), self.outcome[rows], weight, offset)
+
+    def fused(self) -> "Block":
+        """The block with its small factors as numbers, which pays once several products share the copy."""
+        return replace(self, matrix=self.matrix.fused())
+
+    def tiles(self, vectors: int) -> Iterator["Block"]:
+        """The block in pieces short enough to carry so many vectors through the cache."""
+        rows = max(TILE // vectors, 512)
+        whole = self.fused() if vectors > 3 else self
+        if 2 * len(self) <= 3 * rows:
+            yield whole
+        else:
+            yield from (whole.take(slice(start, start + rows)) for start in range(0, len(self), rows))
+
+
+@dataclass(frozen=True)
+class BlockMaker:
+    """Cases to a block. `scale` brings sampling weights to a mean of 1, and `shift` is added to the offset."""
+
+    encoder: Encoder
+    outcome: Outcome
+    scale: float = 1.0
+    shift: float = 0.0
+
+    def __call__(self, cases: Cases) -> Block:
+        matrix, offset, weight = self.encoder.matrix(cases), self.encoder.offset(cases), cases.weight
+        if matrix.rows * matrix.width <= _SMALL_DESIGN and self.outcome.counts.sum() <= _SMALL_DESIGN:
+            matrix = matrix.fused(64)
+        if self.shift:
+            offset = np.full(len(cases), self.shift) if offset is None else offset + self.shift
+        if weight is not None and self.scale != 1:
+            weight = weight * self.scale
+        return Block(cases, matrix, self.outcome.codes(cases.values[OUTCOME]), weight, offset)

@@ -1,0 +1,254 @@
+"""One part of the data to its cases in the analysis sample, with an account of the rows left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from ogive.common import limits
+from ogive.common.arrays import Array, Floats, Ints, Mask
+from ogive.common.messages import option, row_list
+from ogive.common.series_text import unnamed
+from ogive.data import Metadata
+from ogive.errors import DataError
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.partition import Part
+from ogive.fitting.sample.survey import Units
+from ogive.formulas.encoding.cases import COUNT, ID, OUTCOME, ROW, WEIGHT, Cases, or_ones
+from ogive.formulas.encoding.expressions import Scope
+from ogive.formulas.encoding.frames import missing_masks, replay, to_numbers
+from ogive.formulas.encoding.three_valued import any_of, lacking
+from ogive.formulas.encoding.variables import variable_name
+from ogive.formulas.syntax.terms import Formula
+from ogive.formulas.syntax.tree import Name, Node, is_call, unwrapped
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of the source's rows. Apart from `rows` and `empty`, the counts are of cases."""
+
+    rows: int = 0
+    outside: int = 0
+    incomplete: int = 0
+    weightless: int = 0
+    empty: int = 0
+    kept_rows: int = 0
+    missing: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: "Account") -> "Account":
+        return Account(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rules that decide the sample. `stacked` names the predictors that enter as plain numbers."""
+
+    formula: Formula
+    stacked: tuple[str, ...]
+    condition: Node | None
+    scope: Scope
+    options: Options
+    units: Units | None
+    block_rows: int
+    # Set for new data, whose predictors are read in the terms of the model's own columns.
+    replayed: Metadata | None = None
+
+    @property
+    def response(self) -> Node:
+        return self.formula.response
+
+    @cached_property
+    def predictors(self) -> tuple[str, ...]:
+        return self.formula.predictors
+
+    @cached_property
+    def _results(self) -> tuple[Node, ...]:
+        """The expressions that must have a value in every case."""
+        counts = (Name(name) for name in (self.options.frequency, self.options.trials) if name)
+        return (*self.formula.variables, *self.formula.offsets, self.response, *counts)
+
+    @property
+    def grouped(self) -> bool:
+        """Whether a row holds counts of both outcomes."""
+        return is_call(self.response, "cbind") or self.options.trials is not None
+
+    def __call__(self, part: Part) -> tuple[list[Cases], Account]:
+        frame = part.load()
+        whole = self.rows(frame, part.first_row).assign(self._labels(frame))
+        # Even blocks, and at least two once there is work to share, keep every core busy to the end.
+        count = -(-frame.height // self.block_rows)
+        count += count > 1 and count % 2
+        edges = np.linspace(0, frame.height, count + 1).astype(int).tolist()
+        chosen = [self._block(whole.take(slice(*span))) for span in pairwise(edges)]
+        return [cases for cases, _ in chosen if cases is not None], sum((each for _, each in chosen), Account())
+
+    def rows(self, frame: pl.DataFrame, first_row: int) -> Cases:
+        """Every row of a frame, unscreened."""
+        columns, end = self.scope.columns, first_row + frame.height + 1
+        values: dict[str, Array] = {}
+        if self.replayed:
+            values = replay(frame, [columns[name] for name in self.predictors], self.replayed, first_row)
+        for each in frame:
+            if each.name in columns and each.name not in values:
+                values[each.name] = to_numbers(each, columns[each.name])
+        return Cases({**values, ROW: np.arange(first_row + 1, end, dtype=np.int32 if end < 2**31 else np.int64)})
+
+    def _labels(self, frame: pl.DataFrame) -> dict[str, Array]:
+        labels = self.units.codes(frame) if self.units else {}
+        if self.options.id:
+            ids = unnamed(frame.get_column(self.options.id))
+            exact = ids.dtype.is_numeric() and not ids.null_count()
+            labels[ID] = (ids if exact else ids.cast(pl.String)).to_numpy()
+        return labels
+
+    def _block(self, source: Cases) -> tuple[Cases | None, Account]:
+        stack = source.numbers(self.stacked)
+        with np.errstate(all="ignore"):
+            squares = np.vecdot(stack, stack)[1:]
+        # One sum of squares clears a column of missing, infinite and out-of-range values at once.
+        ordinary = (squares < limits.MAGNITUDE) & (squares > 1 / limits.MAGNITUDE)
+        cleared = {name for name, fine in zip(self.stacked, ordinary.tolist()) if fine}
+        doubtful = [name for name in dict.fromkeys(self._required) if name not in cleared]
+        keep, account = self._screen(source, doubtful)
+        if not keep.any():
+            return None, account
+        positions = None if keep.all() else np.flatnonzero(keep)
+        needed = {*doubtful, *self._required[len(self.predictors) :], self.options.sampling_weights}
+        cases = Cases(
+            {
+                name: column if positions is None else column[positions]
+                for name, column in source.values.items()
+                if name in needed or name not in self.scope.columns
+            }
+        )
+        for name in doubtful:
+            _check_range(name, cases)
+        roles, repeats = self._roles(cases)
+        own = {name: column for name, column in cases.values.items() if name not in self.scope.columns}
+        own |= {name: cases.values[name] for name in set(self.predictors) - set(self.stacked)}
+        if repeats is not None:
+            own = {name: column[repeats] for name, column in own.items()}
+            positions = np.asarray(repeats, np.intp) if positions is None else positions[repeats]
+            account += Account(empty=len(cases) - len(np.unique(repeats)), kept_rows=len(repeats) - len(cases))
+            if not len(repeats):
+                return None, account
+        stack = stack if positions is None else stack.take(positions, axis=1)
+        return Cases.around(stack, self.stacked, {name: _own(each) for name, each in (own | roles).items()}), account
+
+    @property
+    def _required(self) -> tuple[str, ...]:
+        counts = (name for name in (self.options.frequency, self.options.trials) if name)
+        return (*self.predictors, *self.response.columns, *counts)
+
+    def _screen(self, source: Cases, doubtful: list[str]) -> tuple[Mask, Account]:
+        """Which rows meet the condition, have a value for every expression, and have weight."""
+        masks = lacking(self._results, missing_masks(source.values, doubtful), self.scope, source)
+        keep = np.ones(len(source), bool)
+        sizes = self.sizes(source) if masks or self.condition or self.options.sampling_weights else None
+
+        def cases(mask: Mask) -> int:
+            return int(np.count_nonzero(mask) if sizes is None else sizes[mask].sum())
+
+        outside = incomplete = weightless = 0
+        if self.condition is not None:
+            keep = self.scope.evaluate(self.condition, source)[0] == 1
+            outside = cases(~keep)
+        missing = Counter({name: cases(mask & keep) for name, mask in masks.items()})
+        if masks:
+            unknown = any_of(masks, len(source))
+            incomplete, keep = cases(unknown & keep), keep & ~unknown
+        if name := self.options.sampling_weights:
+            weights = source.values[name]
+            if (bad := ~((weights >= 0) & (weights < np.inf))).any():
+                remedy = "Every row needs a weight, since it is part of the design; 0 leaves a row out."
+                _refuse(f'The sampling weight "{name}" is missing, negative or infinite', source, bad, remedy)
+            weightless, keep = cases(keep & (weights == 0)), keep & (weights > 0)
+        return keep, Account(len(source), outside, incomplete, weightless, 0, int(np.count_nonzero(keep)), +missing)
+
+    def sizes(self, source: Cases) -> Floats | None:
+        """How many cases each of the source's rows stands for (1 where that is unknown); None if one each."""
+        names = (self.options.frequency, self.options.trials)
+        factors = [self.scope.evaluate(Name(name), source)[0] for name in names if name]
+        if is_call(self.response, "cbind"):
+            factors.append(sum(self.scope.evaluate(node, source)[0] for node in self.response.children))
+        if not factors:
+            return None
+        sizes = np.prod(factors, axis=0)
+        return np.where((sizes >= 0) & (sizes < np.inf), sizes, 1.0)
+
+    def _roles(self, cases: Cases) -> tuple[dict[str, Array], Ints | None]:
+        """Outcomes, counts and weights, with the row that each comes from if that is not one to one."""
+        options, repeats = self.options, None
+        count = self._counts(Name(options.frequency), cases) if options.frequency else None
+        if self.grouped:
+            pairs = self._events_and_failures(cases) * or_ones(count, len(cases))[:, None]
+            repeats, failed = np.nonzero(pairs)
+            roles = {OUTCOME: 1 - failed, COUNT: pairs[repeats, failed]}
+        else:
+            roles = {OUTCOME: self.scope.levels(self.response, cases)}
+            if count is not None:
+                repeats = None if count.all() else np.flatnonzero(count)
+                roles[COUNT] = count
+                roles = {name: each if repeats is None else each[repeats] for name, each in roles.items()}
+        if options.sampling_weights:
+            weights = cases.values[options.sampling_weights].astype(float)
+            roles[WEIGHT] = (weights if repeats is None else weights[repeats]) * roles.get(COUNT, 1.0)
+        return roles, repeats
+
+    def _events_and_failures(self, cases: Cases) -> Floats:
+        if self.options.trials is None:
+            return np.column_stack([self._counts(node, cases) for node in self.response.children])
+        trials = self._counts(Name(self.options.trials), cases)
+        remedy = f"With {option('trials')} the outcome counts events."
+        if isinstance(self.response, Name):
+            events_of = f"{self.response} * {Name(self.options.trials)}"
+            remedy += f" For a proportion write round({events_of}), and for a percentage round({events_of} / 100)."
+        else:
+            remedy += f" If a proportion was rounded, write round({unwrapped(self.response)})."
+        events = self._counts(self.response, cases, remedy)
+        if (bad := events > trials).any():
+            _refuse(f"{self.response} has more events than {self.options.trials} has trials", cases, bad, remedy)
+        return np.column_stack([events, trials - events])
+
+    def _counts(self, node: Node, cases: Cases, remedy: str = "") -> Floats:
+        counts = self.scope.numbers(node, cases)
+        if (bad := counts < 0).any():
+            advice = "Correct it, or declare the code missing."
+            _refuse(f"{node} counts cases, but is negative ({counts[bad][0]:g})", cases, bad, advice)
+        whole = np.rint(counts)
+        if (bad := np.abs(counts - whole) > 1e-12 * np.maximum(whole, 1)).any():
+            advice = remedy or (
+                "Counts must be whole numbers. "
+                f"If these are a survey's weights, use {option('sampling_weights', variable_name(node))}."
+            )
+            _refuse(f"{node} counts cases, but is fractional ({counts[bad][0]:.12g})", cases, bad, advice)
+        if (bad := whole > 2**53).any():
+            _refuse(f"{node} counts more cases than can be added exactly (2^53)", cases, bad, "Check the column.")
+        return whole
+
+
+def _refuse(fault: str, cases: Cases, bad: Mask, remedy: str) -> NoReturn:
+    raise DataError(f"{fault} in {row_list(cases.rows[bad].tolist())}. {remedy}")
+
+
+def _check_range(name: str, cases: Cases) -> None:
+    column = cases.values[name]
+    if column.dtype.kind != "f":
+        return
+    largest = float(max(np.fmax.reduce(column), -np.fmin.reduce(column)))
+    if largest == np.inf:
+        _refuse(f"{name} is infinite", cases, np.isinf(column), "Correct those values, or make them missing.")
+    if largest > limits.MAGNITUDE or 0 < largest < 1 / limits.MAGNITUDE:
+        fault = f"{name} reaches a size of {largest:.3g}, outside the limits of 1e-100 to 1e100,"
+        _refuse(fault, cases, np.abs(column) == largest, "Change its unit, or declare that code missing.")
+
+
+def _own(column: Array) -> Array:
+    """A copy that later changes to the caller's data cannot reach, in one byte a value where that suffices."""
+    if column.dtype.kind in "iu" and column.min() >= -128 and column.max() < 128:
+        return column.astype(np.int8)
+    return column.copy()

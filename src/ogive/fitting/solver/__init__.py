@@ -1,0 +1,1 @@
+"""Maxima of a likelihood, free or under constraints, and the proof that there is one."""

@@ -1,0 +1,242 @@
+"""Find the maximum of a likelihood and prove it, or prove that there is none."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ogive.common.arrays import Array, Floats
+from ogive.compute import Source
+from ogive.compute.threads import single_threaded_blas
+from ogive.errors import ConvergenceError, SeparationError
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.basis import Basis, find_basis, gram, is_well_conditioned
+from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
+from ogive.fitting.solver.linalg import inflation, inverse_root
+from ogive.fitting.solver.peaks import Peaks, find_peaks
+from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
+from ogive.fitting.solver.pilot import draw_pilot
+from ogive.fitting.solver.regularity import is_regular
+from ogive.fitting.solver.search import Compass, Iteration, Summit, climb, evaluate, solve
+from ogive.fitting.solver.separation import Separator
+
+# Regular problems converge well within this many steps; the others are first examined for separation.
+_PATIENCE = 25
+# The last Newton step may move no linear predictor by more than this, which also bounds the standard errors'
+# relative error by half as much.
+_SETTLED = 1e-6
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model to fit, in the design's own columns. `totals` is the weight of each outcome level."""
+
+    blocks: Source[Block] = field(repr=False)
+    kernel: Kernel
+    rows: int
+    totals: Floats
+    intercept: bool = True
+    penalised: bool = False
+    mean_offset: float = 0.0
+
+    def null_start(self) -> Floats:
+        """The parameters that give every case the sample's proportions, if its offset is the average one."""
+        layout, start = self.kernel.layout, np.zeros(self.kernel.layout.size)
+        if self.intercept:
+            start[layout.index[:, 0]] = layout.sign[0] * (self.kernel.family.intercepts(self.totals) - self.mean_offset)
+        return start
+
+
+class Separated(SeparationError):
+    """Separation, with the means to find out which terms cause it."""
+
+    def __init__(self, problem: Problem, basis: Basis, separator: Separator) -> None:
+        super().__init__("The data are separated, so no maximum-likelihood estimate exists.")
+        self.problem, self.basis, self.separator = problem, basis, separator
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """The top of `objective`, in the solver's columns. `lift` takes its parameters to the design's own."""
+
+    problem: Problem
+    basis: Basis
+    objective: Likelihood
+    parameters: Floats
+    value: float
+    # A root of the inverse information.
+    root: Floats
+    lift: Floats
+    history: tuple[Iteration, ...]
+    # Of a penalised likelihood, unless it can have only one.
+    peaks: Peaks | None = None
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether the curvature here is a fair guide nearby, which a far-out case can prevent."""
+        return is_regular(self.objective, self.parameters, self.root)
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.objective.kernel
+
+    @property
+    def null_start(self) -> Floats:
+        return self.problem.null_start()[self.problem.kernel.layout.parameters(self.basis.kept)]
+
+
+@dataclass(frozen=True)
+class _Course:
+    """Where a search starts, how it chooses its steps, and the decrement at which it stops."""
+
+    point: Floats
+    compass: Compass
+    tolerance: float
+
+
+def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
+    """Fit the problem. A `start`, in the design's own parameters, should be near the answer."""
+    with single_threaded_blas():
+        layout = problem.kernel.layout
+        steering = _steer(problem, start)
+        if steering is None:
+            basis = find_basis(problem.blocks, problem.totals.sum(), layout.shared, problem.intercept)
+        else:
+            basis = Basis.identity(layout.index.shape[1])
+        inner, kept = layout.select(basis.kept), layout.parameters(basis.kept)
+        lift = np.eye(layout.size) if basis.is_identity else layout.lift(basis.transform, inner)
+        blocks = problem.blocks if basis.is_identity else problem.blocks.derive(basis)
+        kind = PenalisedLikelihood if problem.penalised else Likelihood
+        objective = kind(blocks, Kernel(problem.kernel.family, inner), problem.rows)
+        if steering is None:
+            point: Array = problem.null_start()[kept] if start is None else np.linalg.solve(lift[kept], start[kept])
+            steering = _unsteered(objective, point)
+        history: list[Iteration] = []
+        try:
+            found = _ascend(objective, steering, history)
+        except ConvergenceError:
+            if (
+                other := _start_against_offset(replace(problem, mean_offset=0.0).null_start()[kept], objective)
+            ) is None:
+                raise
+            history.clear()
+            found = _ascend(objective, _unsteered(objective, other), history)
+        if isinstance(found, Separator):
+            raise Separated(problem, basis, found)
+        peaks = find_peaks(objective, *found) if isinstance(objective, PenalisedLikelihood) else None
+        if peaks is not None and peaks.highest.parameters is not found[0]:
+            found = _ascend(objective, _unsteered(objective, peaks.highest.parameters), history)
+            assert not isinstance(found, Separator)
+        return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
+
+
+def _offset_products(block: Block) -> tuple[Floats, Floats]:
+    offset = np.zeros(len(block)) if block.offset is None else block.offset
+    return gram(block), block.matrix.transposed(block.weighted(offset)[None])[0]
+
+
+def _start_against_offset(plain: Floats, objective: Likelihood) -> Floats | None:
+    """The better of a start that ignores the offset and one that cancels what it can of it; None without one.
+
+    Where offsets differ by thousands, allowing for their mean leaves nearly every probability at 0 or 1.
+    """
+    products, moments = objective.blocks.total(_offset_products)
+    if not moments.any():
+        return None
+    layout, cancelling = objective.kernel.layout, plain.copy()
+    cancelling[layout.index] -= layout.sign * np.linalg.solve(products, moments)
+    values = [evaluate(objective, start, Need.GRADIENT).value for start in (plain, cancelling)]
+    return plain if values[0] > values[1] else cancelling
+
+
+def _unsteered(objective: Likelihood, point: Floats) -> _Course:
+    """Newton's method, unless the curvature costs so much more than the gradient that it pays to reuse it."""
+    size = objective.kernel.layout.size
+    newton = not objective.true_curvature or size < 12 or size * (objective.rows + size**2) < 200_000
+    # Newton's last step squares the decrement; with borrowed curvature it only shrinks it.
+    # The more rows there are for each parameter, the less a step with a given decrement moves any one case.
+    tolerance = min(_SETTLED / 20 * objective.rows / max(size, 1), 1e-4) if newton else 1e-12
+    return _Course(point, Compass(np.eye(size), newton=newton, blank=True), tolerance)
+
+
+def _steer(problem: Problem, start: Floats | None) -> _Course | None:
+    """A course set by a subsample, provided that it has full rank and a clear maximum."""
+    layout = problem.kernel.layout
+    pilot = draw_pilot(problem.blocks, problem.rows, problem.totals / problem.totals.sum(), layout.size)
+    if pilot is None or not layout.size:
+        return None
+    blocks, rows = pilot
+    objective, compass = Likelihood(blocks, problem.kernel, rows), Compass(np.eye(layout.size), blank=True)
+    if start is None:
+        # Its own sampling error, a decrement of about this size, dwarfs any finer convergence.
+        noise = layout.size * problem.totals.sum() / rows
+        (summit,) = solve(objective, [climb(objective, problem.null_start(), compass, noise / 50, 15, progress=0.7)])
+        if not summit.converged:
+            return None
+        start = summit.parameters
+    matrix = evaluate(objective, start, Need.CURVATURE).matrix
+    if matrix is None or not is_well_conditioned(matrix) or (root := inverse_root(matrix)) is None:
+        return None
+    # How far a step with a decrement of 1 typically moves the cases tells when the next one will be settled.
+    unit = layout.expand(root @ np.random.default_rng(0).normal(size=layout.size) / np.sqrt(layout.size))
+    reach = max(blocks.map(lambda block: float(np.abs(block.matrix.times(unit)).max())))
+    return _Course(start, Compass(root), min(0.02 * rows / layout.size * (_SETTLED / reach) ** 2, 1e-5))
+
+
+def _ascend(
+    objective: Likelihood, course: _Course, history: list[Iteration]
+) -> tuple[Floats, float, Floats] | Separator:
+    """The maximum's parameters, value and root; under separation, the programme that showed it.
+
+    A full Newton step that barely moves any case, on a well-conditioned information matrix, proves that a
+    finite maximum exists: it turns the residuals into positive weights under which the margins cancel
+    (Stiemke's theorem). Only a fit that lacks this proof needs the linear programme.
+    """
+    examined = not objective.true_curvature
+    point, compass, tolerance = course.point, course.compass, 1e-17 if examined else course.tolerance
+    for _ in range(12):
+        search = climb(objective, point, compass, tolerance, 400 if examined else _PATIENCE, history=history)
+        (summit,) = solve(objective, [search])
+        found = _confirm(objective, summit, history) if summit.converged else None
+        if found is not None:
+            top, move, magnification = found
+            if move < _SETTLED and (examined or magnification < 1e10):
+                if magnification > 1e11:
+                    break
+                return top
+        if not examined and (found is None or found[1] > 1e-3 or found[2] >= 1e10):
+            if (separator := Separator(objective)).direction() is not None:
+                return separator
+            examined = True
+        elif not summit.converged:
+            break
+        point = summit.parameters
+        compass.newton, tolerance = True, min(tolerance, 1e-8) * 1e-4
+    raise ConvergenceError(
+        "The fit did not converge, although a finite estimate exists. Look for extreme values among the predictors, "
+        "offsets or weights, and for terms that nearly determine the outcome."
+    )
+
+
+def _confirm(
+    objective: Likelihood, summit: Summit, history: list[Iteration]
+) -> tuple[tuple[Floats, float, Floats], float, float] | None:
+    """One exact pass at the summit: the result, the largest move of a further step, and the conditioning."""
+    here = evaluate(objective, summit.parameters, Need.INFORMATION)
+    if here.matrix is None or (root := inverse_root(here.matrix)) is None:
+        return None
+    whitened = here.gradient @ root
+    step = root @ whitened
+    history.append(Iteration(here.value, float(whitened @ whitened), Need.INFORMATION, summit.parameters))
+    moves = objective.blocks.map(partial(_largest_move, objective.kernel.layout, np.array([summit.parameters, step])))
+    return (summit.parameters + step, here.value, root), max(moves), inflation(here.matrix, root)
+
+
+def _largest_move(layout: Layout, point_and_step: Floats, block: Block) -> float:
+    point, step = layout.expand(point_and_step)
+    moves = np.abs(block.matrix.times(step))
+    if moves.max() < _SETTLED:
+        return float(moves.max())
+    # A far-out case's linear predictor is only known to so many digits.
+    return float((moves / np.maximum(np.abs(block.predictors(point)) / 10, 1)).max())

@@ -1,0 +1,125 @@
+"""The peaks of a penalised likelihood, with or without constraints. A scout proposes them, and all the rows decide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.common.arrays import Floats
+from ogive.fitting.solver.multistart import SAME_PEAK, Scout
+from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
+from ogive.fitting.solver.search import Compass, Summit, climb, solve
+
+_MOST_PEAKS, _MOST_ROUNDS = 12, 8
+# A peak this far below the highest is beyond any usual confidence level.
+_DEPTH = 10.0
+# How far a sample may misjudge the height of a peak.
+_SAMPLING_ERROR = 2.0
+# The most cases that are moved to make starts, and the arithmetic that one step from all of them may take.
+_MOST_CASES, _BUDGET = 8, 30_000_000
+# A smaller rise than this is the error of the searches.
+_HIGHER = 1e-6
+_TOLERANCE = 1e-11
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A local maximum, with a root of the inverse information there."""
+
+    parameters: Floats
+    value: float
+    root: Floats
+
+    def is_near(self, point: Floats) -> bool:
+        gap = np.linalg.solve(self.root, point - self.parameters)
+        return bool(gap @ gap < SAME_PEAK)
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """The peaks that were found, highest first, and the scout that can look for more under constraints."""
+
+    objective: PenalisedLikelihood
+    scout: Scout
+    found: Sequence[Peak]
+
+    @property
+    def highest(self) -> Peak:
+        return self.found[0]
+
+    def improved(self, summits: Sequence[Summit], constraints: Sequence[Floats]) -> list[Summit]:
+        """Each summit, or a higher one that has the same `fixed @ parameters`."""
+        best = list(summits)
+        for count in sorted({len(fixed) for fixed in constraints} - {len(self.highest.parameters)}):
+            unsettled = [key for key, fixed in enumerate(constraints) if len(fixed) == count and best[key].converged]
+            for _ in range(_MOST_ROUNDS):
+                if not unsettled:
+                    break
+                before = {key: best[key].value for key in unsettled}
+                for key, summit in self._rivals({key: (best[key], constraints[key]) for key in unsettled}):
+                    if summit.value > best[key].value + _HIGHER:
+                        best[key] = summit
+                unsettled = [key for key in unsettled if best[key].value > before[key] and best[key].converged]
+        return best
+
+    def _rivals(self, tasks: dict[int, tuple[Summit, Floats]]) -> list[tuple[int, Summit]]:
+        """Other summits under each task's constraints that could be higher than its own."""
+        origins = np.array([summit.parameters for summit, _ in tasks.values()])
+        fixed = np.array([rows for _, rows in tasks.values()])
+        others = self.found if len(self.found) > 1 else []
+        given = [
+            [peak.parameters + Compass(peak.root, rows).shift(rows @ (origin - peak.parameters)) for peak in others]
+            for origin, rows in zip(origins, fixed)
+        ]
+        size = origins.shape[1]
+        # There are about as many of these searches as there are parameters.
+        cases = min(_BUDGET // (3 * size * self.scout.cost), _MOST_CASES)
+        if not cases and not others:
+            return []
+        sightings = self.scout.search(origins, fixed, cases, np.reshape(given, (len(origins), len(others), size)))
+        least = -0.02 if self.scout.is_exact else -_SAMPLING_ERROR
+        starts = [(key, each) for key, found in zip(tasks, sightings) for each in found[:2] if each.rise > least]
+        searches = []
+        for key, each in starts:
+            summit, rows = tasks[key]
+            compass = Compass(self.highest.root, rows, newton=True)
+            start = each.parameters + compass.shift(rows @ (summit.parameters - each.parameters))
+            searches.append(climb(self.objective, start, compass, _TOLERANCE))
+        return [(key, summit) for (key, _), summit in zip(starts, solve(self.objective, searches))]
+
+
+def find_peaks(objective: PenalisedLikelihood, parameters: Floats, value: float, root: Floats) -> Peaks | None:
+    """Search outwards from one peak, and then from each new one; None if there can be no other."""
+    if not len(parameters) or (scout := Scout.around(objective, parameters, root)) is None:
+        return None
+    found = fresh = [Peak(parameters, value, root)]
+    for _ in range(_MOST_ROUNDS):
+        highest, size = found[0], len(parameters)
+        nothing = np.zeros((len(fresh), 0, size))
+        cases = min(max(_BUDGET // scout.cost, 1), _MOST_CASES)
+        starts: list[Floats] = []
+        origins = np.array([peak.parameters for peak in fresh])
+        for origin, sightings in zip(fresh, scout.search(origins, nothing, cases, nothing)):
+            high = (each.parameters for each in sightings if origin.value + each.rise > highest.value - _DEPTH)
+            starts += [point for point in high if not any(peak.is_near(point) for peak in found)][:_MOST_PEAKS]
+        fresh = _new_peaks(objective, starts, found)
+        # A peak must be clearly higher to take the lead, so that rounding does not choose between mirror images.
+        found = sorted([*found, *fresh], key=lambda peak: -peak.value - (_HIGHER if peak is highest else 0))
+        found = found[:_MOST_PEAKS]
+        fresh = [peak for peak in fresh if any(peak is kept for kept in found)]
+        if not fresh:
+            break
+        if found[0] is not highest and not scout.is_exact:
+            scout = Scout.around(objective, found[0].parameters, found[0].root) or scout
+    return Peaks(objective, scout, found)
+
+
+def _new_peaks(objective: PenalisedLikelihood, starts: Sequence[Floats], known: Sequence[Peak]) -> list[Peak]:
+    searches = [climb(objective, start, Compass(known[0].root, newton=True), _TOLERANCE) for start in starts]
+    peaks: list[Peak] = []
+    for summit in solve(objective, searches):
+        if summit.converged and not any(peak.is_near(summit.parameters) for peak in (*known, *peaks)):
+            (value,), _, _, (root,) = objective.at(summit.parameters[None])
+            if np.isfinite(value):
+                peaks.append(Peak(summit.parameters, float(value), root))
+    return peaks

@@ -1,0 +1,222 @@
+"""The one solver.
+
+A search is a generator: it yields the point that it wants evaluated and is sent the result. So each search
+reads as a plain loop, while `solve` advances any number of them through the same passes over the data.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ogive.common.arrays import Floats
+from ogive.compute.threads import single_threaded_blas
+from ogive.fitting.solver.likelihood import Evaluation, Likelihood, Need, Request
+from ogive.fitting.solver.linalg import inverse_root, orthonormal
+
+Result = TypeVar("Result")
+Search = Generator[Request, Evaluation, Result]
+
+# Borrowed curvature must shrink the decrement by this factor in each pass, or it is replaced by the exact one.
+_GOOD_PROGRESS = 0.2
+_MOST_TRIALS = 100
+# A step is long enough once the slope along it has fallen to this share (Wolfe's condition).
+_FLATTER = 0.9
+# A smaller relative change of the value may be rounding error, where large terms of a linear predictor cancel.
+_DOUBTFUL_CHANGE = 1e-9
+# The gradient of a penalty passes through an inverse, whose rounding errors can leave a decrement this large.
+_PENALTY_NOISE = 1e-11
+# The most numbers in the matrices of one pass, which bounds its memory.
+_MATRIX_BUDGET = 4_000_000
+
+
+def solve(objective: Likelihood, searches: Sequence[Search[Result]]) -> list[Result]:
+    """Run the searches together, and give what each returns."""
+    results: dict[int, Any] = {}
+    waiting: dict[int, Request] = {}
+    room = max(1, _MATRIX_BUDGET // max(objective.kernel.layout.size, 1) ** 2)
+
+    def advance(position: int, evaluation: Any) -> None:
+        try:
+            waiting[position] = searches[position].send(evaluation)
+        except StopIteration as finished:
+            results[position] = finished.value
+
+    with single_threaded_blas(), np.errstate(all="ignore"):
+        for position in range(len(searches)):
+            advance(position, None)
+        while waiting:
+            quick = [key for key, each in waiting.items() if each.need is Need.GRADIENT and objective.true_curvature]
+            served = quick + sorted(waiting.keys() - quick)[:room]
+            for position, evaluation in zip(served, objective.evaluate([waiting.pop(key) for key in served])):
+                advance(position, evaluation)
+    return [results[position] for position in range(len(searches))]
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One accepted point of a search."""
+
+    value: float
+    decrement: float
+    need: Need
+    parameters: Floats
+
+
+@dataclass(frozen=True)
+class Summit:
+    """Where a search ended, after a last step that was not evaluated. The decrement is that of the step."""
+
+    parameters: Floats
+    value: float
+    decrement: float
+    converged: bool
+    gradient: Floats | None = None
+
+
+@dataclass
+class Compass:
+    """An inverse curvature for choosing steps that keep `fixed @ parameters` as it is.
+
+    It is a root, improved by BFGS updates from the steps since that root was computed.
+    """
+
+    root: Floats
+    fixed: Floats | None = None
+    # Whether to ask for the exact curvature at every step.
+    newton: bool = False
+    # Whether the root is only a placeholder, so that the first step needs the exact curvature.
+    blank: bool = False
+    pairs: list[tuple[Floats, Floats, float]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._first = self.root
+        self._blocked = None if self.fixed is None else orthonormal((self.fixed @ self.root).T)
+        self._held = None if self.fixed is None else orthonormal(self.fixed.T)
+
+    def free(self, vector: Floats) -> Floats:
+        """The vector without its part along the constraints, which in a gradient can drown the digits of the rest."""
+        return vector if self._held is None else vector - self._held @ (vector @ self._held)
+
+    def direction(self, gradient: Floats) -> Floats:
+        """The step to the top of the quadratic model."""
+        shares, gradient = [], self.free(gradient)
+        for step, change, curvature in reversed(self.pairs):
+            shares.append(step @ gradient / curvature)
+            gradient = gradient - shares[-1] * change
+        whitened = gradient @ self.root
+        if self._blocked is not None:
+            whitened -= self._blocked @ (whitened @ self._blocked)
+        direction = self.root @ whitened
+        for (step, change, curvature), share in zip(self.pairs, reversed(shares)):
+            direction += (share - change @ direction / curvature) * step
+        return self.free(direction)
+
+    def shift(self, gap: Floats) -> Floats:
+        """The change of parameters that moves `fixed @ parameters` by `gap` at the least loss."""
+        assert self.fixed is not None and self._blocked is not None
+        return self.root @ (self._blocked @ np.linalg.solve(self.fixed @ self.root @ self._blocked, gap))
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        """Take in how the gradient fell over a step."""
+        if (curvature := float(step @ change)) > 0:
+            self.pairs = [*self.pairs[-29:], (step, change, curvature)]
+
+    def renew(self, matrix: Floats) -> None:
+        """Adopt a new curvature. Far from the top it may be singular; damping it then only steers."""
+        if self.fixed is not None:
+            # Stiffening the fixed directions changes no step, and spares them from having any curvature.
+            unit = self.fixed / np.linalg.norm(self.fixed @ self._first, axis=1)[:, None]
+            matrix = matrix + unit.T @ unit
+        root, damping = inverse_root(matrix), 1e-12
+        while root is None and damping < 1e6:
+            root, damping = inverse_root(matrix + np.diag(damping / (self._first**2).sum(axis=1))), damping * 1e3
+        if root is not None:
+            self.root = root
+            self._blocked = None if self.fixed is None else orthonormal((self.fixed @ root).T)
+
+
+def rounding(value: float) -> float:
+    """How far two sums of this size may differ by rounding alone."""
+    return 1e-14 * (1 + abs(value))
+
+
+def climb(
+    objective: Likelihood,
+    start: Floats,
+    compass: Compass,
+    tolerance: float,
+    steps: int = 200,
+    floor: float = -np.inf,
+    history: list[Iteration] | None = None,
+    progress: float = _GOOD_PROGRESS,
+) -> Search[Summit]:
+    """Maximise until the Newton decrement is within tolerance. A start whose value is below `floor` is given up."""
+    point, need = start, Need.CURVATURE if compass.newton or compass.blank else Need.GRADIENT
+    here = yield Request(point, need)
+    if not (here.value > floor and np.isfinite(here.gradient).all()):
+        return Summit(point, -np.inf, np.inf, False)
+    before, renewals = np.inf, 0
+    for _ in range(steps):
+        if here.matrix is not None:
+            compass.renew(here.matrix)
+            # What was learned over a long step says little about the curvature where it ended.
+            compass.pairs = [] if objective.true_curvature or before > 1 else compass.pairs
+        direction = compass.direction(here.gradient)
+        decrement = max(float(compass.free(here.gradient) @ direction), 0.0)
+        if history is not None:
+            history.append(Iteration(here.value, decrement, need, point))
+        slow = decrement > progress * before
+        noise = 1e-4 * rounding(here.value) if objective.true_curvature else _PENALTY_NOISE
+        stuck = here.matrix is not None and before <= decrement < noise
+        if decrement <= tolerance or stuck:
+            return Summit(point + direction, here.value + decrement / 2, decrement, True, here.gradient)
+        renewals += slow
+        compass.newton |= renewals > 1
+        need = Need.CURVATURE if slow or compass.newton else Need.GRADIENT
+        found = yield from _line_search(point, here, direction, need)
+        if found is None:
+            break
+        step, there = found
+        compass.learn(step, compass.free(here.gradient - there.gradient))
+        point, here, before = point + step, there, decrement
+    return Summit(point, here.value, before, False)
+
+
+def _line_search(
+    point: Floats, here: Evaluation, direction: Floats, need: Need
+) -> Search[tuple[Floats, Evaluation] | None]:
+    """A step that gains, and after which the slope is flatter; None if no step gains.
+
+    A far-out case is a wall that has no curvature until it is reached. A step that merely gains stops short of it,
+    again and again, whereas one that flattens the slope ends on it.
+    """
+    promised = float(here.gradient @ direction)
+    short, long, length, best = 0.0, np.inf, 1.0, None
+    for _ in range(_MOST_TRIALS):
+        there = yield Request(point + length * direction, need)
+        gain, slope = there.value - here.value, float(there.gradient @ direction)
+        gains = gain >= 1e-4 * length * promised - rounding(here.value)
+        level = abs(gain) < _DOUBTFUL_CHANGE * abs(here.value) and abs(slope) <= _FLATTER * promised
+        if np.isfinite(slope) and (gains or level):
+            short, best = length, (length * direction, there)
+            if slope <= _FLATTER * promised or promised * length < rounding(here.value):
+                break
+        else:
+            long = length
+        if long == np.inf:
+            length *= 4
+        elif short:
+            length = (short + long) / 2
+        elif np.isfinite(gain) and gain < length * promised:
+            # Retreat to the top of the parabola through what is known, but by no less than half.
+            length *= min(max(length * promised / (2 * (length * promised - gain)), 0.05), 0.5)
+        else:
+            length *= 0.2
+    return best
+
+
+def evaluate(objective: Likelihood, parameters: Floats, need: Need) -> Evaluation:
+    """The objective at one point."""
+    return objective.evaluate([Request(parameters, need)])[0]

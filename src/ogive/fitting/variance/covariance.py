@@ -1,0 +1,131 @@
+"""The covariance of some estimates, and what it gives for any combination of them: an error, df and a joint test."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ogive.common.arrays import Floats, Ints, Mask
+from ogive.fitting.solver.linalg import orthonormal, quadratic_form
+from ogive.fitting.variance.satterthwaite import MOST_TABULATED, EntryCovariance, Shares, degrees_of_freedom
+
+# A combination has no clustered variance if more than this part of its model-based one lies in single clusters.
+ONE_CLUSTER_PART = 1e-3
+
+
+@dataclass(frozen=True)
+class LeastDegrees:
+    """Each estimate's own df. A combination gets the least of those that it involves."""
+
+    by_estimate: Floats
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """How the information is spread over clusters.
+
+    `model_root` is a root of the model-based covariance, and whitens a gradient. `confined` has an orthonormal column
+    for each whitened direction that one cluster alone informs, such as that cluster's own coefficient: its residuals
+    add to zero there, and so tell nothing of the variance. `degrees` is None where every test has the design's df.
+    """
+
+    model_root: Floats
+    confined: Floats
+    degrees: Shares | EntryCovariance | LeastDegrees | None
+
+    def is_confined(self, gradients: Floats) -> Mask:
+        """Whether each row of gradients rests on single clusters."""
+        if not self.confined.size:
+            return np.zeros(len(gradients), bool)
+        whitened = gradients @ self.model_root
+        return ((whitened @ self.confined) ** 2).sum(axis=1) > ONE_CLUSTER_PART * (whitened**2).sum(axis=1)
+
+    def test_degrees(self, gradients: Floats) -> Floats:
+        """The df of several tests, from gradients of shape (tests, q, estimates)."""
+        assert self.degrees is not None
+        if isinstance(self.degrees, LeastDegrees):
+            involved = np.where(gradients.any(axis=1), self.degrees.by_estimate, np.nan)
+            return np.fmin.reduce(involved, axis=1)
+        whitened = gradients @ self.model_root
+        whitened -= whitened @ self.confined @ self.confined.T
+        with np.errstate(all="ignore"):
+            if whitened.shape[1] == 1:
+                contrasts = whitened / np.linalg.norm(whitened, axis=2, keepdims=True)
+            else:
+                contrasts = np.array([orthonormal(each.T).T for each in whitened])
+            return degrees_of_freedom(self.degrees, contrasts)
+
+    @cached_property
+    def portable(self) -> "Clustering":
+        """A form for saving and for predicting many cases: small, quick, and without any one cluster's numbers."""
+        if not isinstance(self.degrees, Shares):
+            return self
+        if self.model_root.shape[1] <= MOST_TABULATED:
+            return replace(self, degrees=self.degrees.tabulated)
+        each = np.eye(len(self.model_root))
+        found = np.where(self.is_confined(each), np.nan, self.test_degrees(each[:, None]))
+        return replace(self, degrees=LeastDegrees(found))
+
+
+@dataclass(frozen=True)
+class Variance:
+    """The covariance is root @ root.T. `df` is that of the design, or None where tests use z and χ²."""
+
+    root: Floats
+    df: int | None = None
+    clustering: Clustering | None = None
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether this is CR2, whose df differ from one combination to the next."""
+        return self.clustering is not None and self.clustering.degrees is not None
+
+    def of(self, combinations: Floats) -> "Variance":
+        """The variance of some linear combinations, one in each row."""
+        if self.clustering is None:
+            return replace(self, root=combinations @ self.root)
+        assert not isinstance(self.clustering.degrees, LeastDegrees)
+        clustering = replace(self.clustering, model_root=combinations @ self.clustering.model_root)
+        return replace(self, root=combinations @ self.root, clustering=clustering)
+
+    def take(self, positions: Ints) -> "Variance":
+        """The variance of some of the estimates."""
+        if self.clustering is None:
+            return replace(self, root=self.root[positions])
+        clustering = replace(self.clustering, model_root=self.clustering.model_root[positions])
+        return replace(self, root=self.root[positions], clustering=clustering)
+
+    def is_confined(self, gradients: Floats) -> Mask:
+        """Whether each function, given by its gradient in the last axis, rests on single clusters."""
+        if self.clustering is None:
+            return np.zeros(gradients.shape[:-1], bool)
+        return self.clustering.is_confined(gradients.reshape(-1, len(self.root))).reshape(gradients.shape[:-1])
+
+    def errors(self, gradients: Floats) -> Floats:
+        """The standard errors of functions of the estimates; NaN for one that rests on single clusters."""
+        return np.where(self.is_confined(gradients), np.nan, np.linalg.norm(gradients @ self.root, axis=-1))
+
+    def degrees(self, gradients: Floats) -> Floats | None:
+        """The df of each function's t; None where z is used."""
+        if self.df is None:
+            return None
+        nominal = np.full(gradients.shape[:-1], float(self.df))
+        if self.clustering is None or not self.is_corrected or not gradients.size:
+            return nominal
+        found = self.clustering.test_degrees(gradients.reshape(-1, 1, len(self.root))).reshape(nominal.shape)
+        # A constant has no error, and any df will do.
+        return np.where(gradients.any(axis=-1), found, nominal)
+
+    def chi_square(self, values: Floats, gradients: Floats) -> float:
+        """Wald's statistic for several functions being zero; NaN if their covariance is singular or unknown."""
+        if self.is_confined(gradients).any():
+            return np.nan
+        return quadratic_form(values, gradients @ self.root)
+
+    def joint_degrees(self, gradients: Floats) -> float | None:
+        """The df of that statistic's covariance."""
+        if self.clustering is None or not self.is_corrected or not len(gradients):
+            return self.df
+        if self.is_confined(gradients).any():
+            return 0.0
+        return float(self.clustering.test_degrees(gradients[None])[0])

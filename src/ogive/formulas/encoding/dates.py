@@ -1,0 +1,47 @@
+"""Dates and times as days since 1970, by the clock of the place where they were recorded."""
+
+import re
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from ogive.common.arrays import Floats
+
+HOW_TO_WRITE = "Write a date in quotes with its year first, as '2021-04-01' or '2021-04-01 08:30'."
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECONDS = 86_400e6
+_YEAR_FIRST = re.compile(
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6})\d*)?)?)?", re.ASCII
+)
+
+
+def is_date(dtype: pl.DataType) -> bool:
+    """Whether the values are days, with or without a time of day."""
+    return dtype in (pl.Date, pl.Datetime)
+
+
+def to_days(series: pl.Series) -> Floats:
+    """A column of dates as days. Missing ones are NaN."""
+    if series.dtype == pl.Date:
+        return series.to_physical().cast(pl.Float64).to_numpy()
+    local = series.dt.replace_time_zone(None).dt.cast_time_unit("us")
+    return np.divide(local.to_physical().to_numpy(), _MICROSECONDS)
+
+
+def as_days(value: object) -> float | None:
+    """The days of a date, or of text that spells one with its year first."""
+    text = value.replace(tzinfo=None).isoformat() if isinstance(value, datetime) else value
+    if not isinstance(text, str | date) or not (match := _YEAR_FIRST.fullmatch(str(text).strip())):
+        return None
+    year, month, day, hour, minute, second = (int(each or 0) for each in match.groups()[:6])
+    try:
+        moment = datetime(year, month, day, hour, minute, second, int((match[7] or "").ljust(6, "0")))
+    except ValueError:
+        return None
+    return (moment - _EPOCH) // timedelta(microseconds=1) / _MICROSECONDS
+
+
+def day_text(days: float) -> str:
+    """The date, with its time to the second unless that is midnight."""
+    return str(np.datetime64(round(days * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")

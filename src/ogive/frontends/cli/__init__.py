@@ -1,0 +1,22 @@
+"""The command line. Nothing heavy is imported until the arguments have been understood."""
+
+import sys
+from collections.abc import Sequence
+
+from ogive.common.messages import command_line_spelling
+from ogive.data.inputs import own_inputs
+from ogive.frontends.cli.command_parsing import parse
+from ogive.frontends.cli.process import guarded
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `ogive` with these arguments, or else the process's, and give the exit status."""
+
+    def work() -> None:
+        command, given = parse(sys.argv[1:] if arguments is None else arguments)
+        from ogive.frontends.cli.running import run
+
+        run(command, given)
+
+    with command_line_spelling(), own_inputs():
+        return guarded(work)

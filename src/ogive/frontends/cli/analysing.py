@@ -1,0 +1,146 @@
+"""The commands that analyse data: make the result, then the tables, files and output that were asked for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import ogive
+from ogive.common.messages import listing
+from ogive.common.remedies import advises
+from ogive.common.table import Table
+from ogive.data import open_data
+from ogive.errors import OgiveError, UnsupportedError
+from ogive.frontends.cli import flag_values, paths, printing
+from ogive.frontends.cli.commands import Command
+from ogive.frontends.cli.flags import READING, spelled
+from ogive.frontends.cli.process import UsageError, tell
+from ogive.frontends.cli.steps import Step, check_details, flags_of, plan
+from ogive.frontends.python.comparison import Comparison
+from ogive.frontends.python.model import Model
+from ogive.output.formats.data_copies import check_table_name, write_table
+from ogive.output.prose.summary import Summary, summary_interval
+
+Given = Mapping[str, Any]
+
+# Choices that a report makes for itself.
+_FIXED_IN_REPORTS = ("test", "type", "groups", "new_data")
+_DEMO = {"formula": "vote ~ age + education + income + ideology", "event": "Dole"}
+
+
+def analyse(command: Command, given: Given) -> None:
+    """Run a command whose result has tables. Files are written before anything is printed, as a pipe may close."""
+    details = {flag.name: given[flag.name] for flag in command.details if flag.name in given}
+    steps = plan(command, given)
+    check_details(command, steps, details)
+    if "report" in given and (fixed := [spelled(name) for name in _FIXED_IN_REPORTS if name in details]):
+        tell(f"Warning: The report does not use {listing(fixed, 'or')}, which only the other output follows.")
+    _check_paths(steps, given)
+    result = _make(command, given)
+    details |= {"hypothesis": given["hypothesis"]} if "hypothesis" in given else {}
+    made = [(step, _call(step, result, details)) for step in steps if "path" not in step.arguments]
+    for step in steps:
+        if step.path:
+            table = next((table for each, table in made if each is step), None)
+            _call(step, result, details) if table is None else table.save(step.path)
+            tell(f"Wrote {step.path}.")
+    shown = {step.key: value for step, value in made if not step.path and value is not None}
+    if "json" in given:
+        printing.print_json(_as_tables(result, shown, details) | _credit(command))
+    else:
+        printing.print_text([*shown.values(), *_credit(command).values()])
+
+
+def _check_paths(steps: Sequence[Step], given: Given) -> None:
+    inputs = [given[name] for name in ("data", "new_data") if name in given]
+    readers = sum("new_data" in flags_of(step.method) for step in steps) + (given.get("data") == "-")
+    if given.get("new_data") == "-" and readers > 1:
+        raise UsageError("Standard input can be read only once. Give --new-data a file.")
+    outputs: list[tuple[str, paths.Check]] = [(step.path, step.check) for step in steps if step.path]
+    outputs += [(given["export"], check_table_name)] if "export" in given else []
+    paths.check_outputs(outputs, inputs, [given["path"]] if "path" in given else [])
+
+
+def _make(command: Command, given: Given) -> Any:
+    names = [each.name for each in command.operands] + [flag.name for _, flags in command.options for flag in flags]
+    maker = _MAKERS.get(command.name) or getattr(ogive, command.function)
+    return maker(**{name: given[name] for name in (*names, "export") if name in given})
+
+
+def _demo(export: str | None = None) -> Model:
+    data = ogive.demo_data()
+    if export:
+        write_table([data.frame], export, data.metadata)
+        tell(f"Wrote {export}.")
+    return ogive.fit(_DEMO["formula"], data, event=_DEMO["event"])
+
+
+def _compare(data: str, formulas: Sequence[str], **options: Any) -> Table:
+    # Opened once, because a pipe cannot be read again.
+    origin = open_data(data, **{flag.name: options[flag.name] for flag in READING if flag.name in options})
+    return ogive.compare(*(ogive.fit(formula, origin, **options) for formula in formulas))
+
+
+def _published(coefficients: Sequence[str], **options: Any) -> Model:
+    try:
+        numbers = flag_values.named_numbers(coefficients)
+    except ValueError as error:
+        raise UsageError(f"The equation {error}.") from None
+    return ogive.from_coefficients(numbers, **options)
+
+
+_MAKERS: Mapping[str, Callable[..., object]] = {"demo": _demo, "compare": _compare, "from-coefficients": _published}
+
+
+def _credit(command: Command) -> dict[str, object]:
+    if command.name != "demo":
+        return {}
+    from ogive.data.demo import CREDIT
+
+    return {"credit": CREDIT}
+
+
+def _call(step: Step, result: Any, details: Given) -> Any:
+    owner = _model(result) if getattr(Model, step.method.__name__, None) is step.method else result
+    keywords = step.keywords(details)
+    if step.key == "plot" and "by" in keywords:
+        if len(keywords["by"]) > 1:
+            raise UsageError("A plot can be drawn --by one predictor only.")
+        keywords["by"] = keywords["by"][0]
+    try:
+        return step.method(owner, *keywords.pop("hypotheses", ()), **keywords)
+    except OgiveError as error:
+        if "data" in keywords and advises(str(error), [flag.name for flag in READING]):
+            error.args = (f'{error} --new-data takes no such option: correct the file, or use "ogive predict".',)
+        if not step.optional:
+            raise
+        if not isinstance(error, UnsupportedError):
+            tell(f"Warning: The table {step.key.replace('_', '-')} is left out. {error}")
+        return None
+
+
+def _model(result: object) -> Model | None:
+    """The result if it is a model, or the last model of a comparison."""
+    return result.models[-1] if isinstance(result, Comparison) else result if isinstance(result, Model) else None
+
+
+def _as_tables(result: Any, shown: Mapping[str, Any], details: Given) -> dict[str, object]:
+    """What the result is about, then what is shown, with a summary replaced by its tables."""
+    model = _model(result)
+    subject = model or result
+    found = {name: getattr(subject, name) for name in ("formula", "event", "levels", "notes") if hasattr(subject, name)}
+    for key, value in shown.items():
+        if key != "summary":
+            found[key] = value
+        else:
+            found |= _summary_tables(model, value, details) if model else value.tables()
+    return found
+
+
+def _summary_tables(model: Model, summary: Summary, details: Given) -> dict[str, Table]:
+    """The summary's tables, its main one given as the two that Python names."""
+    equation, level = model._equation, details.get("conf_level", 0.95)
+    tables = {} if equation.root is None else {"statistics": model.statistics()}
+    tables["coefficients"] = model.coefficients(details.get("interval", "wald"), level)
+    if equation.family.has_odds_ratios:
+        interval = summary_interval(equation, details.get("interval"))
+        tables["odds_ratios"] = model.odds_ratios(interval=interval, per=details.get("per"), conf_level=level)
+    return tables | {name: table for name, table in summary.tables().items() if name != "estimates"}

@@ -1,0 +1,250 @@
+"""The commands: what each takes, and its help."""
+
+from dataclasses import dataclass
+
+from ogive.frontends.cli import flag_values
+from ogive.frontends.cli.flags import (
+    CASES,
+    DESIGN,
+    DETAILS,
+    MODEL,
+    OTHERS,
+    OUTPUT,
+    READING,
+    SELECTION,
+    SIZE,
+    Flag,
+    only,
+)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A word that goes by position. `count` is argparse's `nargs`."""
+
+    name: str
+    form: str
+    help: str
+    count: str | None = None
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command. Its `operands` and `options` go to `function`, a name in `ogive`; `details` go to what is shown."""
+
+    name: str
+    summary: str
+    examples: tuple[str, ...]
+    operands: tuple[Operand, ...] = ()
+    options: tuple[tuple[str, tuple[Flag, ...]], ...] = ()
+    output: tuple[Flag, ...] = OUTPUT
+    details: tuple[Flag, ...] = DETAILS
+    function: str = ""
+
+    @property
+    def groups(self) -> tuple[tuple[str, tuple[Flag, ...]], ...]:
+        """The flags under their headings in the help."""
+        return (*self.options[:1], ("output", self.output), *self.options[1:], ("details of the output", self.details))
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        return tuple(flag for _, flags in self.groups for flag in flags)
+
+
+_DATA = Operand(
+    "data", "DATA", "a CSV, Excel, SPSS, Stata, SAS or Parquet file, a quoted glob, or - for standard input"
+)
+_FORMULA = Operand("formula", "FORMULA", 'the model, in quotes: "died ~ age + sex * factor(stage)"')
+_SAVED = Operand("path", "MODEL", "a file written by --save")
+
+_FILES = (("reading the file", READING), ("large data", SIZE))
+_SAMPLE = (("surveys and clusters", DESIGN), *_FILES)
+_FITTING = (("the model", MODEL + CASES), *_SAMPLE)
+_BINARY = only(CASES, "event reference where frequency trials labels")
+_GROUPS = Flag("by", "COLUMN", "compare the levels of this column, as a paper's Table 1 does")
+_STRATA = Flag("by", "COLUMNS", "stratify by these, with the Mantel-Haenszel odds ratio", flag_values.items)
+_TABLES = only(OUTPUT, "show json")
+_JSON = only(OUTPUT, "json")
+_WITHOUT_DATA = only(
+    DETAILS, "conf_level per at by values versus pairwise opposite scale others type cutoff groups new_data digits"
+)
+
+_ALL = (
+    Command(
+        "demo",
+        "analyse the bundled 1996 US election study",
+        ("", "--explain --report votes.docx", "--export votes.csv"),
+        output=(*OUTPUT, Flag("export", "FILE", "write the data as .csv, .tsv, .xlsx or .parquet, to practise on")),
+        function="fit",
+    ),
+    Command(
+        "describe",
+        "screen a file's columns before modelling",
+        ("survey.sav", "survey.sav --by voted --columns age,sex,income -o table1.docx"),
+        (_DATA,),
+        (
+            ("columns", only(OTHERS, "columns") + only(CASES, "labels")),
+            ("Table 1", (_GROUPS, *only(CASES + DESIGN, "where frequency sampling_weights"))),
+            *_FILES,
+        ),
+        (Flag("output", "FILE", "save the table too, as .docx, .xlsx, .csv and so on", short="-o"), *_JSON),
+        (),
+        "describe",
+    ),
+    Command(
+        "crosstab",
+        "tabulate an outcome by a predictor, with odds and tests",
+        ('survey.sav "voted ~ sex"', 'berkeley.csv "admit ~ sex" --by department --frequency n'),
+        (_DATA, Operand("formula", "FORMULA", 'the outcome and one predictor, in quotes: "voted ~ sex"')),
+        (("the table", (_STRATA, *_BINARY, *only(MODEL + DETAILS, "order conf_level"))), *_SAMPLE),
+        only(OUTPUT, "show report json"),
+        (),
+        "crosstab",
+    ),
+    Command(
+        "fit",
+        "fit and check a binary, multinomial or ordinal regression",
+        (
+            'survey.sav "voted ~ age + sex * region"',
+            'survey.sav "voted ~ age + sex" --per age=10 --report voted.docx --save voted.json',
+            'survey.sav "voted ~ age + sex" --show adjusted-predictions --at age=30,60',
+            'survey.sav "voted ~ age + sex" --plot forest=ratios.png --plot effect:age=age.png',
+            'trial.csv "pain ~ dose" --family ordinal --order none,mild,severe',
+        ),
+        (_DATA, _FORMULA),
+        _FITTING,
+        function="fit",
+    ),
+    Command(
+        "blocks",
+        "enter terms in blocks, and test what each adds",
+        ('survey.sav "voted ~ age + sex" "income + region" "age:sex"',),
+        (_DATA, Operand("formulas", "BLOCK", "a formula, then the terms that each block adds, each in quotes", "+")),
+        _FITTING,
+        function="blocks",
+    ),
+    Command(
+        "compare",
+        "compare models of the same cases",
+        ('survey.sav "voted ~ age" "voted ~ ns(age, 3)"',),
+        (_DATA, Operand("formulas", "FORMULA", "the models, each in quotes", "+")),
+        _FITTING,
+        function="compare",
+    ),
+    Command(
+        "stepwise",
+        "select among a formula's terms",
+        ('survey.sav "voted ~ age + sex + income + region" --criterion bic --force age',),
+        (_DATA, _FORMULA),
+        (("selection", SELECTION), *_FITTING),
+        function="stepwise",
+    ),
+    Command(
+        "predict",
+        "add a saved model's predictions to a file's rows",
+        ("voted.json new.xlsx -o scored.csv", "voted.json new.csv --scale odds > scored.csv"),
+        (_SAVED, _DATA),
+        (("predictions", only(DETAILS, "scale conf_level")), _FILES[0], ("large data", only(SIZE, "memory"))),
+        (
+            Flag("output", "FILE", "write .csv, .tsv, .xlsx or .parquet (default: CSV on standard output)", short="-o"),
+            *_JSON,
+        ),
+        (),
+    ),
+    Command(
+        "load",
+        "show the results of a saved model",
+        ("voted.json", "voted.json --show discrimination --new-data later.csv"),
+        (_SAVED,),
+        output=only(OUTPUT, "show hypothesis plot json"),
+        details=_WITHOUT_DATA,
+        function="load",
+    ),
+    Command(
+        "from-coefficients",
+        "make a model from a published equation",
+        ('"(Intercept)=-1.2" age=0.04 "sex[male]=0.3" --reference sex=female --save risk.json',),
+        (Operand("coefficients", "TERM=NUMBER", "each term's coefficient on the link scale", "+"),),
+        (
+            (
+                "the model",
+                (
+                    *only(MODEL, "link"),
+                    Flag("reference", "COLUMN=LEVEL", "each factor's level that has no coefficient", flag_values.pairs),
+                    Flag("event", "NAME", "the outcome's name, and its 0/1 column in --new-data"),
+                ),
+            ),
+        ),
+        only(OUTPUT, "show save json"),
+        _WITHOUT_DATA,
+        function="from_coefficients",
+    ),
+    Command(
+        "links",
+        "compare the four links and the linear model",
+        ('survey.sav "voted ~ age + sex"',),
+        (_DATA, _FORMULA),
+        (("the models", (*_BINARY, *only(MODEL, "method"))), *_SAMPLE),
+        _TABLES,
+        only(DETAILS, "per"),
+        "compare_links",
+    ),
+    Command(
+        "linear-probability",
+        "fit a binary outcome by least squares",
+        ('survey.sav "voted ~ age + sex"',),
+        (_DATA, _FORMULA),
+        (("the model", CASES), *_SAMPLE),
+        _TABLES,
+        only(DETAILS, "conf_level type at by per cutoff new_data"),
+        "linear_probability",
+    ),
+    Command(
+        "discriminant",
+        "run a linear discriminant analysis",
+        ('survey.sav "voted ~ age + income" --prior equal --show predict=posterior.csv',),
+        (_DATA, _FORMULA),
+        (("the model", CASES + only(MODEL + OTHERS, "order prior")), *_FILES),
+        _TABLES,
+        only(DETAILS + OTHERS, "new_data cross_validated"),
+        "discriminant",
+    ),
+    Command(
+        "loglinear",
+        "fit a log-linear model of a contingency table",
+        ('berkeley.csv "admit * department + sex * department" --frequency n --show cells',),
+        (_DATA, Operand("formula", "TERMS", 'the associations, in quotes: "A*C + B*C"')),
+        (("the model", only(CASES, "reference where frequency labels")), *_FILES),
+        _TABLES,
+        only(DETAILS, "conf_level"),
+        "loglinear",
+    ),
+    Command(
+        "convert",
+        "convert probabilities, odds, logits and odds ratios",
+        ("--probability 0.2,0.5", "--logit -1.2", "--odds-ratio 1.35"),
+        options=(
+            (
+                "give one of",
+                (
+                    Flag("probability", "NUMBERS", "to odds and logits", flag_values.numbers),
+                    Flag("odds", "NUMBERS", "to probabilities and logits", flag_values.numbers),
+                    Flag("logit", "NUMBERS", "to probabilities and odds", flag_values.numbers),
+                    Flag("odds_ratio", "NUMBERS", "to percent changes in the odds", flag_values.numbers),
+                ),
+            ),
+        ),
+        output=_JSON,
+        details=(),
+    ),
+    Command(
+        "tables",
+        "list what --show and --plot offer",
+        ("", "crosstab"),
+        (Operand("command", "COMMAND", "whose tables to list (default: fit)", "?"),),
+        output=(),
+        details=(),
+    ),
+)
+
+COMMANDS = {command.name: command for command in _ALL}

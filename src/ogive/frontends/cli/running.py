@@ -1,0 +1,87 @@
+"""From a command to the code that runs it, and the commands that take only a few lines."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+import ogive
+from ogive.common.messages import listing
+from ogive.common.remedies import advising_without
+from ogive.common.table import Table, frame_of, screen_width
+from ogive.frontends.cli import paths, printing
+from ogive.frontends.cli.command_parsing import find_command
+from ogive.frontends.cli.commands import Command
+from ogive.frontends.cli.flags import CASES, DESIGN, MODEL, spelled
+from ogive.frontends.cli.process import UsageError, tell
+from ogive.frontends.cli.steps import after_colon, flags_of, tables_of
+from ogive.output.formats import wrap
+
+
+def run(command: Command, given: Mapping[str, Any]) -> None:
+    """Do what the command line asks."""
+    if command.name == "predict":
+        from ogive.frontends.cli.scoring import score
+
+        score(**given)
+    elif simple := _SIMPLE.get(command.name):
+        simple(**given)
+    else:
+        from ogive.frontends.cli.analysing import analyse
+
+        taken = {flag.name for flag in command.flags}
+        # A saved model's messages may advise how to fit it again.
+        others = [flag.name for flag in (*MODEL, *CASES, *DESIGN) if flag.name not in taken] if "data" in given else []
+        with advising_without(others):
+            analyse(command, given)
+
+
+def _print(name: str, table: Table, json: bool) -> None:
+    if json:
+        printing.print_json({name: table})
+    else:
+        printing.print_text([table])
+
+
+def _describe(data: str, output: str | None = None, json: bool = False, **options: Any) -> None:
+    paths.check_outputs([(output, paths.check_table_path)] if output else [], [data])
+    table = ogive.describe(data, **options)
+    if output:
+        table.save(output)
+        tell(f"Wrote {output}.")
+    _print("describe", table, json)
+
+
+def _convert(json: bool = False, **given: list[float]) -> None:
+    if len(given) != 1:
+        raise UsageError("Give one of --probability, --odds, --logit and --odds-ratio.")
+    if "odds_ratio" in given:
+        columns = {**given, "percent_change": ogive.percent_change(given["odds_ratio"])}
+    else:
+        p = given.get("probability") or ogive.probability(**given)
+        # Not by way of the probability, which rounds to 1 long before the odds overflow.
+        with np.errstate(divide="ignore", over="ignore"):
+            odds = given.get("odds") or (np.exp(given["logit"]) if "logit" in given else ogive.odds(p))
+            columns = {"probability": p, "odds": odds, "logit": given.get("logit") or np.log(odds)}
+    _print("convert", Table(frame_of(columns), ""), json)
+
+
+def _list_tables(command: str = "fit") -> None:
+    chosen = find_command(command)
+    offered = {flag.name for flag in chosen.flags}
+    if "show" not in offered:
+        raise UsageError(f'"ogive {chosen.name}" has no choice of tables.')
+    print(f"ogive {chosen.name} ... --show TABLE prints a table, and --show TABLE=FILE saves it.\n")
+    for name, method in tables_of(chosen).items():
+        flags = " ".join(spelled(each) for each in flags_of(method) if each in offered and each != "method")
+        keyword = after_colon(method)
+        print(wrap(f"{name}{f'[:{keyword.upper()}]' if keyword else ''} {flags}", screen_width()))
+        print(wrap((inspect.getdoc(method) or "").split("\n\n")[0].replace("`", ""), screen_width(), "    "))
+    if "plot" in offered:
+        from ogive.output.figures.kinds import KINDS
+
+        print("\n" + wrap(f"--plot KIND[:PREDICTOR]=FILE draws {listing(KINDS, 'or', len(KINDS))}.", screen_width()))
+
+
+_SIMPLE: Mapping[str, Callable[..., None]] = {"describe": _describe, "convert": _convert, "tables": _list_tables}

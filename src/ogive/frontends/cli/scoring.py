@@ -1,0 +1,179 @@
+"""`ogive predict`: a file's own rows and columns, with predictions added on the right."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import polars as pl
+
+from ogive.analysis.effects.far_values import FAR, Far, Limits, far_limits
+from ogive.analysis.effects.new_data import Reading, open_columns, open_new
+from ogive.analysis.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
+from ogive.common.messages import counted, listing
+from ogive.common.names import Names
+from ogive.common.progress import tracked, working
+from ogive.common.remedies import without_options
+from ogive.common.table import Table, frame_of, user_column
+from ogive.common.vocabulary import Shown
+from ogive.data import Metadata, Origin
+from ogive.data.file_parts import Scratch
+from ogive.data.file_types import find_files, format_of
+from ogive.data.inputs import unchanged
+from ogive.fitting.equation import Equation
+from ogive.fitting.option_subsets import FIT_OPTIONS
+from ogive.fitting.sample.partition import FramePart, Part, part_bytes
+from ogive.formulas.encoding.summaries import factor_columns
+from ogive.frontends.cli import own_columns, paths, printing
+from ogive.frontends.cli.process import UsageError, tell
+from ogive.output.formats.data_copies import check_table_name, write_table
+from ogive.output.saved import saved_model
+
+_MEASURES = ("estimate", "std_error", "conf_low", "conf_high")
+
+
+@dataclass
+class _Tally:
+    rows: int = 0
+    blank: int = 0
+    far: Far = field(default_factory=Far)
+
+
+def score(
+    path: str,
+    data: str,
+    output: str | None = None,
+    json: bool = False,
+    scale: str = "probability",
+    conf_level: float = 0.95,
+    memory: str | None = None,
+    **reading: Any,
+) -> None:
+    """Write the scored rows to a file or standard output, a part at a time if they are many."""
+    output = None if output == "-" else output
+    if output and json:
+        raise UsageError("--json prints the rows, and --output writes them to a file. Give one of the two.")
+    paths.check_outputs([(output, check_table_name)] if output else [], [data], [path])
+    equation = saved_model.load(path)
+    equation = replace(equation, options=replace(equation.options, memory=memory))
+    predictor, tally = make_predictor(equation, scale, conf_level), _Tally()
+    # The file is read once for the predictors and once for the cells to copy.
+    with working("Predicting"), unchanged([] if data == "-" else find_files(data)) as check_unchanged:
+        origin = open_new(equation, data, **reading)
+        new = open_columns(equation, origin)
+        names = _added_names(predictor, origin.columns)
+        parts, metadata = _own_rows(origin, memory)
+        suffix = check_table_name(output) if output else ".json" if json else ".csv"
+        convert = _conversion(equation, origin, parts, metadata, suffix)
+        read, limits = Reading(equation.encoder, new.metadata), far_limits(equation)
+        predictions = new.parts.map(lambda part: _predictions(predictor, read, limits, part, names))
+        own = map(convert or own_columns.texts, (part.load() for part in tracked(parts, len(parts))))
+        frames = _side_by_side(own, predictions, tally, check_unchanged)
+        subject = f"{scale_name(scale)} of {equation.subject}"
+        if output:
+            escaped = write_table(frames, output, metadata, convert.mixed if convert else ())
+        else:
+            escaped = _print(frames, metadata, f"Predicted {subject}", json)
+    used = equation.encoder.formula.predictors
+    relevant = (note.text for note in new.metadata.notes if note.column is None or note.column in used)
+    notes = [without_options(text, FIT_OPTIONS) for text in relevant]
+    blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
+    done = f"Wrote {output}: " if output else "Scored "
+    done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
+    tell(
+        "\n".join(
+            filter(None, [done, blank, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation)])
+        )
+    )
+
+
+def _escape_note(cells: int) -> str:
+    if not cells:
+        return ""
+    return (
+        f"An apostrophe was put before {counted(cells, 'cell')} that a spreadsheet would run as a formula. "
+        "An .xlsx or .parquet file keeps such text as it is."
+    )
+
+
+def _width(predictor: Predictor) -> int:
+    """How many of the measures there are: a published equation has no standard errors."""
+    return 1 if predictor.equation.root is None else len(_MEASURES)
+
+
+def _added_names(predictor: Predictor, existing: Sequence[str]) -> list[str]:
+    """The new columns, outcome by outcome, numbered if the file has any of their names already."""
+    outcomes = [f"_{name}" for name in outcome_names(predictor.equation, predictor.scale)] or [""]
+    plain = [measure + outcome for outcome in outcomes for measure in _MEASURES[: _width(predictor)]]
+    taken = {name.casefold() for name in existing}
+    tries = ([f"{name}_{number}" if number > 1 else name for name in plain] for number in count(1))
+    return next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
+
+
+def _predictions(predictor: Predictor, read: Reading, limits: Limits, part: Part, names: Sequence[str]) -> pl.DataFrame:
+    found = predictor.new_columns(read, limits, part.load(), part.first_row)
+    by_outcome = zip(*(found[measure] for measure in _MEASURES[: _width(predictor)]))
+    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures))) | {FAR: found[FAR][0]})
+
+
+def _own_rows(origin: Origin, memory: str | None) -> tuple[Sequence[Part], Metadata]:
+    """Every column as the file has it."""
+    if (size := part_bytes(origin, None, memory)) is not None:
+        split = origin.split(None, size, verbatim=True)
+        return split.parts, split.metadata
+    dataset = origin.load(verbatim=True)
+    return [FramePart(dataset.frame, 0)], dataset.metadata
+
+
+def _conversion(
+    equation: Equation, origin: Origin, parts: Sequence[Part], metadata: Metadata, suffix: str
+) -> own_columns.Conversion | None:
+    """How the user's columns get the types of the output's format; None if that is text."""
+    if suffix in (".csv", ".tsv"):
+        return None
+    source = format_of(origin.files[0], origin.name)
+    if source in ("Parquet", "Arrow") and suffix != ".json":
+        return own_columns.Conversion()
+    encoder = equation.encoder
+    quantities = set(map(Names(origin.columns).spelling, set(encoder.formula.predictors) - factor_columns(encoder)))
+    frames = (part.load() for part in parts)
+    return own_columns.conversion(frames, source, metadata.decimal, quantities, suffix)
+
+
+def _side_by_side(
+    own: Iterable[pl.DataFrame], predictions: Iterator[pl.DataFrame], tally: _Tally, check_unchanged: Callable[[], None]
+) -> Iterator[pl.DataFrame]:
+    """Join two runs of frames that hold the same rows, cut in different places."""
+    held = next(predictions)
+    for frame in own:
+        while held.height < frame.height:
+            held = held.vstack(next(predictions))
+        added, held = held.head(frame.height), held.slice(frame.height)
+        tally.far += Far.of(added.select(FAR, row=pl.int_range(pl.len()) + tally.rows + 1))
+        tally.rows += frame.height
+        tally.blank += added.to_series().null_count()
+        yield frame.hstack(added.drop(FAR))
+    check_unchanged()
+
+
+def _print(frames: Iterable[pl.DataFrame], metadata: Metadata, title: str, json: bool) -> int:
+    """Go through a temporary file, so that an error in a late row leaves nothing half printed."""
+    as_table = json or sys.stdout.isatty()
+    with Scratch() as scratch:
+        file = scratch.folder / ("scored.parquet" if as_table else "scored.csv")
+        escaped = write_table(frames, file, replace(metadata, bom=False))
+        if as_table:
+            rows = pl.scan_parquet(file, glob=False)
+            display = {
+                name: Shown(name, str) if dtype.is_integer() else user_column(name)
+                for name, dtype in rows.collect_schema().items()
+            }
+            table = Table(rows, title, display=display)
+            printing.print_json({"predict": table}) if json else printing.print_text([table])
+        else:
+            with file.open("rb") as scored:
+                shutil.copyfileobj(scored, sys.stdout.buffer)
+    scratch.remove()
+    return escaped

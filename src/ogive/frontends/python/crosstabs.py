@@ -1,0 +1,166 @@
+"""`Crosstab`: the documented face of a cross-tabulation. It holds no arithmetic of its own."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ogive.analysis.descriptive import crosstab_tables
+from ogive.analysis.descriptive.counting import Counted, count_cells
+from ogive.analysis.inference.distributions import critical
+from ogive.common.grid import Grid
+from ogive.common.messages import option
+from ogive.common.progress import working
+from ogive.common.table import Table, screen_width
+from ogive.data.whole_files import PathLike
+from ogive.errors import UnsupportedError
+from ogive.fitting.option_subsets import options_for
+from ogive.output import formats
+from ogive.output.formats import Bullets, Document, Element, Paragraph, Section, typeset
+from ogive.output.formats.html import inline
+from ogive.output.prose import crosstab_text
+from ogive.output.prose.data_notes import design_note, exclusion_notes, reading_notes, shared_reading_notes, without_ids
+
+_MODEL_OPTIONS = ("link", "method", "nonproportional", "prevalence")
+# With more strata than this, as of matched sets, each one's rows are left to `strata()`.
+_MOST_SHOWN_STRATA = 40
+
+
+class Crosstab:
+    """An outcome by one variable. Make one with `ogive.crosstab`; printing it shows its tables and what they say.
+
+    `counts`, `cells` and `tests` are of the pooled table, whether or not there are strata.
+    """
+
+    def __init__(self, counted: Counted, conf_level: float = 0.95) -> None:
+        self._counted, self._conf_level = counted, conf_level
+
+    @property
+    def event(self) -> str | None:
+        """The level of a binary outcome whose odds are given."""
+        return self._counted.outcome.labels[1] if self._counted.is_binary else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
+        sample = self._counted.sample
+        notes = (*exclusion_notes(sample), design_note(sample), *reading_notes(sample))
+        return [formats.printable(note) for note in notes if note]
+
+    def _level(self, conf_level: float | None) -> float:
+        return self._conf_level if conf_level is None else conf_level
+
+    def _stratified(self, method: str) -> Counted:
+        if not self._counted.by:
+            raise UnsupportedError(f"{method}() needs strata. Name their column with {option('by')}.")
+        return self._counted
+
+    def counts(self) -> Table:
+        """Every cell's count, its row, column and total percentages, expected count and adjusted residual."""
+        return crosstab_tables.counts_table(self._counted, self._conf_level)
+
+    def cells(self, conf_level: float | None = None) -> Table:
+        """Each level's probability, odds and logit, and its odds ratio against the first level."""
+        return crosstab_tables.cells_table(self._counted, self._level(conf_level))
+
+    @cached_property
+    def _tests(self) -> Table:
+        return crosstab_tables.tests_table(self._counted)
+
+    def tests(self) -> Table:
+        """Pearson's, the likelihood-ratio and Fisher's exact test of independence; under a design, Rao and Scott's."""
+        return self._tests
+
+    def strata(self, conf_level: float | None = None) -> Table:
+        """The rows of `cells` within each stratum."""
+        return crosstab_tables.strata_table(self._stratified("strata"), self._level(conf_level))
+
+    def stratum_tests(self) -> Table:
+        """The rows of `tests` within each stratum."""
+        return crosstab_tables.stratum_tests_table(self._stratified("stratum_tests"))
+
+    def mantel_haenszel(self, conf_level: float | None = None) -> Table:
+        """Odds ratios common to the strata, each with its Cochran-Mantel-Haenszel test and a test of homogeneity."""
+        counted = self._stratified("mantel_haenszel")
+        table = crosstab_tables.mantel_haenszel_table(counted, self._level(conf_level))
+        return table.noted(*crosstab_text.reversals(counted, table, self.strata()))
+
+    def stratified_test(self) -> Table:
+        """The Cochran-Mantel-Haenszel test of all levels and outcomes at once."""
+        counted = self._stratified("stratified_test")
+        if counted.sample.survey:
+            raise UnsupportedError(
+                "The Cochran-Mantel-Haenszel test assumes independent cases of equal weight. Under a design, use the "
+                "tests of mantel_haenszel(), or fit a model with the strata as a term."
+            )
+        return crosstab_tables.stratified_test_table(counted)
+
+    def tables(self) -> dict[str, Table]:
+        """The tables that printing shows, by the names of their methods."""
+        counted = self._counted
+        tables = {"counts": self.counts(), "cells": self.cells(), "tests": self.tests()}
+        if counted.by:
+            tables |= {"strata": self.strata(), "mantel_haenszel": self.mantel_haenszel()}
+            if len(tables["mantel_haenszel"]) > 1 and not counted.sample.survey:
+                tables["stratified_test"] = self.stratified_test()
+        return tables
+
+    def explain(self) -> str:
+        """The results in sentences, in APA style."""
+        paragraphs = crosstab_text.paragraphs(self._counted, self.tables(), self._conf_level)
+        return "\n\n".join(map(formats.printable, paragraphs))
+
+    def report(self, path: PathLike) -> Path:
+        """Write the sentences and tables as docx, html, md, tex or xlsx."""
+        return formats.save(self._document(for_sharing=True), path)
+
+    @cached_property
+    def _contents(self) -> tuple[str, list[Grid], list[str], list[str]]:
+        """The title, tables, paragraphs and notes that every kind of display has."""
+        counted, tables, notes = self._counted, self.tables(), self.notes
+        paragraphs = crosstab_text.paragraphs(counted, tables, self._conf_level)
+        if counted.by:
+            # The sentences already tell of any reversal.
+            tables["mantel_haenszel"] = crosstab_tables.mantel_haenszel_table(counted, self._conf_level)
+        if len(counted.strata) > _MOST_SHOWN_STRATA:
+            del tables["strata"]
+            notes.append(f"The {len(counted.strata):,} strata are not shown one by one.")
+        source = f" ({counted.sample.metadata.name})" if counted.sample.metadata.files else ""
+        title = f"Crosstab of {counted.outcome_label} by {counted.factor_label}{source}"
+        return title, [table.grid() for table in tables.values()], paragraphs, notes
+
+    def _document(self, for_sharing: bool = False) -> Document:
+        title, grids, paragraphs, notes = self._contents
+        if for_sharing:
+            sample = without_ids(self._counted.sample)
+            shared = filter(None, (*exclusion_notes(sample), design_note(sample), *shared_reading_notes(sample)))
+            notes = [*map(formats.printable, shared), *(note for note in notes if note not in self.notes)]
+        elements: list[Element] = [*grids, Section("Results"), *(Paragraph(typeset(text)) for text in paragraphs)]
+        return Document(title, "", [*elements, Section("Notes"), Bullets(notes)] if notes else elements)
+
+    def __repr__(self) -> str:
+        return formats.document_text(self._document(), screen_width())
+
+    def _repr_html_(self) -> str:
+        title, grids, paragraphs, notes = self._contents
+        texts = (f"<p>{inline(typeset(text))}</p>" for text in (*paragraphs, *notes))
+        blocks = "".join([f"<h3>{inline(title)}</h3>", *map(formats.grid_html, grids), *texts])
+        return f'<div class="tex2jax_ignore mathjax_ignore">{blocks}</div>'
+
+
+def crosstab(
+    formula: str, data: object, by: str | Sequence[str] | None = None, *, conf_level: float = 0.95, **options: Any
+) -> Crosstab:
+    """Cross-tabulate an outcome by one variable, with percentages, odds ratios and tests.
+
+    Args:
+        formula: The outcome and the variable, as "died ~ smoker". A numeric variable's values are its levels.
+        data: As for `fit`.
+        by: Columns to stratify by, for each stratum's odds ratios and Mantel and Haenszel's common one.
+        conf_level: The confidence level.
+        **options: As for `fit`, such as `event`, `reference`, `frequency`, `where` and those of a design.
+    """
+    critical(conf_level)
+    why = "belongs to a model, and a crosstab has none"
+    with options_for("a crosstab", options, _MODEL_OPTIONS, ["by", "conf_level"], why) as chosen, working("Counting"):
+        return Crosstab(count_cells(formula, data, by, chosen), conf_level)

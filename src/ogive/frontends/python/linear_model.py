@@ -1,0 +1,162 @@
+"""The linear probability model: a straight line through a 0/1 outcome."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from ogive.analysis.alternatives.group_samples import read_binary
+from ogive.analysis.alternatives.least_squares import fit_least_squares, samples_design
+from ogive.analysis.effects.predict import rate_note
+from ogive.analysis.effects.units import Per
+from ogive.analysis.inference.statistics import model_test
+from ogive.analysis.inference.variance_words import error_kind, t_phrase
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.progress import working
+from ogive.common.table import Table, one_row
+from ogive.common.vocabulary import Shown
+from ogive.fitting.families import Link
+from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.option_subsets import options_for
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.sample.blocks import Block
+from ogive.formulas.encoding.cases import or_ones
+from ogive.frontends.python.model import Model
+from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
+from ogive.output.prose.data_notes import outcome_counts
+
+# A group without events has a fitted value of 0 give or take rounding, which is not impossible.
+_ROUNDING = 1e-10
+
+RANGE_DISPLAY = {
+    "outside_unit_interval": Shown("Outside 0 to 1", numerals.count),
+    "lowest_fitted": Shown("Lowest fitted"),
+    "highest_fitted": Shown("Highest fitted"),
+}
+
+
+def _extremes(link: Link, coefficients: Floats, block: Block) -> tuple[float, float, float]:
+    p = link.probability(block.predictors(coefficients)[0])
+    outside = (p < -_ROUNDING) | (p > 1 + _ROUNDING)
+    return float(outside @ or_ones(block.cases.count, len(block))), p.min(), p.max()
+
+
+def fitted_range(fit: Fit) -> dict[str, float]:
+    """How many cases have an impossible fitted probability, and the lowest and highest."""
+    found = fit.blocks.map(partial(_extremes, fit.family.link, fit.kernel.layout.expand(fit.point)))
+    outside, lowest, highest = zip(*found)
+    return dict(zip(RANGE_DISPLAY, (int(sum(outside)), min(lowest), max(highest))))
+
+
+def _as_f(test: Mapping[str, Any], left: int) -> dict[str, Any]:
+    """Wald's χ² as F on the residual df."""
+    f = test["statistic"] / test["df"] if test["df"] and test["statistic"] is not None else np.nan
+    return {"statistic": f, "df": test["df"], "df_denominator": left, "p_value": special.fdtrc(test["df"], left, f)}
+
+
+class LinearProbability(Result):
+    """A linear probability model. Make one with `ogive.linear_probability`."""
+
+    def __init__(self, sample: Sample) -> None:
+        fit = self._fit = fit_least_squares(sample)
+        self._model, self._sample = Model(fit), sample
+        self._errors = error_kind(fit) if samples_design(sample) else "robust (HC1)"
+        # Under HC1 the df are the residual ones, for which a design's adjustment of F is not meant.
+        self._residual_df = None if samples_design(sample) else fit.df
+        self._tested = fit if self._residual_df is None else replace(fit, df=None)
+        title = f"Linear probability model of {fit.label(fit.outcome.name)}"
+        super().__init__(title, self._model.formula, outcome_counts(fit), sample_notes(sample))
+
+    @property
+    def event(self) -> str:
+        """The level whose probability is modelled."""
+        return self._fit.family.levels[1]
+
+    def tables(self) -> dict[str, Table]:
+        tests = {"term_tests": self.term_tests()} if self._fit.encoder.terms else {}
+        return {"coefficients": self.coefficients(), **tests, "statistics": self.statistics()}
+
+    def coefficients(self, conf_level: float = 0.95) -> Table:
+        """Least-squares coefficients, which are changes in probability, with errors that allow unequal variances."""
+        table, fit = self._model.coefficients("wald", conf_level), self._fit
+        method = f"Least squares and {self._errors} standard errors{t_phrase(fit)}."
+        return replace(table, title=f"Changes in the probability of {fit.subject}", notes=[method, *table.notes[1:]])
+
+    def term_tests(self, type: int = 2) -> Table:
+        """A Wald test of each whole term, of type 2 or 3."""
+        table = Model(self._tested).term_tests("wald", type)
+        if self._residual_df is None or not len(table):
+            return table
+        rows = [row | _as_f(row, self._residual_df) for row in table.to_dicts()]
+        return replace(
+            table,
+            data=pl.DataFrame(rows).select("term", "statistic", "df", "df_denominator", "p_value").fill_nan(None),
+            notes=[note.replace("design-based", self._errors) for note in table.notes],
+            display={**(table.display or {}), "statistic": Shown("F", numerals.statistic)},
+        )
+
+    def statistics(self) -> Table:
+        """The sample size, R², the test of all terms, and the count of impossible fitted values."""
+        fit, n = self._fit, self._sample.n
+        test, rank = model_test(self._tested), int(fit.identified.sum())
+        test = test if self._residual_df is None else _as_f(test, self._residual_df)
+        null = estimate(replace(fit.sample.with_terms(()), survey=None), family=fit.family)
+        unexplained = fit.log_likelihood / null.log_likelihood
+        row = {
+            "n": n,
+            "events": int(fit.outcome.counts[1]),
+            "excluded": fit.sample.account.incomplete,
+            "parameters": rank,
+            "r2": 1 - unexplained,
+            "r2_adjusted": 1 - unexplained * (n - fit.encoder.formula.intercept) / (n - rank),
+            "rmse": np.sqrt(-2 * fit.log_likelihood / (n - rank)),
+            **test,
+            **fitted_range(fit),
+        }
+        display = dict.fromkeys(row) | RANGE_DISPLAY
+        display |= {"r2": Shown("R²", numerals.proportion), "r2_adjusted": Shown("Adjusted R²", numerals.proportion)}
+        display |= {"rmse": Shown("Residual SD"), "statistic": Shown("F" if fit.df else "χ²", numerals.statistic)}
+        notes = [f"The test of all terms is Wald's, with {self._errors} standard errors."]
+        if row["outside_unit_interval"]:
+            notes.append("A fitted value outside 0 to 1 cannot be a probability; a logistic model gives none.")
+        return Table(one_row(row), f"Model statistics for {fit.subject}", notes, display)
+
+    def predict(self, data: object = None, conf_level: float = 0.95) -> Table:
+        """Fitted values for the sample, or for each row of new `data`."""
+        table = self._model.predict(data, conf_level=conf_level)
+        return replace(table, notes=["The values and limits of a linear model can fall outside 0 to 1."])
+
+    def marginal_effects(
+        self,
+        by: str | Sequence[str] | None = None,
+        *,
+        at: Mapping[str, object] | None = None,
+        per: Per = None,
+        conf_level: float = 0.95,
+    ) -> Table:
+        """Each predictor's average effect through all its terms, with the options of `Model.marginal_effects`."""
+        table = self._model.marginal_effects(by=by, at=at, per=per, conf_level=conf_level)
+        return without_rate_note(table, self._fit)
+
+    def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+        """Counts and rates of right and wrong predictions at a `cutoff`."""
+        return self._model.classification(cutoff, data)
+
+
+def without_rate_note(table: Table, fit: Fit) -> Table:
+    """The table without its advice to give a prevalence, which only a logit model can take."""
+    return replace(table, notes=[note for note in table.notes if note != rate_note(fit)])
+
+
+def linear_probability(formula: str, data: object, **options: Any) -> LinearProbability:
+    """Regress a binary outcome on its predictors by least squares, with robust (HC1) standard errors.
+
+    Takes the options of `fit` that describe the data and the design, but none that choose a likelihood.
+    """
+    with options_for("a linear probability model", options, MODEL) as chosen, working("Fitting"):
+        return LinearProbability(read_binary(formula, data, chosen, "A linear probability model"))

@@ -1,0 +1,226 @@
+"""Loglinear models of a contingency table: their tables."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ogive.analysis.alternatives.contingency import Cells, cross, open_table
+from ogive.analysis.alternatives.poisson import POISSON, Design, TableFit, fit_table
+from ogive.analysis.case_tables import labelled
+from ogive.analysis.inference.coefficients import distinct_names
+from ogive.analysis.inference.distributions import chi_square_tail, wald_columns, wald_test
+from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
+from ogive.analysis.inference.term_tests import relatives
+from ogive.common import numerals
+from ogive.common.arrays import Floats, Mask
+from ogive.common.messages import counted, listing, option
+from ogive.common.progress import working
+from ogive.common.table import Line, Table, frame_of, one_row, records, user_column
+from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit_options import Options
+from ogive.fitting.option_subsets import options_for
+from ogive.fitting.sample.analysis_sample import Sample, Selected, select_cases
+from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.formulas.encoding.columns import Column
+from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
+
+_G2 = Shown("G²", numerals.statistic)
+
+
+def _equation(cells: Cells, fit: TableFit, options: Options) -> Equation:
+    """The fit as an equation. Only columns that the whole table cannot tell apart count as redundant."""
+    basis = fit.basis if fit.support.all() else fit.design.basis(np.ones_like(fit.support))
+    identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), fit.maximum.problem.totals
+    outcome = Outcome(Column("count"), (0.0, 1.0), totals, totals)
+    return Equation(
+        cells.encoder, POISSON, outcome, options, fit.estimates, identified, fit.root, basis.dependencies, None, ()
+    )
+
+
+class Loglinear(Result):
+    """A loglinear model. Make one with `ogive.loglinear`."""
+
+    def __init__(self, cells: Cells, chosen: Selected, options: Options) -> None:
+        self._cells, self._fit, self._excluded = cells, fit_table(Design.of(cells)), chosen.account.incomplete
+        self._equation = equation = _equation(cells, self._fit, options)
+        self._subject = " × ".join(equation.label(factor.name) for factor in cells.dimensions)
+        sample = Sample(
+            chosen.cases,
+            chosen.patterns,
+            chosen.pattern_rows,
+            cells.encoder,
+            equation.outcome,
+            None,
+            chosen.account,
+            options,
+            chosen.metadata,
+        )
+        notes = sample_notes(sample, DESIGN)
+        if cells.impossible:
+            notes.append(f"{option('where')} rules out {counted(cells.impossible, 'cell')}, which are not modelled.")
+        shape = " × ".join(str(len(factor.levels)) for factor in cells.dimensions)
+        empty = np.count_nonzero(cells.counts == 0)
+        size = f"{counted(cells.counts.sum(), 'case')} in a table of {shape} cells, {empty:,} of them empty"
+        formula = str(cells.encoder.formula).partition("~ ")[2]
+        super().__init__(f"Loglinear model of {self._subject}", formula, size, notes)
+
+    def tables(self) -> dict[str, Table]:
+        return {"statistics": self.statistics(), "term_tests": self.term_tests(), "coefficients": self.coefficients()}
+
+    @cached_property
+    def _expected(self) -> Floats:
+        return self._fit.expected()
+
+    def statistics(self) -> Table:
+        """The likelihood-ratio (`deviance`) and Pearson tests of the model against the saturated one."""
+        fit, counts, expected = self._fit, self._cells.counts, self._expected
+        rank, n = int(self._equation.identified.sum()), counts.sum()
+        pearson = np.sum((counts - expected)[fit.support] ** 2 / expected[fit.support])
+        saturated = np.sum(special.xlogy(counts, counts) - counts - special.gammaln(counts + 1))
+        row = {
+            "n": int(n),
+            "excluded": self._excluded,
+            "cells": len(counts),
+            "empty_cells": np.count_nonzero(counts == 0),
+            "parameters": rank,
+            "deviance": fit.deviance,
+            "pearson": pearson,
+            "df": fit.df,
+            "p_value": chi_square_tail(fit.deviance, fit.df),
+            "p_pearson": chi_square_tail(pearson, fit.df),
+            "df_unadjusted": len(counts) - rank,
+            "aic": fit.deviance - 2 * saturated + 2 * rank,
+            "bic": fit.deviance - 2 * saturated + np.log(n) * rank,
+            "dissimilarity": np.abs(counts - expected).sum() / (2 * n),
+        }
+        display = {"deviance": _G2, "df": None, "p_value": None, "pearson": Shown("Pearson χ²", numerals.statistic)}
+        display |= {"p_pearson": Shown("Pearson p", numerals.p_value), "aic": None}
+        notes = ["A small p says that the model does not fit." if fit.df else "The model fits every cell exactly."]
+        if not fit.support.all():
+            notes.append(
+                f"Empty cells force a fitted count of 0 in {counted(int((~fit.support).sum()), 'cell')}. The df "
+                f"leave those out, with the parameters that only they determine; unadjusted, they are "
+                f"{row['df_unadjusted']:,}."
+            )
+        if fit.df and (sparse := np.mean(expected[fit.support] < 5)) > 0.2:
+            notes.append(
+                f"{numerals.percent(float(sparse))} of the expected counts are below 5, so these tests are unreliable. "
+                "Tests of terms are less affected."
+            )
+        return Table(one_row(row), f"Fit of the model for {self._subject}", notes, display)
+
+    def _finite(self) -> Mask:
+        """The coefficients that the cells with a fitted count above 0 determine."""
+        finite = self._equation.identified.copy()
+        if not self._fit.support.all():
+            finite[finite] = ~self._fit.design.select(np.flatnonzero(finite)).basis(self._fit.support).dependencies.any(
+                0
+            )
+        return finite
+
+    def coefficients(self, conf_level: float = 0.95) -> Table:
+        """The coefficients of the log counts, against each factor's reference level, with Wald limits."""
+        equation, finite = self._equation, self._finite()
+        names, blank = equation.encoder.names, np.where(finite, 1.0, np.nan)
+        errors = np.linalg.norm(self._fit.root, axis=1)
+        columns = wald_columns(equation.estimates * blank, errors * blank, conf_level)
+        notes = ["Wald limits and p-values. An interaction of two factors is a log odds ratio."]
+        lines = parameter_lines(equation, range(len(names)))
+        if lost := np.flatnonzero(equation.identified & ~finite).tolist():
+            notes.append(
+                f"Because of empty cells there is no finite estimate of {listing(names[each] for each in lost)}. "
+                "Merge levels, drop the term, or choose well-filled reference levels."
+            )
+            lines = [line if line.row is None or finite[line.row] else _without_estimate(line) for line in lines]
+        display = {"estimate": Shown("B"), "std_error": None, "statistic": Shown("z", numerals.statistic)}
+        return Table(
+            frame_of({"term": names, **columns}),
+            f"Coefficients for {self._subject} (log scale)",
+            [*notes, *redundancy_notes(equation)],
+            display | {"p_value": None, **interval(conf_level)},
+            lines,
+        )
+
+    def term_tests(self) -> Table:
+        """The likelihood-ratio test of each term after all others but its interactions (type 2)."""
+        equation, whole = self._equation, self._fit
+
+        @cache
+        def without(dropped: Collection[int]) -> TableFit:
+            kept = np.delete(np.arange(equation.encoder.width), list(dropped))
+            return fit_table(whole.design.select(kept)) if dropped else whole
+
+        def test(term: EncodedTerm) -> dict[str, Any]:
+            higher = frozenset(column for other in relatives(equation, term) for column in other.columns)
+            smaller, larger = without(higher.union(term.columns)), without(higher)
+            # The term has as many df as it adds on the cells that the smaller model can fill.
+            same = np.array_equal(smaller.support, larger.support)
+            rank = larger.rank if same else len(larger.design.basis(smaller.support).kept)
+            return wald_test(max(smaller.deviance - larger.deviance, 0.0), rank - smaller.rank, None)
+
+        terms = equation.encoder.terms
+        with working("Testing"):
+            rows = [{"term": term.name, **test(term)} for term in terms]
+        return Table(
+            records(rows, ("term", "statistic", "df", "p_value")),
+            f"Tests of terms for {self._subject}",
+            ["Type 2 likelihood-ratio tests: each term after all others, except its interactions."],
+            {"statistic": _G2, "df": None, "p_value": None},
+            [Line(term_label(equation, term), row) for row, term in enumerate(terms)],
+        )
+
+    def cells(self) -> Table:
+        """Each cell's observed and expected count, with its residuals."""
+        cells, fit, expected = self._cells, self._fit, self._expected
+        variances = Kernel(POISSON, self._equation.layout).variances(fit.design.whole, fit.root)[0, 0]
+        gaps, left = cells.counts - expected, 1 - expected * variances
+        with np.errstate(all="ignore"):
+            pearson = gaps / np.sqrt(expected)
+            deviances = 2 * (special.xlogy(cells.counts, cells.counts / expected) - gaps)
+            columns = {
+                "observed": cells.counts.astype(np.int64),
+                "expected": expected,
+                "residual_pearson": pearson,
+                "residual_deviance": np.sign(gaps) * np.sqrt(np.maximum(deviances, 0)),
+                "residual_adjusted": np.where(left > 1e-9, pearson / np.sqrt(left), np.nan),
+            }
+        names = distinct_names([factor.name for factor in cells.dimensions], tuple(columns))
+        keys = {
+            name: labelled(factor.labels, factor.codes(cells.encoder.scope, cells.cases))
+            for name, factor in zip(names, cells.dimensions)
+        }
+        display = {name: user_column(self._equation.label(name)) for name in keys} | dict.fromkeys(columns)
+        return Table(
+            frame_of(keys | columns),
+            f"Observed and expected counts for {self._subject}",
+            ["If the model holds, adjusted residuals are about standard normal, and few lie beyond ±2."],
+            display | {"residual_adjusted": Shown("Adjusted residual")},
+        )
+
+
+def _without_estimate(line: Line) -> Line:
+    return replace(line, row=None, texts=("not finite",))
+
+
+def loglinear(formula: str, data: object, **options: Any) -> Loglinear:
+    """Model the counts of a contingency table, empty cells included.
+
+    Args:
+        formula: The associations, such as "A*C + B*C". Its factors span the table.
+        data: As for `fit`: a row for each case, or with `frequency` a row for each cell.
+        **options: `frequency`, `where`, `reference`, `labels`, `memory`, `scheduler` and those of `ogive.read`.
+    """
+    with (
+        options_for("a loglinear model", options, (*MODEL, *DESIGN, "event", "trials", "id")) as given,
+        working("Fitting"),
+    ):
+        parsed, origin, given = open_table(formula, data, given)
+        chosen = select_cases(parsed, origin, given)
+        return Loglinear(cross(parsed, chosen, given), chosen, given)

@@ -1,0 +1,497 @@
+"""`Model`: the documented face of a fitted equation. It holds no arithmetic of its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+
+from ogive.analysis.diagnostics import (
+    brant,
+    calibration,
+    check,
+    classification,
+    collinearity,
+    discrimination,
+    dispersion,
+    goodness,
+    independence,
+    influence,
+    linearity,
+    sparseness,
+)
+from ogive.analysis.diagnostics.calibration import Calibration
+from ogive.analysis.effects import adjusted, crude, marginal, odds_ratios, predict, simple_effects
+from ogive.analysis.effects.units import Per
+from ogive.analysis.inference import coefficients, hypothesis, statistics, term_tests
+from ogive.analysis.inference.equation_text import equation_text
+from ogive.analysis.inference.hypothesis import Hypotheses
+from ogive.analysis.selection import validation
+from ogive.analysis.selection.stepwise import Selected
+from ogive.common.messages import either
+from ogive.common.progress import working
+from ogive.common.table import Table
+from ogive.compute.threads import single_threaded_blas
+from ogive.data.whole_files import PathLike
+from ogive.errors import UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit, require_data
+from ogive.output.prose import summary
+from ogive.output.prose.data_notes import data_notes, saved_notes
+from ogive.output.prose.summary import Summary
+from ogive.output.saved import saved_model
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", bound=Table)
+At = Mapping[str, object] | Sequence[str] | str | None
+
+
+def _table(
+    method: Callable[Concatenate["Model", Arguments], Result],
+) -> Callable[Concatenate["Model", Arguments], Result]:
+    """Show progress while a table is made."""
+
+    @wraps(method)
+    def wrapper(self: "Model", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with working(method.__name__.replace("_", " ").capitalize()), single_threaded_blas():
+            return method(self, *args, **kwargs)
+
+    return wrapper
+
+
+class Model:
+    """A fitted model. Make one with `ogive.fit`, `ogive.stepwise`, `ogive.load` or `ogive.from_coefficients`.
+
+    Printing it shows its summary. Where `interval` or `test` is None, the likelihood method is used (profile limits,
+    likelihood-ratio tests); under a design, or for a model without its data, Wald's.
+    """
+
+    def __init__(self, equation: Equation, selected: Selected | None = None) -> None:
+        self._equation, self._selected = equation, selected
+
+    def _fit(self, method: str) -> Fit:
+        return require_data(self._equation, either(f"{method}()", f"--show {method.replace('_', '-')}"))
+
+    @property
+    def _steps(self) -> Table | None:
+        return self._selected.steps if self._selected else None
+
+    @property
+    def formula(self) -> str:
+        """The formula, with every term written out."""
+        return str(self._equation.encoder.formula)
+
+    @property
+    def event(self) -> str | None:
+        """The level of a binary outcome whose probability is modelled."""
+        family = self._equation.family
+        return family.levels[1] if len(family.reported) == 1 else None
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The outcome's levels: the non-event, base or lowest first."""
+        return self._equation.family.levels
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
+        return data_notes(self._equation)
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def summary(
+        self, interval: str | None = None, per: Per = None, conf_level: float = 0.95, ordered: bool = False
+    ) -> Summary:
+        """The sample, the model test, the main table, the term tests and the verdicts of the checks."""
+        with working("Summarising"):
+            return summary.summarise(self._equation, interval, per, conf_level, ordered, self._steps)
+
+    @_table
+    def descriptives(self) -> Table:
+        """A paper's Table 1: the predictors by outcome in the analysis sample, with standardised differences."""
+        from ogive.analysis.descriptive.table_one import descriptives
+
+        return descriptives(self._fit("descriptives"))
+
+    # Estimates and tests
+
+    @_table
+    def coefficients(self, interval: str = "wald", conf_level: float = 0.95) -> Table:
+        """The coefficients on the link scale, with `interval` "wald" or "profile"."""
+        return coefficients.coefficients(self._equation, interval, conf_level)
+
+    @_table
+    def odds_ratios(
+        self,
+        predictor: str | None = None,
+        *,
+        interval: str | None = None,
+        per: Per = None,
+        at: Mapping[str, object] | None = None,
+        values: object = None,
+        versus: object = None,
+        pairwise: bool = False,
+        opposite: bool = False,
+        conf_level: float = 0.95,
+    ) -> Table:
+        """Odds ratios: of every coefficient, or for chosen comparisons of one `predictor`.
+
+        Args:
+            predictor: The column to change. Its odds ratio is given at each usual value of what it interacts with.
+            interval: "profile" or "wald".
+            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
+            at: Values of moderators, as `{"age": [40, 60]}`, for simple effects.
+            values: Values of the predictor to compare with `versus`, or else with the reference or the first.
+            versus: The value to compare with.
+            pairwise: Compare every two levels, with Holm-adjusted p-values.
+            opposite: Give the reciprocals, which are the odds ratios of the other outcome.
+            conf_level: The confidence level.
+        """
+        if predictor is None and not at and not pairwise and values is None and versus is None:
+            return odds_ratios.odds_ratios(self._equation, interval, per, opposite, conf_level)
+        choice = simple_effects.Choice(values, versus, pairwise, per)
+        return simple_effects.compared_odds(self._equation, predictor, at, choice, interval, opposite, conf_level)
+
+    @_table
+    def crude(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
+        """Each predictor's unadjusted odds ratio beside its adjusted one, on the same cases."""
+        return crude.crude(self._fit("crude"), interval, per, conf_level)
+
+    @_table
+    def term_tests(self, test: str | None = None, type: int = 2) -> Table:
+        """A test of each whole term: "lr", "wald" or "score", of type 2 or 3."""
+        return term_tests.term_tests(self._equation, test, type)
+
+    @_table
+    def hypothesis(self, *hypotheses: str, conf_level: float = 0.95) -> Hypotheses:
+        """Wald tests of linear hypotheses such as "education[2] = education[3]"; `joint` tests them all."""
+        texts = [each for given in hypotheses for each in (given if isinstance(given, list | tuple) else [given])]
+        return hypothesis.hypothesis(self._equation, texts, conf_level)
+
+    @_table
+    def statistics(self) -> Table:
+        """The sample size, the test against the null model, information criteria and pseudo-R²."""
+        row = summary.recorded_measures(self._equation) or statistics.measures(self._fit("statistics"))
+        return statistics.statistics(self._equation, row)
+
+    @_table
+    def covariance(self) -> Table:
+        """The covariance matrix of the coefficients."""
+        return coefficients.covariance(self._equation)
+
+    @_table
+    def iterations(self) -> Table:
+        """The solver's history."""
+        return coefficients.iterations(self._fit("iterations"))
+
+    @_table
+    def steps(self) -> Table:
+        """The terms that stepwise selection entered and removed."""
+        if self._selected is None:
+            maker = either("ogive.stepwise()", "ogive stepwise")
+            raise UnsupportedError(f"This model holds no record of a selection. {maker} gives one that does.")
+        return self._selected.steps
+
+    def equation(self, digits: int = 4) -> str:
+        """The fitted equation as text, to so many significant digits."""
+        return equation_text(self._equation, digits)
+
+    # Probabilities and effects
+
+    @_table
+    def predict(self, data: object = None, scale: str = "probability", conf_level: float = 0.95) -> Table:
+        """Predictions for the sample, or for each row of new `data`, as "probability", "odds", "logit" or "link"."""
+        return predict.predict(self._equation, data, scale, conf_level)
+
+    @_table
+    def adjusted_predictions(
+        self, at: At = None, others: str = "observed", scale: str = "probability", conf_level: float = 0.95
+    ) -> Table:
+        """The average probability if every case had the values in `at`.
+
+        Args:
+            at: Values by predictor: numbers, levels, "mean", "sd" (the mean and ±1 SD), "2sd", "mean+1sd", "min",
+                "max" or "range". A name alone stands for its levels, or for "sd".
+            others: "observed" keeps each case's other values; "typical" holds them at means and modes.
+            scale: "probability", "odds" or "logit".
+            conf_level: The confidence level.
+        """
+        return adjusted.adjusted_predictions(self._equation, at, others, scale, conf_level)
+
+    @_table
+    def marginal_effects(
+        self,
+        contrast: str = "difference",
+        by: str | Sequence[str] | None = None,
+        *,
+        at: Mapping[str, object] | None = None,
+        per: Per = None,
+        predictors: str | Sequence[str] | None = None,
+        conf_level: float = 0.95,
+    ) -> Table:
+        """Each predictor's average effect on the probability.
+
+        Args:
+            contrast: "difference" for slopes and risk differences; "ratio" for risk ratios.
+            by: Average within each level of these predictors.
+            at: Set these predictors for every case first.
+            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
+            predictors: Only these predictors' effects.
+            conf_level: The confidence level.
+        """
+        return marginal.marginal_effects(self._fit("marginal_effects"), contrast, by, at, per, conf_level, predictors)
+
+    # Assumptions
+
+    @_table
+    def check(self, ordered: bool = False) -> Table:
+        """Every assumption with a verdict and a remedy. Say `ordered=True` if rows run in order of time or place."""
+        fit = self._fit("check")
+        return fit.remembered(("check", ordered), lambda: check.check(fit, ordered))
+
+    @_table
+    def influence(self) -> Table:
+        """Each case's residuals, leverage and Cook's distance."""
+        return influence.influence(self._fit("influence"))
+
+    @_table
+    def dfbetas(self) -> Table:
+        """How far each case moves each coefficient, in standard errors."""
+        return influence.dfbetas(self._fit("dfbetas"))
+
+    @_table
+    def outliers(self) -> Table:
+        """The cases with a large residual, leverage or Cook's distance, worst first."""
+        return influence.outliers(self._fit("outliers"))
+
+    @_table
+    def collinearity(self, method: str = "model") -> Table:
+        """Generalised variance inflation factors: from the "model", or "linear" as SPSS users get them."""
+        return collinearity.collinearity(self._fit("collinearity"), method)
+
+    @_table
+    def linearity(self, method: str = "box-tidwell", conf_level: float = 0.95) -> Table:
+        """Whether each numeric predictor is straight on the link scale: "box-tidwell", "spline" or "quartiles"."""
+        return linearity.linearity(self._fit("linearity"), method, conf_level)
+
+    @_table
+    def independence(self) -> Table:
+        """The Durbin-Watson statistic of the residuals, in the order of the rows."""
+        return independence.independence(self._fit("independence"))
+
+    @_table
+    def sample_size(self) -> Table:
+        """Cases and events for each parameter."""
+        return sparseness.sample_size(self._fit("sample_size"))
+
+    @_table
+    def expected_frequencies(self) -> Table:
+        """Observed and expected counts of the outcome by each categorical predictor."""
+        return sparseness.expected_frequencies(self._fit("expected_frequencies"))
+
+    @_table
+    def overdispersion(self) -> Table:
+        """Whether grouped counts vary more than the model allows."""
+        return dispersion.overdispersion(self._fit("overdispersion"))
+
+    @_table
+    def proportional_odds(self) -> Table:
+        """Brant's test of an ordinal model, overall and by term."""
+        return brant.proportional_odds(self._fit("proportional_odds"))
+
+    # Fit and prediction. `data` is a validation sample, which must hold the outcome too.
+
+    @_table
+    def goodness_of_fit(self, groups: int = 10, data: object = None) -> Table:
+        """The Hosmer-Lemeshow, link, Pearson and deviance tests."""
+        return goodness.goodness_of_fit(self._equation, groups, data)
+
+    @_table
+    def hosmer_lemeshow(self, groups: int = 10, data: object = None) -> Table:
+        """Observed and expected counts in groups of predicted risk."""
+        return goodness.hosmer_lemeshow(self._equation, groups, data)
+
+    @_table
+    def binned_residuals(self, groups: int | None = None, data: object = None) -> Table:
+        """Mean response residuals in bins of predicted probability."""
+        return calibration.binned_residuals(self._equation, groups, data)
+
+    @_table
+    def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+        """Counts and rates of right and wrong predictions at a `cutoff`, or at the best one by "youden"."""
+        return classification.classification(self._equation, cutoff, data)
+
+    @_table
+    def confusion(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+        """Observed by predicted outcomes, beside the accuracy of always predicting the most common."""
+        return classification.confusion(self._equation, cutoff, data)
+
+    @_table
+    def discrimination(self, data: object = None, conf_level: float = 0.95) -> Table:
+        """The area under the ROC curve with DeLong's interval, Somers' D and the Brier score."""
+        return discrimination.discrimination(self._equation, data, conf_level)
+
+    @_table
+    def compare_auc(self, other: "Model", data: object = None, conf_level: float = 0.95) -> Table:
+        """DeLong's test of the other model's area minus this one's, on the same cases."""
+        return discrimination.compare_auc(self._equation, other._equation, data, conf_level)
+
+    @_table
+    def roc(self, data: object = None) -> Table:
+        """Sensitivity and specificity at every cut-off."""
+        return discrimination.roc(self._equation, data)
+
+    @_table
+    def calibration(self, groups: int = 10, data: object = None, conf_level: float = 0.95) -> Calibration:
+        """Observed against predicted proportions, with the calibration intercept and slope."""
+        return calibration.calibration(self._equation, groups, data, conf_level)
+
+    @_table
+    def validate(self, resamples: int = 200, seed: int | None = 0) -> Table:
+        """The AUC, Brier score and calibration slope, corrected for optimism by the bootstrap."""
+        return validation.validate(self._fit("validate"), self._selected, resamples, seed)
+
+    # Output
+
+    def plot(
+        self,
+        kind: str = "odds_ratios",
+        predictor: str | None = None,
+        *,
+        by: str | None = None,
+        at: Mapping[str, object] | None = None,
+        scale: str | None = None,
+        others: str | None = None,
+        observed: str | None = None,
+        straight_line: bool | None = None,
+        interval: str | None = None,
+        per: Per = None,
+        groups: int | None = None,
+        data: object = None,
+        identify: bool | None = None,
+        conf_level: float | None = None,
+        path: PathLike | None = None,
+    ) -> "matplotlib.figure.Figure":
+        """A figure for a paper. An option that the kind does not use is an error.
+
+        Args:
+            kind: "odds_ratios" or "forest", "coefficients", "effect", "influence" (or one of its panels: "leverage",
+                "residuals", "cooks_d"), "linearity", "binned_residuals", "roc", "cutoff", "calibration" or "links".
+            predictor: The predictor whose effect to draw; or the only one to show in a forest or linearity plot.
+            by: A second predictor, with an effect curve for each of its levels, or its mean and ±1 SD.
+            at: For an effect: the predictor's range, the values of `by`, and one value for any other predictor.
+            scale: For an effect: "probability" (the default), "odds", "logit" or "link".
+            others: For an effect: "observed" averages over the sample, the default for probabilities; "typical"
+                holds means and modes, the default for the other scales.
+            observed: What lies under an effect: "proportions" (the default), "jitter" or "none".
+            straight_line: Add the least-squares line of the outcome on the predictor to an effect.
+            interval: For a forest plot: "profile" or "wald".
+            per: The step of numeric predictors in a plot of odds ratios, as `{"age": 10}` or `"sd"`.
+            groups: The number of bins of observed proportions, residuals or calibration.
+            data: A validation sample for the ROC, cut-off, calibration and binned residual plots.
+            identify: Label influential cases by their `id` rather than their row number.
+            conf_level: The confidence level, 0.95 unless given.
+            path: Also save the figure, as .png, .svg or .pdf.
+        """
+        from ogive.output.figures import figure
+
+        with working("Drawing"):
+            return figure(
+                self._equation,
+                kind,
+                predictor,
+                by=by,
+                at=at,
+                scale=scale,
+                others=others,
+                observed=observed,
+                straight_line=straight_line,
+                interval=interval,
+                per=per,
+                groups=groups,
+                data=data,
+                identify=identify,
+                conf_level=conf_level,
+                path=path,
+            )
+
+    def explain(
+        self,
+        *,
+        interval: str | None = None,
+        per: Per = None,
+        labels: Mapping[str, str] | None = None,
+        conf_level: float = 0.95,
+        ordered: bool = False,
+        cutoff: float | str | None = None,
+    ) -> str:
+        """The results in APA-style sentences. `labels` names columns, and `per` sets the steps of numeric ones."""
+        from ogive.output.prose.explain import explain
+
+        with working("Explaining"):
+            return explain(
+                self._equation,
+                interval=interval,
+                per=per,
+                labels=labels,
+                conf_level=conf_level,
+                steps=self._steps,
+                ordered=ordered,
+                cutoff=cutoff,
+            )
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        style: str = "apa",
+        interval: str | None = None,
+        per: Per = None,
+        labels: Mapping[str, str] | None = None,
+        title: str | None = None,
+        identify: bool = False,
+        conf_level: float = 0.95,
+        ordered: bool = False,
+        cutoff: float | str | None = None,
+    ) -> Path:
+        """Write the methods, results, tables and figures as .docx, .html, .md, .tex or .xlsx.
+
+        Args:
+            path: The file, whose suffix sets the format.
+            style: "apa", or "spss" for the tables of SPSS with Wald intervals.
+            interval: "profile" or "wald".
+            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
+            labels: Names for columns, as `{"sysBP": "systolic pressure (mmHg)"}`.
+            title: The document's title.
+            identify: Show the ids and values of unusual cases, which otherwise appear only by row number.
+            conf_level: The confidence level.
+            ordered: The rows are in order of time or place, so judge their independence.
+            cutoff: The probability at which cases are classified, 0.5 unless given; or "youden".
+        """
+        from ogive.output.reports.model_report import write_report
+
+        with working("Writing the report"):
+            return write_report(
+                self._equation,
+                path,
+                style=style,
+                interval=interval,
+                per=per,
+                labels=labels,
+                title=title,
+                identify=identify,
+                conf_level=conf_level,
+                ordered=ordered,
+                cutoff=cutoff,
+                steps=self._steps,
+            )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, without any rows, for `ogive.load` and `ogive predict`."""
+        saved_model.save(self._equation, summary.recorded_measures(self._equation), saved_notes(self._equation), path)

@@ -1,0 +1,42 @@
+"""What the neighbours share: the options they take, and how their tables are shown together."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from ogive.common.characters import printable
+from ogive.common.remedies import without_options
+from ogive.common.table import Table
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.output.prose.data_notes import design_note, exclusion_notes, reading_notes
+from ogive.output.prose.summary import Summary
+
+DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "single_cluster")
+MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
+
+
+def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
+    """The exclusions, the design, and how the file was read, with no advice to use a `refused` option."""
+    reading = (without_options(note, refused) for note in reading_notes(sample))
+    return list(filter(None, (*exclusion_notes(sample), design_note(sample), *reading)))
+
+
+class Result(ABC):
+    """An analysis whose results are tables. Printing it shows its summary."""
+
+    def __init__(self, title: str, formula: str, size: str, notes: Sequence[str]) -> None:
+        self.title, self.formula, self._size = title, formula, size
+        self.notes = list(map(printable, notes))
+
+    @abstractmethod
+    def tables(self) -> dict[str, Table]:
+        """The tables of the summary, each under the name of the method that gives it."""
+
+    def summary(self) -> Summary:
+        """The sample, the tables and the notes."""
+        return Summary(self.title, self.formula, [("Sample", self._size)], self.tables(), None, self.notes)
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()

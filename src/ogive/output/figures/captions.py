@@ -1,0 +1,34 @@
+"""What the figures share: the words that go with a chart, and the rules that keep single cases out of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ogive.fitting.equation import Equation
+from ogive.output.figures.drawing.chart import Chart
+
+# A group of fewer cases would come close to showing one person's values.
+FEWEST_CASES = 5
+MOST_PANELS = 30
+# Past so many rows, each pass over them costs more than drawing does.
+LARGE_SAMPLE = 50_000
+
+
+@dataclass(frozen=True)
+class Described:
+    """`alt` says what the chart shows to a reader who cannot see it."""
+
+    chart: Chart
+    caption: str
+    notes: Sequence[str]
+    alt: str
+
+
+def trimmed_share(cases: int) -> float:
+    """The share of cases to leave off either end of an axis, so that it does not give away the most extreme values."""
+    return min(math.ceil(200 / cases), 10) / 100
+
+
+def link_units(equation: Equation) -> str:
+    """What the linear predictor is measured in."""
+    return "log odds" if equation.family.has_odds_ratios else equation.family.link.name

@@ -1,0 +1,144 @@
+"""Where everything goes, in inches, worked out from the widths of the words.
+
+matplotlib's own layout engines draw a figure several times over to learn the same.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.common.arrays import Floats
+from ogive.output.figures.drawing import fonts
+from ogive.output.figures.drawing.chart import Chart, Mark, Panel
+from ogive.output.figures.drawing.ticks import Ticks, ticks
+
+EDGE, GAP, INDENT = 0.07, 0.07, 0.13
+TICK = 0.085
+# A legend's sample line with the space around it.
+_KEY = 0.62
+
+
+@dataclass(frozen=True)
+class Place:
+    """A panel's box, measured from the top left of the figure, with its words wrapped to fit."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    title: str
+    x_label: str
+    y_label: str
+    x_ticks: Ticks
+    y_ticks: Ticks
+    # How far the y label's inner edge is from the axis.
+    y_reach: float
+
+
+@dataclass(frozen=True)
+class Legend:
+    """A mark for each wrapped label."""
+
+    entries: Sequence[tuple[str, Mark]]
+    title: str
+    columns: int
+    height: float
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Wrapped labels with the depth of each row's middle, and the room that the text takes on either side."""
+
+    labels: Sequence[str]
+    centres: Floats
+    height: float
+    left: float
+    right: float
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The whole figure."""
+
+    height: float
+    places: Sequence[Place]
+    legends: Sequence[Legend]
+    rows: Rows | None
+
+
+def _legend(marks: Sequence[Mark], title: str, room: float) -> Legend:
+    entries: dict[str, Mark] = {}
+    for mark in marks:
+        entries.setdefault(mark.label, mark)
+    labels, title = [fonts.wrapped(label, room - _KEY) for label in entries], fonts.wrapped(title, room, bold=True)
+    for lines in range(1, len(labels) + 1):
+        columns = np.array_split(np.array(labels, object), math.ceil(len(labels) / lines))
+        if sum(max(map(fonts.width, column)) + _KEY for column in columns) <= room:
+            break
+    height = max(sum(fonts.height(label) + 0.04 for label in column) for column in columns)
+    height += fonts.height(title) + 0.04 * bool(title)
+    return Legend(list(zip(labels, entries.values())), title, len(columns), height)
+
+
+def _legends(chart: Chart) -> list[Legend]:
+    named = [mark for panel in chart.panels for mark in panel.marks if mark.label]
+    parts = [(named, chart.legend_title), (chart.keys, "")] if chart.legend_title else [([*named, *chart.keys], "")]
+    return [_legend(marks, title, chart.width - 2 * EDGE) for marks, title in parts if marks]
+
+
+def _rows(chart: Chart) -> Rows:
+    values = [chart.value_heading, *(row.value for row in chart.rows)]
+    right = max(map(fonts.width, values)) + 2 * GAP if any(values) else 0.0
+    room = 0.47 * (chart.width - right) / (1 if chart.columns == 1 else 1.5)
+    # Without a column of values, and a line to go with them, a heading is free to run across the figure.
+    free = [row.heading and not right for row in chart.rows]
+    labels = [
+        fonts.wrapped(row.label, (chart.width - 4 * EDGE if wide else room) - INDENT * row.indent, row.bold)
+        for row, wide in zip(chart.rows, free)
+    ]
+    left = max(
+        fonts.width(label, row.bold) + INDENT * row.indent
+        for label, row, wide in zip(labels, chart.rows, free)
+        if not wide
+    )
+    least = (min(chart.height or 0.0, 0.22) if row.heading else chart.height or 0.0 for row in chart.rows)
+    heights = np.array([max(each, fonts.height(label) + 0.02) for each, label in zip(least, labels)])
+    return Rows(labels, np.cumsum(heights) - heights / 2 + 0.03, float(heights.sum()) + 0.06, left + 2 * GAP, right)
+
+
+def _y_side(panel: Panel, height: float, labelled: bool) -> tuple[Ticks, str]:
+    if panel.y is None:
+        return [], ""
+    return ticks(panel.y, height, True), fonts.wrapped(panel.y.label, height + 0.1) if labelled else ""
+
+
+def lay_out(chart: Chart) -> Layout:
+    """Panels of equal size, with a label that neighbours share written once."""
+    panels, columns = chart.panels, chart.columns
+    legends, rows = _legends(chart), _rows(chart) if chart.rows else None
+    height = rows.height if rows else chart.height or chart.width / columns - 0.7
+    sides = [_y_side(panel, height, not position % columns) for position, panel in enumerate(panels)]
+    reach = TICK + max((fonts.width(text) for found, _ in sides for _, text in found), default=0.0) + GAP
+    left = EDGE + (rows.left if rows else reach + max(fonts.height(label) for _, label in sides))
+    right, between = EDGE + max(rows.right if rows else 0.0, 0.17), 0.3 if rows else reach + 0.1
+    width = (chart.width - left - right - between * (columns - 1)) / columns
+    height = height if rows or chart.height else width
+    places, top = [], EDGE + sum(legend.height for legend in legends)
+    for start in range(0, len(panels), columns):
+        line = panels[start : start + columns]
+        # Under a stack of panels with the same x axis, one label serves.
+        repeated = columns == 1 and start + 1 < len(panels) and panels[start + 1].x == line[0].x
+        x_labels = [
+            "" if repeated else fonts.wrapped(each.x.label, width + 0.2 + 2 * (right - 0.24) * (columns == 1))
+            for each in line
+        ]
+        titles = [fonts.wrapped(each.title, width, bold=True) for each in line]
+        top += max(map(fonts.height, [*titles, chart.value_heading])) + GAP
+        for column, (panel, title, x_label) in enumerate(zip(line, titles, x_labels)):
+            y_ticks, y_label = sides[start + column]
+            box = left + column * (width + between), top, width, height
+            places.append(Place(*box, title, x_label, y_label, ticks(panel.x, width, False), y_ticks, reach))
+        top += height + TICK + fonts.LINE + max(map(fonts.height, x_labels)) + GAP
+    return Layout(top + EDGE / 2, places, legends, rows)

@@ -1,0 +1,121 @@
+"""How well the predictions serve: the ROC curve, cut-offs, calibration and binned residuals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ogive.common import numerals
+from ogive.output.figures.drawing.chart import (
+    GUIDE,
+    OBSERVED,
+    SERIES,
+    Axis,
+    Chart,
+    Curve,
+    Mark,
+    Panel,
+    Points,
+    Tag,
+    facets,
+    level_line,
+    outcome_title,
+    span,
+    upright_line,
+)
+from ogive.output.figures.drawing.forest_chart import column
+from ogive.output.figures.drawing.thinning import thin_curve
+
+_UNIT = (-0.015, 1.015)
+_DIAGONAL = Curve(np.array([0.0, 1.0]), np.array([0.0, 1.0]), GUIDE)
+_SQUARE_WIDTH = 3.8
+
+
+def by_outcome(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The frame's part for each outcome, or the whole under an empty name if it has none."""
+    if "outcome" not in frame.columns:
+        return {"": frame}
+    return {str(name or ""): part for (name,), part in frame.partition_by("outcome", as_dict=True).items()}
+
+
+def _squares(panels: Sequence[Panel]) -> Chart:
+    return Chart(panels, _SQUARE_WIDTH) if len(panels) == 1 else replace(facets(panels), height=None)
+
+
+def roc(frame: pl.DataFrame, areas: Mapping[str, str]) -> Chart:
+    """The curve of each outcome, labelled with the words in `areas`."""
+    x, y, curves = Axis("1 − specificity", _UNIT), Axis("Sensitivity", _UNIT), {}
+    for outcome, part in by_outcome(frame).items():
+        across, up = 1 - column(part, "specificity"), column(part, "sensitivity")
+        kept = thin_curve(across, up)
+        curves[f"{outcome}: {areas[outcome]}" if outcome else areas[outcome]] = Curve(across[kept], up[kept])
+    if len(curves) > len(SERIES):
+        return _squares([Panel(x, y, [_DIAGONAL, curve], label) for label, curve in curves.items()])
+    styled = [replace(curve, style=style, label=label) for (label, curve), style in zip(curves.items(), SERIES)]
+    return _squares([Panel(x, y, [*styled, replace(_DIAGONAL, label="Chance")])])
+
+
+def _cutoff_panel(part: pl.DataFrame, title: str) -> Panel:
+    cutoffs, youden = np.minimum(column(part, "cutoff"), 1), column(part, "youden")
+    rates = {name: column(part, name) for name in ("sensitivity", "specificity")}
+    kept = thin_curve(cutoffs, *rates.values())
+    # A row holds from its own cut-off down to, but short of, the next; the last one holds down to 0.
+    steps = np.column_stack([cutoffs[kept], np.r_[cutoffs[1:], 0][kept]]).ravel()
+    best = cutoffs[1 + np.argmax(youden[1:] >= youden[1:].max() - 1e-12)]
+    marks: list[Mark] = [
+        *(
+            Curve(steps, np.repeat(rates[name][kept], 2), style, name.capitalize())
+            for name, style in zip(rates, SERIES)
+        ),
+        upright_line(best, _UNIT, label="Largest Youden index"),
+    ]
+    x = Axis("Cut-off probability", (0, min(1.0, 1.1 * cutoffs[1])))
+    return Panel(
+        x, Axis("Proportion classified correctly", _UNIT), marks, title, [Tag(best, 0.06, numerals.number(best))]
+    )
+
+
+def cutoff(frame: pl.DataFrame) -> Chart:
+    """Sensitivity and specificity against the cut-off, from the table of an ROC curve."""
+    return facets([_cutoff_panel(part, outcome) for outcome, part in by_outcome(frame).items()])
+
+
+def calibration(frame: pl.DataFrame, subject: str) -> Chart:
+    """Observed against predicted proportions, on equal axes."""
+    panels = []
+    for outcome, part in by_outcome(frame).items():
+        predicted, observed, low, high = (column(part, n) for n in ("predicted", "observed", "conf_low", "conf_high"))
+        limits = span(predicted, observed, high, 0, margin=0.03)
+        marks: list[Mark] = [
+            Points(predicted, observed, label="Group of cases", low=low, high=high),
+            replace(_DIAGONAL, label="Perfect calibration"),
+        ]
+        x = Axis("Predicted probability" + ("" if outcome else f" of {subject}"), limits)
+        panels.append(Panel(x, Axis("Observed proportion", limits), marks, outcome_title(subject, outcome)))
+    return _squares(panels)
+
+
+def binned_residuals(frame: pl.DataFrame, subject: str) -> Chart:
+    """Mean residuals against the predicted probability, over the band that chance allows."""
+    panels = []
+    for outcome, part in by_outcome(frame).items():
+        predicted, residual, limit = (column(part, name) for name in ("predicted", "residual", "limit"))
+        x = Axis("Predicted probability" + ("" if outcome else f" of {subject}"), span(predicted))
+        outside, banded = np.abs(residual) > limit, not np.isnan(limit).all()
+        marks: list[Mark] = [
+            level_line(x, 0),
+            Curve(predicted, np.full(len(limit), np.nan), OBSERVED, low=-limit, high=limit),
+            Points(predicted[~outside], residual[~outside], label="Within the 95% band" if banded else ""),
+        ]
+        if outside.any():
+            marks.append(Points(predicted[outside], residual[outside], SERIES[1], "Outside the band", hollow=True))
+        panels.append(
+            Panel(
+                x,
+                Axis("Mean residual", span(residual, -residual, limit, -limit)),
+                marks,
+                outcome_title(subject, outcome),
+            )
+        )
+    return facets(panels)

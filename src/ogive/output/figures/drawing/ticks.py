@@ -1,0 +1,60 @@
+"""Where an axis has its ticks, and how their numbers are written."""
+
+import math
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from ogive.output.figures.drawing import fonts
+from ogive.output.figures.drawing.chart import Axis
+
+Ticks = list[tuple[float, str]]
+
+# Sets of leading digits, densest first. Those that reach below 1 by reciprocals would not be round.
+_LEADS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+
+
+def _written(values: list[float], log: bool) -> list[str]:
+    largest = max(map(abs, values))
+    if log:
+        texts = [f"{each:,.10g}" if 1e-4 <= each < 1e6 else f"{each:.2g}" for each in values]
+    elif largest >= 1e10 or 0 < largest < 1e-4:
+        texts = [f"{each:.6g}" for each in values]
+    else:
+        exact = (d for d in range(15) if all(abs(round(each, d) - each) <= 1e-12 * largest for each in values))
+        # Years have no thousands separator.
+        pattern = f"{',' if largest >= 1e4 else ''}.{next(exact, 15)}f"
+        texts = [format(each if abs(each) > 1e-12 * largest else 0.0, pattern) for each in values]
+    return [text.replace("-", "−") for text in texts]
+
+
+def _linear(axis: Axis, count: int) -> list[float]:
+    locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=axis.whole)
+    return np.asarray(locator.tick_values(*axis.limits)).tolist()
+
+
+def _candidates(axis: Axis) -> list[list[float]]:
+    """Sets of round values, densest first."""
+    linear = [_linear(axis, count) for count in (8, 6, 5, 4, 3, 2)]
+    if not axis.log:
+        return linear
+    low, high = map(math.log10, axis.limits)
+    powers = range(math.floor(low), math.ceil(high) + 1)
+    decades = [[lead * 10.0**power for power in powers for lead in leads] for leads in _LEADS]
+    sparse = [[10.0**power for power in powers if not power % step] for step in (2, 3, 5, 10, 20, 50, 100)]
+    return linear if high - low < 0.55 else decades + sparse
+
+
+def ticks(axis: Axis, length: float, upright: bool) -> Ticks:
+    """The densest round ticks whose words stay apart along `length` inches."""
+    if axis.ticks:
+        return [(place, fonts.one_line(text)) for place, text in axis.ticks]
+    scaled = np.log if axis.log else np.asarray
+    found: Ticks = []
+    for candidate in _candidates(axis):
+        if values := [each for each in candidate if axis.limits[0] <= each <= axis.limits[1]]:
+            found = list(zip(values, _written(values, axis.log)))
+            gap = np.diff(scaled(values)).min(initial=np.inf) / np.ptp(scaled(axis.limits)) * length
+            if gap >= (0.26 if upright else max(fonts.width(text) for _, text in found) + 0.13):
+                break
+    return found

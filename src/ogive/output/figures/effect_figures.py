@@ -1,0 +1,188 @@
+"""The effect of one predictor: adjusted predictions along it, over what was observed."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from ogive.analysis.diagnostics.calibration import check_groups
+from ogive.analysis.effects.adjusted import adjusted_predictions
+from ogive.analysis.effects.scales import SCALES
+from ogive.common import numerals
+from ogive.common.arrays import Floats
+from ogive.common.messages import choose, listing, option
+from ogive.common.table import frame_of
+from ogive.errors import OgiveError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit, require_data
+from ogive.formulas.encoding.variables import Numeric
+from ogive.output.figures.captions import FEWEST_CASES, LARGE_SAMPLE, Described, trimmed_share
+from ogive.output.figures.drawing.effect_charts import Effect, effect_chart
+from ogive.output.figures.drawing.forest_chart import column
+from ogive.output.figures.effect_request import Request, Varied, read_request
+from ogive.output.figures.observed import Observed
+
+_POINTS = 49
+
+
+def _what_observed(equation: Equation, request: Request, observed: str | None, straight_line: bool, scale: str) -> str:
+    """What to draw of the sample, if the request allows it."""
+    in_groups = request.by is None or request.by.categorical
+    if observed is None:
+        comparable = in_groups and not request.fixed and len(equation.family.reported) == 1
+        observed = "proportions" if isinstance(equation, Fit) and comparable else "none"
+    if choose("observed", observed, ("proportions", "jitter", "none")) == "none" and not straight_line:
+        return observed
+    asked = option("straight_line", True) if straight_line else option("observed", observed)
+    require_data(equation, asked)
+    if not in_groups:
+        raise OgiveError(f"{asked} needs groups of cases, and {option('by')} names a number. Leave one of them out.")
+    if scale != "probability" and (straight_line or observed == "jitter"):
+        raise OgiveError(f"{asked} is drawn on the probability scale only. Leave out {option('scale', scale)}.")
+    if straight_line and request.along.categorical:
+        raise OgiveError(f"{asked} needs a numeric predictor, and {request.along.axis.name} has categories.")
+    return observed
+
+
+def _ends(equation: Equation, along: Varied, sample: Observed | None) -> tuple[Floats, str]:
+    """The ends of the curve, short of the most extreme cases if there is a `sample`, and a note on that."""
+    if along.given:
+        return np.array([min(along.values), max(along.values)]), ""
+    summary = equation.summaries[along.axis.key]
+    ends = np.array([summary.low, summary.high])
+    if sample is None:
+        return ends, ""
+    share = trimmed_share(sample.fit.sample.n)
+    central = np.array(sample.central_range(share))
+    if central[0] == central[1]:
+        spread = np.clip(summary.mean + np.array([-2, 2]) * summary.sd, *ends)
+        return spread, "The axis reaches at most 2 SD from the mean."
+    whole = np.isclose(central, ends, rtol=0, atol=1e-4 * np.ptp(central))
+    note = f"The axis spans the middle {numerals.level(1 - 2 * share)} of the cases." * (not whole.all())
+    return np.where(whole, ends, central), note
+
+
+def _points(equation: Equation, along: Varied, others: str) -> int:
+    """An average at each point is a pass over the sample, so a large one gets few, which are joined as logits."""
+    if others != "observed" or not isinstance(equation, Fit) or equation.sample.pattern_rows <= LARGE_SAMPLE:
+        return _POINTS
+    uses = (each for each in equation.encoder.variables.values() if along.axis.key in each.node.columns)
+    return 9 if all(isinstance(each, Numeric) and each.column for each in uses) else 25
+
+
+def _on_scale(logits: Floats, scale: str) -> Floats:
+    with np.errstate(over="ignore"):
+        return special.expit(logits) if scale == "probability" else np.exp(logits) if scale == "odds" else logits
+
+
+def _predicted(
+    equation: Equation, request: Request, values: Floats, others: str, scale: str, conf_level: float
+) -> tuple[pl.DataFrame, Sequence[str]]:
+    """The adjusted predictions in the frame that the chart takes, and the table's notes."""
+    along, by = request.along, request.by
+    at: dict[str, object] = {by.axis.name: list(map(by.axis.stored, by.values))} if by else {}
+    at |= {along.axis.name: list(map(along.axis.stored, values.tolist())), **request.fixed}
+    table = adjusted_predictions(equation, at, others, "link" if scale == "link" else "logit", conf_level)
+    groups, outcomes = len(by.values) if by else 1, len(equation.family.reported)
+    x = np.arange(len(values), dtype=float) if along.categorical else np.linspace(values[0], values[-1], _POINTS)
+    columns = {}
+    for name in ("estimate", "conf_low", "conf_high"):
+        found = column(table.to_polars(), name).reshape(groups, len(values), outcomes)
+        if len(x) > len(values):
+            found = np.apply_along_axis(lambda each: np.interp(x, values, np.clip(each, -1e3, 1e3)), 1, found)
+        columns[name] = _on_scale(found, scale).ravel()
+    group, position, outcome = np.indices((groups, len(x), outcomes)).reshape(3, -1)
+    return frame_of({"outcome": outcome, "group": group, "x": x[position], **columns}), table.notes
+
+
+def _proportions(sample: Observed, bins: int | None, scale: str) -> pl.DataFrame:
+    frame = sample.proportions(None if bins is None else check_groups(bins))
+    if scale == "probability":
+        return frame
+    with np.errstate(divide="ignore"):
+        y = column(frame, "y")
+        y = sample.fit.family.link.quantile(y) if scale == "link" else _on_scale(special.logit(y), scale)
+    return frame.with_columns(y=pl.Series(y)).filter(pl.col("y").is_finite())
+
+
+def effect_plot(
+    equation: Equation,
+    trim: bool = False,
+    *,
+    predictor: str | None = None,
+    by: str | None = None,
+    at: Mapping[str, object] | None = None,
+    scale: str = "probability",
+    others: str | None = None,
+    observed: str | None = None,
+    straight_line: bool = False,
+    groups: int | None = None,
+    conf_level: float = 0.95,
+) -> Described:
+    """Predictions along the predictor's range, which with `trim` stops short of the most extreme cases."""
+    request, scale = read_request(equation, predictor, by, at), choose("scale", scale, SCALES)
+    along, family, several = request.along, equation.family, len(equation.family.reported) > 1
+    observed = _what_observed(equation, request, observed, straight_line, scale)
+    if groups is not None and (observed != "proportions" or along.categorical):
+        raise OgiveError(f"{option('groups')} bins the observed proportions along a number, and this figure has none.")
+    if scale == "link" and several:
+        raise OgiveError(f"With several outcomes a curve has no one link scale. Use {option('scale', 'logit')}.")
+    if others is None:
+        # The logit of an average probability bends even where the model is straight.
+        others = "observed" if isinstance(equation, Fit) and scale == "probability" else "typical"
+    needed = observed != "none" or straight_line or (trim and not along.categorical)
+    sample = Observed.of(equation, request) if isinstance(equation, Fit) and needed else None
+    values, within, trimmed = np.array(along.values), pl.lit(True), ""
+    if not along.categorical:
+        ends, trimmed = _ends(equation, along, sample if trim else None)
+        values = np.linspace(ends[0], ends[1], _points(equation, along, others))
+        within = pl.col("x").is_between(ends[0] - 0.01 * np.ptp(ends), ends[1] + 0.01 * np.ptp(ends))
+    predicted, notes = _predicted(equation, request, values, others, scale, conf_level)
+    measure = {"logit": "log odds", "link": family.link.name}.get(scale, scale)
+    effect = Effect(
+        predicted=predicted,
+        proportions=_proportions(sample, groups, scale).filter(within)
+        if sample and observed == "proportions"
+        else None,
+        cases=sample.cases().filter(within) if sample and observed == "jitter" else None,
+        straight=sample.straight_lines(values[[0, -1]]) if sample and straight_line else None,
+        predictor=along.label,
+        levels=along.names if along.categorical else (),
+        moderator=request.by.label if request.by else "",
+        groups=request.by.names if request.by else [""],
+        outcome=equation.subject,
+        outcomes=family.levels if several else [""],
+        measure=measure.capitalize() + ("" if several else f" of {equation.subject}"),
+        scale=scale,
+        adjusted=len(equation.encoder.formula.predictors) > 1 + bool(request.by),
+    )
+    split = listing(filter(None, (effect.predictor, effect.moderator)))
+    caption = f"Predicted {measure} of {'each level of ' * several}{equation.subject}, by {split}"
+    notes = [*_reading(equation, effect, conf_level), trimmed, *notes]
+    return Described(effect_chart(effect), caption, notes, f"{caption}. {_course(effect)}")
+
+
+def _reading(equation: Equation, effect: Effect, conf_level: float) -> list[str]:
+    notes = []
+    if equation.root is not None:
+        notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
+    if effect.proportions is not None and effect.proportions.height:
+        kind = "weighted" if equation.options.sampling_weights or equation.options.prevalence else "observed"
+        caveat = "; unlike the predictions, they are not adjusted for the other predictors" * effect.adjusted
+        notes.append(f"Open points are {kind} proportions in groups of {FEWEST_CASES} cases or more{caveat}.")
+    return notes
+
+
+def _course(effect: Effect) -> str:
+    """Where each of the first few series is lowest and highest."""
+    sentences = []
+    for part in effect.predicted.drop_nans("estimate").drop_nulls("estimate").partition_by("outcome", "group")[:6]:
+        x, y = column(part, "x"), column(part, "estimate")
+        ends = [
+            f"{numerals.number(y[at], 2)} at {effect.levels[int(x[at])] if effect.levels else numerals.brief(x[at])}"
+            for at in sorted((y.argmin(), y.argmax()))
+        ]
+        name = ", ".join(filter(None, (effect.outcomes[part["outcome"][0]], effect.groups[part["group"][0]])))
+        sentences.append(f"{f'For {name}, it' if name else 'It'} ranges from {ends[0]} to {ends[1]}.")
+    return " ".join(sentences)

@@ -1,0 +1,164 @@
+"""Forest plots of the odds ratios and of the coefficients."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.analysis.effects.grid_columns import grid_columns
+from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters
+from ogive.analysis.effects.reference_grid import Grid, find_axis
+from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderators
+from ogive.analysis.effects.units import Per
+from ogive.analysis.inference.coefficients import coefficients
+from ogive.common import numerals
+from ogive.common.messages import counted, option
+from ogive.common.table import Line, Table
+from ogive.errors import OgiveError, UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.output.figures.captions import Described, link_units
+from ogive.output.figures.drawing.forest_chart import column, forest
+
+MOST_ESTIMATES = 200
+
+
+def _ancestors(lines: Sequence[Line]) -> list[list[int]]:
+    """For each line, the positions of the headings over it."""
+    found, above = [], list[int]()
+    for position, line in enumerate(lines):
+        found.append(above[: line.indent])
+        above = [*found[-1], position]
+    return found
+
+
+def _only(lines: Sequence[Line], rows: Collection[int], omitted: bool) -> list[Line]:
+    """The lines of some rows with their headings and reference levels, and perhaps the `omitted` terms."""
+    ancestors = _ancestors(lines)
+    own = [at for at, line in enumerate(lines) if line.row in rows or (omitted and line.texts == ("omitted",))]
+    wanted = {*own, *(heading for at in own for heading in ancestors[at])}
+    return [
+        line
+        for at, line in enumerate(lines)
+        if at in wanted or (line.texts == ("ref.",) and ancestors[at][-1] in wanted)
+    ]
+
+
+def _check_size(count: int, remedy: str) -> None:
+    if count > MOST_ESTIMATES:
+        raise OgiveError(
+            f"A forest plot holds {MOST_ESTIMATES} estimates at most, and this one would have {count:,}. {remedy}"
+        )
+
+
+def _lines(
+    equation: Equation, table: Table, parameters: Sequence[int], predictor: str | None, most: int | None
+) -> tuple[list[Line], str]:
+    """The lines to draw, and a note if some were left out. `parameters` are those of the table's rows."""
+    terms = (equation.encoder.owners[equation.parameters[index].column] for index in parameters)
+    shown = {row: term for row, term in enumerate(terms) if term and equation.identified[parameters[row]]}
+    rows, note = list(shown), ""
+    if predictor is not None:
+        name = find_axis(equation, predictor, option("predictor")).name
+        rows = [row for row in rows if any(name in (each.name, *each.node.columns) for each in shown[row].variables)]
+    if not rows:
+        raise UnsupportedError(
+            f"There is no estimate to draw{f' for {predictor}' if predictor else ''}. A forest plot leaves out "
+            f"intercepts, and poly() and ns() have no odds ratio; for a curve use {option('kind', 'effect')}."
+        )
+    if most is not None and len(rows) > most:
+        note = f"The {most} of {len(rows):,} estimates with the smallest p-values are shown."
+        rows = [rows[each] for each in np.argsort(column(table.to_polars(), "p_value")[rows], kind="stable")[:most]]
+    _check_size(len(rows), f"Choose some with {option('predictor')}, or read them in the table.")
+    omitted = len(rows) == len(shown) and len(parameters) <= (most or MOST_ESTIMATES)
+    return _only(table.lines or (), set(rows), omitted), note
+
+
+def _described(
+    table: Table, lines: list[Line], what: str, label: str, of: str, note: str, conf_level: float
+) -> Described:
+    chart = forest(table.to_polars(), lines, label, conf_level)
+    bars = f" with {numerals.level(conf_level)} confidence intervals" if "CI" in chart.value_heading else ""
+    references = "An open point marks a reference level." * any(row.value == "reference" for row in chart.rows)
+    shown = [
+        " ".join([*(lines[heading].label + ":" for heading in above), row.label, row.value])
+        for row, line, above in zip(chart.rows, lines, _ancestors(lines))
+        if line.row is not None
+    ]
+    alt = (
+        f"Forest plot of {counted(len(shown), what)}{bars}: {'; '.join(shown[:12])}{'; and more' * (len(shown) > 12)}."
+    )
+    return Described(chart, f"{what.capitalize()}s for {of}{bars and ','}{bars}", [note, references, *table.notes], alt)
+
+
+def _with_conditions(table: Table, lines: list[Line]) -> list[Line]:
+    """Say where a main effect holds and what a product is, as a figure may travel without its notes."""
+    comparisons = table["comparison"].to_list()
+
+    def explained(line: Line) -> Line:
+        if line.row is None:
+            return line
+        what, _, conditions = comparisons[line.row].partition(", at ")
+        label = f"{line.label} (ratio of ORs)" if what.startswith("ratio of") else line.label
+        return replace(line, label=f"{label}, at {conditions}" if conditions else label)
+
+    return list(map(explained, lines))
+
+
+def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Line]:
+    """Each comparison of a predictor as a heading, over its odds ratio at each value of its moderators."""
+    _check_size(len(table), "Read them in the table of odds ratios.")
+    axis = find_axis(equation, predictor, option("predictor"), as_factor=True)
+    grid = Grid.of(equation, moderators(equation, axis))
+    names = list(grid_columns(grid, []))
+    sections: dict[tuple[str | None, str], list[Line]] = {}
+    for position, row in enumerate(table.to_dicts()):
+        values = (value if isinstance(value := row[name], str) else numerals.brief(value) for name in names)
+        where = ", ".join(f"{equation.label(each.name)} = {value}" for each, value in zip(grid.axes, values))
+        sections.setdefault((row.get("outcome"), row["comparison"]), []).append(Line(where, position, 1))
+    lines = []
+    for (outcome, comparison), members in sections.items():
+        heading = f"{equation.label(axis.name)}, {comparison}"
+        against = "" if equation.family.parallel else f" (vs {equation.family.levels[0]})"
+        lines += [Line(f"{outcome}{against}: {heading}" if outcome else heading), *members]
+    return lines
+
+
+def odds_ratio_plot(
+    equation: Equation,
+    most: int | None = None,
+    *,
+    predictor: str | None = None,
+    interval: str | None = None,
+    per: Per = None,
+    conf_level: float = 0.95,
+) -> Described:
+    """The odds ratios on a log axis; `most` keeps those with the smallest p-values."""
+    if not equation.family.has_odds_ratios:
+        raise UnsupportedError(
+            f"Only the logit link has odds ratios; this model's is {equation.family.link.name}. "
+            f"Use {option('kind', 'coefficients')} or {option('kind', 'effect')}."
+        )
+    label = f"Odds ratio for {'a higher level of ' * equation.family.parallel}{equation.subject} (log scale)"
+    if predictor is not None and moderators(equation, find_axis(equation, predictor, option("predictor"), True)):
+        table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level)
+        return _described(
+            table, _simple_effects(equation, table, predictor), "odds ratio", label, equation.subject, "", conf_level
+        )
+    table = odds_ratios(equation, interval, per, False, conf_level)
+    lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
+    return _described(table, _with_conditions(table, lines), "odds ratio", label, equation.subject, note, conf_level)
+
+
+def coefficient_plot(
+    equation: Equation,
+    most: int | None = None,
+    *,
+    predictor: str | None = None,
+    interval: str | None = None,
+    conf_level: float = 0.95,
+) -> Described:
+    """The coefficients, without intercepts or thresholds."""
+    table = coefficients(equation, interval, conf_level)
+    lines, note = _lines(equation, table, range(equation.layout.size), predictor, most)
+    label = f"Coefficient for {equation.subject} ({link_units(equation)} scale)"
+    return _described(table, lines, "coefficient", label, equation.subject, note, conf_level)

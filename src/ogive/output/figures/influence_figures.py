@@ -1,0 +1,69 @@
+"""Index plots of leverage, residuals and Cook's distance, thinned block by block."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import polars as pl
+
+from ogive.analysis.diagnostics.influence import (
+    COOKS_LIMIT,
+    RESIDUAL_CONCERN,
+    RESIDUAL_INSPECT,
+    Casewise,
+    high_leverage,
+)
+from ogive.common import numerals
+from ogive.common.messages import option
+from ogive.errors import OgiveError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import require_data
+from ogive.fitting.sample.blocks import Block
+from ogive.output.figures.captions import Described
+from ogive.output.figures.drawing.index_charts import LABELLED, MEASURES, index_plots, thin_cases, worst
+
+_MOST_HELD = 200_000
+
+
+def _measures(casewise: Casewise, rows: int, thin: bool, block: Block) -> pl.DataFrame:
+    frame = casewise.frame(block)
+    frame = frame.select(name for name in ("row", "id", *MEASURES) if name in frame.columns)
+    return thin_cases(frame, rows) if thin else frame
+
+
+def influence_plot(
+    measures: Sequence[str], equation: Equation, most: int = 5000, *, identify: bool = False
+) -> Described:
+    """A panel for each measure, with its worst cases labelled by row number, or with `identify` by id.
+
+    Past `most` rows, points that would overlap are drawn once.
+    """
+    fit = require_data(equation, "An influence plot")
+    if identify and not fit.options.id:
+        raise OgiveError(f"{option('identify', True)} labels cases by id. Fit the model with {option('id')} first.")
+    rows, thin, frames = fit.sample.account.rows, fit.sample.account.kept_rows > most, []
+    for found in fit.case_blocks.map(partial(_measures, Casewise.of(fit), rows, thin)):
+        frames.append(found)
+        if sum(each.height for each in frames) > _MOST_HELD:
+            frames = [thin_cases(pl.concat(frames), rows)]
+    frame = pl.concat(frames)
+    thresholds: dict[str, list[float]] = {
+        "leverage": [high_leverage(fit)],
+        "residual_standardized": [RESIDUAL_CONCERN, RESIDUAL_INSPECT, -RESIDUAL_CONCERN, -RESIDUAL_INSPECT],
+        "cooks_d": [COOKS_LIMIT],
+    }
+    chart = index_plots(frame, {name: thresholds[name] for name in measures}, rows, "id" if identify else "row", thin)
+    notes = [
+        f"The {LABELLED} most extreme cases in each panel are labelled by {'id' if identify else 'row number'}.",
+        f"Where they are in range, lines mark a leverage of 3 times the mean ({numerals.number(high_leverage(fit))}), "
+        f"residuals of ±{RESIDUAL_CONCERN} and ±{RESIDUAL_INSPECT}, and a Cook's D of {COOKS_LIMIT}.",
+        "With several outcomes, residuals have no sign." * (len(fit.family.reported) > 1),
+        "A row with a count is drawn as one of its cases." * bool(fit.options.frequency or fit.outcome.grouped),
+        "Points that would overlap are drawn once." * thin,
+    ]
+    extremes = (
+        f"{MEASURES[name]} is most extreme in row {top['row'][0]}, at {numerals.number(top[name][0])}."
+        for name in measures
+        for top in [worst(frame, name)]
+    )
+    caption = "Leverage, standardized residual and Cook's distance of each case"
+    return Described(chart, caption, notes, f"Index plots by row number. {' '.join(extremes)}")

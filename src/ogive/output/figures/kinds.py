@@ -1,0 +1,91 @@
+"""One figure by name, as `Model.plot` offers it."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ogive.common.messages import choose, listing, option
+from ogive.data.whole_files import PathLike, check_writable, whole_file
+from ogive.errors import OgiveError
+from ogive.fitting.equation import Equation
+from ogive.output.figures import (
+    effect_figures,
+    estimate_figures,
+    influence_figures,
+    linearity_figures,
+    performance_figures,
+)
+from ogive.output.figures.captions import Described
+from ogive.output.figures.drawing.index_charts import MEASURES
+from ogive.output.formats.document import ImageFormat
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+# A kind's options are the keyword-only parameters of its function.
+KINDS: Mapping[str, Callable[..., Described]] = {
+    "odds_ratios": estimate_figures.odds_ratio_plot,
+    "forest": estimate_figures.odds_ratio_plot,
+    "coefficients": estimate_figures.coefficient_plot,
+    "effect": effect_figures.effect_plot,
+    "influence": partial(influence_figures.influence_plot, list(MEASURES)),
+    "leverage": partial(influence_figures.influence_plot, ["leverage"]),
+    "residuals": partial(influence_figures.influence_plot, ["residual_standardized"]),
+    "cooks_d": partial(influence_figures.influence_plot, ["cooks_d"]),
+    "linearity": linearity_figures.linearity_plot,
+    "binned_residuals": performance_figures.binned_residual_plot,
+    "roc": performance_figures.roc_plot,
+    "cutoff": performance_figures.cutoff_plot,
+    "calibration": performance_figures.calibration_plot,
+    "links": performance_figures.link_plot,
+}
+_FORMATS: Mapping[str, ImageFormat] = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+
+
+def _options(kind: str) -> list[str]:
+    return [name for name, each in inspect.signature(KINDS[kind]).parameters.items() if each.kind is each.KEYWORD_ONLY]
+
+
+def _image_format(path: PathLike) -> ImageFormat:
+    if not isinstance(path, str | os.PathLike):
+        raise OgiveError(f"{option('path')} takes the name of a file. For anything else use the figure's savefig().")
+    suffix = check_writable(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise OgiveError(f"Cannot tell what format to give {path}. End its name with {listing(_FORMATS, 'or')}.")
+    return _FORMATS[suffix]
+
+
+def describe(equation: Equation, kind: str, **options: object) -> Described:
+    """A kind's chart and words. An option of None counts as not given."""
+    if isinstance(kind, str) and kind not in KINDS and kind in equation.encoder.formula.predictors:
+        raise OgiveError(
+            f"{kind} is a predictor. Draw it with {option('kind', 'effect')} and {option('predictor', kind)}."
+        )
+    known = _options(choose("kind", kind, KINDS))
+    given = {name: value for name, value in options.items() if value is not None}
+    if unused := [name for name in given if name not in known]:
+        takes = f"It takes {listing(map(option, known), most=20)}." if known else "It has no options."
+        raise OgiveError(f"{option('kind', kind)} does not use {listing(map(option, unused), 'or')}. {takes}")
+    return KINDS[kind](equation, **given)
+
+
+def figure(
+    equation: Equation,
+    kind: str = "odds_ratios",
+    predictor: str | None = None,
+    *,
+    path: PathLike | None = None,
+    **options: object,
+) -> "matplotlib.figure.Figure":
+    """Draw a figure, and save it at `path`."""
+    image_format = None if path is None else _image_format(path)
+    chart = describe(equation, kind, predictor=predictor, **options).chart
+    from ogive.output.figures.drawing.draw import draw, image
+
+    drawn = draw(chart)
+    if path is not None and image_format is not None:
+        with whole_file(path) as scratch:
+            scratch.write_bytes(image(drawn, image_format))
+    return drawn

@@ -1,0 +1,80 @@
+"""Each numeric predictor's quartile logits and spline curve, beside the model's straight line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.diagnostics.curves import distribution, numeric_effects
+from ogive.analysis.diagnostics.linearity import linearity, spline_curve
+from ogive.analysis.inference.term_tests import relatives
+from ogive.common import numerals
+from ogive.common.messages import listing, option, suggestion
+from ogive.common.names import Names
+from ogive.errors import OgiveError, UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit, require_data
+from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.output.figures.captions import FEWEST_CASES, MOST_PANELS, Described, link_units, trimmed_share
+from ogive.output.figures.drawing.chart import Panel, facets
+from ogive.output.figures.drawing.forest_chart import column
+from ogive.output.figures.drawing.performance_charts import by_outcome
+from ogive.output.figures.drawing.shape_charts import linearity_panel
+
+
+def straight_terms(fit: Fit) -> list[EncodedTerm]:
+    """The terms that the model takes to be straight lines."""
+    return [term for term in numeric_effects(fit) if not fit.encoder.is_part_of_curve(term)]
+
+
+def _panels(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Panel]:
+    family, groups = fit.family, linearity(fit, "quartiles", conf_level, [term]).to_polars()
+    origin, groups = column(groups, "mean").min(), groups.filter(pl.col("n") >= FEWEST_CASES)
+    share = trimmed_share(fit.sample.n)
+    ends = np.r_[distribution(fit, term).quantiles(np.array([share, 1 - share])), column(groups, "mean")]
+    x = np.linspace(ends.min(), ends.max(), 49)
+    spline = spline_curve(fit, term, x, origin, conf_level)
+    names = family.equation_names if family.equations > 1 and not family.parallel else [""]
+    return [
+        linearity_panel(
+            (x, fit.coefficients[position, term.start] * (x - origin)),
+            by_outcome(spline).get(name, spline.clear()),
+            by_outcome(groups).get(name, groups.clear()),
+            (fit.label(term.name), f"Change in {link_units(fit)}"),
+            f"{name} vs {family.levels[0]}" if name else "",
+        )
+        for position, name in enumerate(names)
+    ]
+
+
+def linearity_plot(
+    equation: Equation, chosen: Sequence[EncodedTerm] = (), *, predictor: str | None = None, conf_level: float = 0.95
+) -> Described:
+    """A panel for each straight term, or for those `chosen`, and for each outcome of a multinomial model."""
+    fit = require_data(equation, "A linearity plot")
+    every = straight_terms(fit)
+    if not every:
+        raise UnsupportedError(
+            "The model has no numeric predictor that enters as a straight line over three or more values."
+        )
+    predictor = Names(name for term in every for name in (term.name, *term.nodes[0].columns)).spelling(predictor)
+    terms = chosen or [term for term in every if predictor in (None, term.name, *term.nodes[0].columns)]
+    if not terms:
+        raise OgiveError(
+            f'{option("predictor")} names "{predictor}", which is not a number that enters the model as a straight '
+            f"line. {suggestion(predictor, (term.name for term in every))}"
+        )
+    if len(terms) > 1 and len(terms) * (1 if fit.family.parallel else fit.family.equations) > MOST_PANELS:
+        raise OgiveError(f"{len(terms)} predictors are too many for one figure. Choose one with {option('predictor')}.")
+    panels = [panel for term in terms for panel in _panels(fit, term, conf_level)]
+    names, units = listing(fit.label(term.name) for term in terms), link_units(fit)
+    notes = [
+        f"Each panel refits the model with one predictor as quartile groups (points, at their means) and as a natural "
+        f"cubic spline (curve), with {numerals.level(conf_level)} confidence intervals, relative to the lowest group.",
+        "If the relation is straight, both follow the dashed line.",
+        "A predictor in an interaction is shown where its moderators are 0 or at their reference."
+        * any(relatives(fit, term) for term in terms),
+        f"{len(terms)} of {len(every)} numeric predictors are shown." * (len(terms) < len(every)),
+    ]
+    alt = f"The {units} against {names}: quartile estimates and a spline curve beside the model's straight line."
+    return Described(facets(panels), f"Linearity of the numeric predictors on the {units} scale", notes, alt)

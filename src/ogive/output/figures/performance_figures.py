@@ -1,0 +1,75 @@
+"""Figures of the predictions against the outcomes, in the analysis sample or in new data; and the links."""
+
+import numpy as np
+
+from ogive.analysis.diagnostics.calibration import binned_residuals, calibration
+from ogive.analysis.diagnostics.discrimination import discrimination, roc
+from ogive.common import numerals
+from ogive.common.arrays import without_rounding
+from ogive.fitting.equation import Equation
+from ogive.fitting.families import LINKS
+from ogive.output.figures.captions import Described
+from ogive.output.figures.drawing import performance_charts, shape_charts
+
+
+def _area(row: dict[str, float], conf_level: float) -> str:
+    text = f"AUC = {numerals.proportion(row['auc'])}"
+    if row["conf_low"] is None:
+        return text
+    low, high = numerals.proportion(row["conf_low"]), numerals.proportion(row["conf_high"])
+    return f"{text}, {numerals.level(conf_level)} CI [{low}, {high}]"
+
+
+def roc_plot(equation: Equation, *, data: object = None, conf_level: float = 0.95) -> Described:
+    """The ROC curve, with its area."""
+    table, summary = roc(equation, data), discrimination(equation, data, conf_level)
+    areas = {row.get("outcome", ""): _area(row, conf_level) for row in summary.to_dicts()}
+    listed = "; ".join(" ".join(each).strip() for each in areas.items())
+    alt = f"ROC curve of sensitivity against 1 − specificity: {listed}."
+    notes = ["AUC = area under the curve.", *dict.fromkeys((*summary.notes, *table.notes))]
+    return Described(performance_charts.roc(table.to_polars(), areas), f"ROC curve for {equation.subject}", notes, alt)
+
+
+def cutoff_plot(equation: Equation, *, data: object = None) -> Described:
+    """Sensitivity and specificity at every cut-off."""
+    table, caption = roc(equation, data), f"Sensitivity and specificity for {equation.subject}, by cut-off"
+    return Described(performance_charts.cutoff(table.to_polars()), caption, table.notes, caption)
+
+
+def calibration_plot(
+    equation: Equation, *, groups: int = 10, data: object = None, conf_level: float = 0.95
+) -> Described:
+    """Observed against predicted proportions."""
+    table = calibration(equation, groups, data, conf_level)
+    frame = table.to_polars()
+    bars = f", with {numerals.level(conf_level)} confidence intervals" * frame["conf_low"].is_not_null().any()
+    gap = float(without_rounding(np.abs((frame["observed"] - frame["predicted"]).to_numpy()).max(), 1))
+    return Described(
+        performance_charts.calibration(frame, equation.subject),
+        f"Calibration of the predicted probabilities of {equation.subject}",
+        [f"Cases are grouped by predicted probability into groups of about equal size{bars}.", *table.notes],
+        f"Observed against predicted proportions; the largest gap between them is {numerals.number(gap)}.",
+    )
+
+
+def binned_residual_plot(equation: Equation, *, groups: int | None = None, data: object = None) -> Described:
+    """Mean residuals in bins of the predicted probability."""
+    table = binned_residuals(equation, groups, data)
+    return Described(
+        performance_charts.binned_residuals(table.to_polars(), equation.subject),
+        f"Binned residuals for {equation.subject}",
+        [
+            "Each point is a bin's observed minus its predicted proportion; a trend suggests a missing term.",
+            *table.notes,
+        ],
+        f"Mean residuals against the predicted probability, in {table['group'].n_unique()} bins. {table.notes[0]}",
+    )
+
+
+def link_plot(equation: Equation) -> Described:
+    """The link functions, with the model's own first."""
+    eta, own = np.linspace(-5, 5, 201), equation.family.link
+    curves = {f"{own.name} (this model)": own.probability(eta)}
+    curves |= {name: link.probability(eta) for name, link in LINKS.items() if name != own.name}
+    caption = "The probability that each link gives to a linear predictor"
+    return Described(shape_charts.links(eta, curves), caption, (), caption)

@@ -1,0 +1,32 @@
+"""One description of a document, drawn for the terminal, the web, Word, Markdown, LaTeX and Excel."""
+
+from ogive.common.characters import printable
+from ogive.output.formats.document import Bullets, Document, Element, Figure, Interactive, Paragraph, Section
+from ogive.output.formats.html import grid_html
+from ogive.output.formats.saving import SUFFIXES, check_path, save
+from ogive.output.formats.terminal import document_text, grid_text, wrap
+from ogive.output.formats.text import Run, Text, bold, code, italic, typeset
+
+__all__ = [
+    "SUFFIXES",
+    "Bullets",
+    "Document",
+    "Element",
+    "Figure",
+    "Interactive",
+    "Paragraph",
+    "Run",
+    "Section",
+    "Text",
+    "bold",
+    "check_path",
+    "code",
+    "document_text",
+    "grid_html",
+    "grid_text",
+    "italic",
+    "printable",
+    "save",
+    "typeset",
+    "wrap",
+]

@@ -1,0 +1,114 @@
+"""A document described once, in terms that every format can draw."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from ogive.common.grid import Grid
+from ogive.output.formats.text import Text
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+ImageFormat = Literal["png", "svg", "pdf"]
+
+# Without dates, the same analysis gives the same image.
+_METADATA: dict[ImageFormat, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading over the elements that follow it."""
+
+    title: str
+    level: Literal[1, 2, 3] = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Running text: a string, or a sequence of strings and styled runs."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """An unnumbered list."""
+
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A numbered picture: a matplotlib figure, or a function from an image format to the image's bytes."""
+
+    caption: str
+    image: "matplotlib.figure.Figure | Callable[[ImageFormat], bytes]"
+    note: Text = ""
+    alt: str = ""
+
+    @property
+    def description(self) -> str:
+        """What a screen reader says in place of the picture."""
+        return self.alt or self.caption
+
+    def draw(self, kind: ImageFormat) -> bytes:
+        """The picture as the contents of an image file."""
+        if callable(self.image):
+            return self.image(kind)
+        buffer = io.BytesIO()
+        self.image.savefig(buffer, format=kind, dpi=300, metadata=_METADATA[kind])
+        return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Interactive:
+    """A live section of the HTML page, which other formats leave out along with its title.
+
+    `markup`, `script` and `css` go into the page as they are, so they must be the package's own; anything of the
+    user's belongs in `data`. The script runs as the body of a function of `root`, the element around the markup,
+    and `data`, passed through JSON with NaN and infinities as null.
+    """
+
+    title: str
+    markup: str
+    script: str
+    data: object = None
+    css: str = ""
+
+
+Element = Section | Paragraph | Bullets | Grid | Figure | Interactive
+
+
+@dataclass(frozen=True)
+class Document:
+    """A titled sequence of elements. One grid with no title over it is a table saved on its own."""
+
+    title: str
+    subtitle: str = ""
+    elements: Sequence[Element] = ()
+
+    @property
+    def lone_table(self) -> Grid | None:
+        """The grid, if the document is nothing more than that."""
+        only = self.elements[0] if len(self.elements) == 1 and not self.title else None
+        return only if isinstance(only, Grid) else None
+
+    @property
+    def name(self) -> str:
+        """The title for a window or a file's properties."""
+        return self.lone_table.title if self.lone_table else self.title
+
+    def numbered(self) -> Iterator[tuple[Element, int]]:
+        """Each element with its number among those of its kind, from 1; a lone table has 0."""
+        seen: Counter[type] = Counter()
+        for element in self.elements:
+            seen[type(element)] += 1
+            yield element, 0 if self.lone_table else seen[type(element)]
+
+
+def label(element: Grid | Figure, number: int) -> str:
+    """The words that a reader refers to it by, such as "Table 2"; empty if it has no number."""
+    return f"{'Table' if isinstance(element, Grid) else 'Figure'} {number}" if number else ""

@@ -1,0 +1,149 @@
+"""HTML: one page that holds its own styles, pictures and scripts."""
+
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import replace
+from html import escape
+
+from ogive.common.grid import Grid
+from ogive.output.formats.document import Bullets, Document, Element, Figure, Interactive, Paragraph, Section, label
+from ogive.output.formats.files import Link
+from ogive.output.formats.files.paper import printed
+from ogive.output.formats.html import TABLE_CSS, caption, footnote, inline, table
+from ogive.output.formats.text import plain
+
+# A drawing of very many points is smaller as pixels.
+_LARGEST_SVG = 250_000
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+_CSS = """
+html { color: #1b1b1b; background: #fff; -webkit-text-size-adjust: 100%; text-size-adjust: 100%; }
+body { max-width: 50rem; margin: 0 auto; padding: 2.5rem 1rem 4rem;
+  font: 1.0625rem/1.55 Charter, Cambria, Georgia, "Times New Roman", serif; }
+h1, h2, h3, h4, p, li { overflow-wrap: break-word; }
+h1, h2, h3, h4 { line-height: 1.25; margin: 1.8em 0 .5em; break-after: avoid; }
+h1 { font-size: 1.9em; margin: 0; }
+h2 { font-size: 1.35em; }
+h3 { font-size: 1.1em; }
+h4 { font-size: 1em; font-style: italic; }
+header p { margin: .4em 0 0; color: #555; }
+code { font: .86em ui-monospace, Consolas, Menlo, monospace; }
+a { color: #14507a; text-decoration: none; }
+a:hover, a:focus { text-decoration: underline; }
+nav { margin: 1.6em 0; padding: .8em 0; border: solid #ccc; border-width: 1px 0; }
+nav ul { list-style: none; margin: .3em 0 0; padding: 0; columns: 16em; }
+nav li { padding: .12em 0; break-inside: avoid; }
+nav .level-2 { padding-left: 1.2em; }
+img { display: block; max-width: 100%; height: auto; }
+main .ogive.ogive { margin: 1.8em 0; }
+main .ogive.ogive table { min-width: min(100%, 32em); }
+@media screen and (max-width: 40em) {
+  body { padding-top: 1.2rem; font-size: 1rem; }
+  h1 { font-size: 1.5em; }
+  main .ogive.ogive table { width: max-content; max-width: 48em; font-size: .82em; }
+  main .ogive.ogive table:not(:has(td.number)) { width: auto; }
+  main .ogive.ogive table :is(th, td) { padding-inline: .4em; }
+}
+@media screen { .on-paper { display: none; } }
+@page { margin: 2cm; @top-right { content: counter(page); font: 9pt serif; } }
+@media print {
+  body { max-width: none; padding: 0; font-size: 11pt; }
+  nav, .on-screen { display: none; }
+  .ogive, tr { break-inside: avoid; }
+  .ogive:has(tr:nth-child(28)) { break-inside: auto; }
+  main .ogive.ogive table { font-size: 9pt; }
+  main .ogive.ogive table :is(th, td) { padding-inline: .4em; }
+  main .ogive.ogive .scroll { overflow: visible; }
+  .caption, tr:has(> th[colspan]) { break-after: avoid; }
+  .note { break-before: avoid; }
+  img { max-height: 20cm; }
+}
+"""
+
+
+def render(document: Document, link: Link) -> bytes:
+    """The .html file."""
+    extra = dict.fromkeys(element.css for element in document.elements if isinstance(element, Interactive))
+    titles = (("h1", document.title), ("p", document.subtitle))
+    lines = [
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<link rel="icon" href="data:,">',
+        f"<title>{escape(plain(document.name))}</title>",
+        f"<style>{TABLE_CSS}{_CSS}{''.join(extra)}</style>\n</head>\n<body>",
+        f"<header>{''.join(f'<{tag}>{inline(text)}</{tag}>' for tag, text in titles if text)}</header>",
+        _contents(document.elements),
+        "<main>",
+        *(_element(element, number, _anchor(at)) for at, (element, number) in enumerate(document.numbered())),
+        "</main>\n</body>\n</html>\n",
+    ]
+    return "\n".join(lines).encode("utf-8")
+
+
+def _anchor(position: int) -> str:
+    return f"part-{position + 1}"
+
+
+def _contents(elements: Sequence[Element]) -> str:
+    entries = [
+        f'<li class="level-{level}"><a href="#{_anchor(at)}">{inline(element.title)}</a></li>'
+        for at, element in enumerate(elements)
+        if isinstance(element, Section | Interactive) and element.title
+        if (level := element.level if isinstance(element, Section) else 1) < 3
+    ]
+    return f'<nav aria-label="Contents"><b>Contents</b><ul>{"".join(entries)}</ul></nav>' if entries else ""
+
+
+def _element(element: Element, number: int, anchor: str) -> str:
+    match element:
+        case Section(title, level):
+            return f'<h{level + 1} id="{anchor}">{inline(title)}</h{level + 1}>'
+        case Paragraph(text):
+            return f"<p>{inline(text)}</p>"
+        case Bullets(items):
+            return f"<ul>{''.join(f'<li>{inline(item)}</li>' for item in items)}</ul>"
+        case Grid():
+            return _table(element, label(element, number))
+        case Figure():
+            return (
+                f'<figure class="ogive"><figcaption>{caption(label(element, number), element.caption)}</figcaption>'
+                f'<img alt="{escape(plain(element.description))}" src="{_source(element)}">'
+                f"{footnote(element.note)}</figure>"
+            )
+        case Interactive():
+            heading = _element(Section(element.title), 0, anchor) if element.title else ""
+            return (
+                f'{heading}<div class="interactive" id="{anchor}-root">{element.markup}</div>\n'
+                f'<script type="application/json" id="{anchor}-data">{_json(element.data)}</script>\n'
+                f'<script>(function (root, data) {{\n"use strict";\n{element.script}\n}})('
+                f'document.getElementById("{anchor}-root"), '
+                f'JSON.parse(document.getElementById("{anchor}-data").textContent));</script>'
+            )
+
+
+def _table(grid: Grid, name: str) -> str:
+    """On screen a wide table scrolls; paper cannot, so it gets the panels that fit a page."""
+    fitted = printed(grid).panels
+    if len(fitted) < 2:
+        return table(grid, name)
+    parts = (
+        table(
+            replace(panel.grid, title="(continued)" if at else grid.title, notes=grid.notes * (panel is fitted[-1])),
+            "" if at else name,
+        )
+        for at, panel in enumerate(fitted)
+    )
+    return f'<div class="on-screen">{table(grid, name)}</div><div class="on-paper">{"".join(parts)}</div>'
+
+
+def _source(figure: Figure) -> str:
+    svg = figure.draw("svg")
+    kind, image = ("svg+xml", svg) if len(svg) <= _LARGEST_SVG else ("png", figure.draw("png"))
+    return f"data:image/{kind};base64,{b64encode(image).decode('ascii')}"
+
+
+def _json(data: object) -> str:
+    """Strict JSON with no "<" in it, so that no string can end the element that holds it."""
+    finite = json.loads(json.dumps(data), parse_constant=lambda _: None)
+    return json.dumps(finite, separators=(",", ":")).replace("<", "\\u003c")

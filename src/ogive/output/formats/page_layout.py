@@ -1,0 +1,145 @@
+"""Fitting a grid to a page: spanning headings, column widths, and panels when one is not enough."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from ogive.common.characters import printable
+from ogive.common.grid import Grid, Row
+from ogive.output.formats.text import words
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """How a medium measures, in whole units of its own: a text, the gap between columns, and one indent."""
+
+    measure: Callable[[str], int]
+    gap: int
+    indent: int
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The columns of a grid that are drawn side by side, and their widths without the gaps."""
+
+    grid: Grid
+    widths: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Columns `start` to `stop - 1` under one group heading, or a single column with none."""
+
+    text: str
+    start: int
+    stop: int
+
+
+def spans(grid: Grid) -> list[Span]:
+    """The row of group headings, covering every column."""
+    found: list[Span] = []
+    for group, members in groupby(range(len(grid.headings)), lambda column: grid.headings[column].group):
+        columns = list(members)
+        found += [Span(group, columns[0], columns[-1] + 1)] if group else [Span("", at, at + 1) for at in columns]
+    return found
+
+
+def grouped(grid: Grid) -> bool:
+    """Whether the grid has a row of group headings."""
+    return any(heading.group for heading in grid.headings)
+
+
+def is_heading(row: Row, grid: Grid) -> bool:
+    """Whether the row spans the table. In a table of one column, a single cell is just a row."""
+    return len(row.cells) == 1 and len(grid.headings) > 1
+
+
+def panels(grid: Grid, width: int, ruler: Ruler) -> list[Panel]:
+    """Fit the grid to `width`: wrap headings, then text, then continue in panels that repeat the first column.
+
+    Numbers never wrap, so a panel is too wide only if the first column and one other cannot fit.
+    """
+    if not grid.headings:
+        return []
+    least, body, natural = zip(*(_needs(grid, at, width, ruler) for at in range(len(grid.headings))))
+    floor, ideal = list(least), list(natural)
+    for span in spans(grid):
+        _widen(floor, span, min(_longest_word(span.text, ruler), width // 2), ruler)
+        _widen(ideal, span, ruler.measure(printable(span.text)), ruler)
+    fitted = []
+    for columns in _partition(grid, floor, width, ruler.gap):
+        room = width - ruler.gap * (len(columns) - 1)
+        widths = [floor[at] for at in columns]
+        if sum(widths) > room:
+            text = [not grid.headings[at].numeric for at in columns]
+            widths = _grow([min(w, 2 * ruler.gap) if cut else w for w, cut in zip(widths, text)], widths, room)
+        for wanted in (body, natural, ideal):
+            widths = _grow(widths, [wanted[at] for at in columns], room)
+        fitted.append(Panel(_select(grid, columns), tuple(widths)))
+    return fitted
+
+
+def _longest_word(text: str, ruler: Ruler) -> int:
+    return max(map(ruler.measure, words(printable(text))))
+
+
+def _needs(grid: Grid, column: int, width: int, ruler: Ruler) -> tuple[int, int, int]:
+    """A column's least width, its width with no cell wrapped, and with its heading on one line too."""
+    heading = grid.headings[column]
+    cells = {
+        (row.cells[column].text, 0 if column else row.indent * ruler.indent)
+        for row in grid.rows
+        if not is_heading(row, grid)
+    }
+    body = least = max((ruler.measure(printable(text)) + indent for text, indent in cells), default=0)
+    if not heading.numeric:
+        word = max((_longest_word(text, ruler) + indent for text, indent in cells), default=0)
+        # Text squeezed to a word a line is harder to read than a second panel.
+        least = min(body, max(width // 6, min(word, width // 3)))
+    least = max(least, min(_longest_word(heading.text, ruler), width // 3), 1)
+    return least, body, max(least, body, ruler.measure(printable(heading.text)))
+
+
+def _widen(widths: list[int], span: Span, needed: int, ruler: Ruler) -> None:
+    count = span.stop - span.start
+    short = max(0, needed - sum(widths[span.start : span.stop]) - ruler.gap * (count - 1))
+    for offset in range(count):
+        widths[span.start + offset] += (short + offset) // count
+
+
+def _partition(grid: Grid, widths: Sequence[int], width: int, gap: int) -> Iterator[list[int]]:
+    """The columns of each panel. A group is split only if it is wider than a panel."""
+
+    def fits(columns: Sequence[int]) -> bool:
+        return sum(widths[at] + gap for at in columns) - gap <= width
+
+    panel = [0]
+    for span in spans(grid):
+        members = list(range(max(span.start, 1), span.stop))
+        for unit in [members] if members and fits([0, *members]) else [[at] for at in members]:
+            if len(panel) > 1 and not fits(panel + unit):
+                yield panel
+                panel = [0]
+            panel = panel + unit
+    yield panel
+
+
+def _grow(widths: Sequence[int], wanted: Sequence[int], room: int) -> list[int]:
+    """Share the spare room equally among the columns that want more, passing on what one does not need."""
+    grown, spare = list(widths), max(0, room - sum(widths))
+    short = sorted((want - have, at) for at, (have, want) in enumerate(zip(widths, wanted)) if want > have)
+    for served, (missing, at) in enumerate(short):
+        share = min(missing, spare // (len(short) - served))
+        grown[at] += share
+        spare -= share
+    return grown
+
+
+def _select(grid: Grid, columns: Sequence[int]) -> Grid:
+    if len(columns) == len(grid.headings):
+        return grid
+    rows = (
+        row if is_heading(row, grid) else replace(row, cells=tuple(row.cells[at] for at in columns))
+        for row in grid.rows
+    )
+    return replace(grid, headings=tuple(grid.headings[at] for at in columns), rows=tuple(rows))

@@ -1,0 +1,85 @@
+"""Running text: styled runs, and users' characters made fit to show."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ogive.common.characters import printable
+
+Style = Literal["plain", "italic", "bold", "code"]
+
+# Any space but those inside a group's size, "(n = 557)".
+_BREAK = re.compile(r"(?<!\([nN] =)(?<!\([nN]) ")
+_SYMBOLS = frozenset({"p", "z", "t", "F", "N", "n", "df", "SE", "OR", "M", "SD", "B", "b", "r", "Mdn", "R²"})
+# A statistical symbol where it introduces a number, as in "OR = 1.06" and "F(2, 15)", or is part of a statistic's name.
+_IN_PROSE = re.compile(
+    r"(?<![^ (\[;])((?:p|z|t|N|n|df|SE|OR|M|SD|B|d)(?= [=<>] -?\d*\.?\d)|F(?=\(\d)|p(?=-value))|(R(?=²))"
+)
+_P_PHRASE = re.compile(r"^ ([=<>]) ")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of plain text in one style."""
+
+    text: str
+    style: Style = "plain"
+
+
+Text = str | Sequence[str | Run]
+
+
+def italic(text: str) -> Run:
+    """A statistical symbol or a title."""
+    return Run(text, "italic")
+
+
+def bold(text: str) -> Run:
+    """Words that lead a paragraph or a list item."""
+    return Run(text, "bold")
+
+
+def code(text: str) -> Run:
+    """A formula or a command, in a monospace font."""
+    return Run(text, "code")
+
+
+def typeset(text: str) -> list[Run]:
+    """A sentence with its statistical symbols in italics, and "p < .001" kept on one line."""
+    found, start = list[Run](), 0
+    for match in (*_IN_PROSE.finditer(text), None):
+        between = text[start : match.start() if match else None]
+        found.append(Run(_P_PHRASE.sub("\xa0\\1\xa0", between) if found and found[-1].text == "p" else between))
+        if match:
+            found.append(italic(match[0]))
+            start = match.end()
+    return found
+
+
+def runs(text: Text) -> list[Run]:
+    """The text as printable runs, none of them empty."""
+    parts = (Run(part) if isinstance(part, str) else part for part in ([text] if isinstance(text, str) else text))
+    return [Run(printable(part.text), part.style) for part in parts if part.text]
+
+
+def plain(text: Text) -> str:
+    """The printable text without its styles."""
+    return "".join(run.text for run in runs(text))
+
+
+def words(text: str) -> list[str]:
+    """The pieces between which a line may break."""
+    return _BREAK.split(text)
+
+
+def column_heading(text: str) -> Text:
+    """A heading in italics if it is a statistical symbol that APA sets so, with any group size kept in one piece."""
+    return [italic(text)] if text in _SYMBOLS else " ".join(word.replace(" ", "\xa0") for word in words(text))
+
+
+def note(*parts: Text) -> list[Run]:
+    """What goes under a table or figure: "Note." and the parts as one paragraph, or nothing."""
+    styled = (typeset(part) if isinstance(part, str) else part for part in parts if plain(part))
+    body = [run for part in styled for run in (Run(" "), *runs(part))]
+    return [italic("Note."), *body] if body else []

@@ -1,0 +1,1 @@
+"""Results in words: the summary, the notes and the sentences of a report."""

@@ -1,0 +1,225 @@
+"""What was done to the data on its way into a model, in sentences."""
+
+import re
+from dataclasses import replace
+
+from ogive.analysis.diagnostics.gross_values import gross_values
+from ogive.common import numerals
+from ogive.common.characters import printable
+from ogive.common.messages import counted, listing, option
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.analysis_sample import Sample, selects_by_id
+from ogive.formulas.encoding.columns import number_text
+from ogive.formulas.encoding.variables import Factor, Numeric
+from ogive.formulas.syntax.tree import Name
+from ogive.output.prose.sharing import without_cells, without_folders
+from ogive.output.saved.saved_model import Saved
+
+# In standard deviations. A code that up to a sixth of the cases share is still this far out.
+_FAR_OUT = 2.2
+
+
+def model_name(equation: Equation) -> str:
+    """The kind of model: "logistic regression", "ordinal probit regression"."""
+    family, method = equation.family, equation.options.method
+    link = {"logit": "logistic", "cloglog": "complementary log-log", "loglog": "log-log"}.get(
+        family.link.name, family.link.name
+    )
+    kind = "" if len(family.reported) == 1 else f"{family.name} "
+    return {"firth": "Firth's penalised ", "flic": "Firth's penalised (FLIC) "}.get(
+        method, ""
+    ) + f"{kind}{link} regression"
+
+
+def model_title(equation: Equation) -> str:
+    """The kind of model and its outcome."""
+    name = model_name(equation)
+    return f"{name[0].upper()}{name[1:]} of {equation.label(equation.outcome.name)}"
+
+
+def short_formula(equation: Equation) -> str:
+    """The formula, cut short if it would fill a page."""
+    formula = str(equation.encoder.formula)
+    return formula if len(formula) < 600 else f"{formula[:600]} …"
+
+
+def outcome_counts(equation: Equation) -> str:
+    """The cases, and how many have the event or each outcome."""
+    outcome = equation.outcome
+    shares = outcome.weights / outcome.weights.sum()
+    weighted = ", weighted" if equation.options.sampling_weights else ""
+    parts = [
+        f"{outcome.counts[level]:,.0f} ({numerals.percent(shares[level])}{weighted})"
+        for level in equation.family.reported
+    ]
+    if len(parts) == 1:
+        return f"{counted(outcome.counts.sum(), 'case')}, {parts[0]} with {outcome.describe(1)}"
+    return f"{counted(outcome.counts.sum(), 'case')}: {listing(map('{} {}'.format, outcome.labels, parts), most=12)}"
+
+
+def exclusion_notes(sample: Sample) -> list[str]:
+    """Every row that is not in the sample, by reason."""
+    account, notes = sample.account, []
+    if sample.options.where:
+        notes.append(f"Only cases with {sample.options.where} are analysed; that leaves out {account.outside:,}.")
+    if account.incomplete:
+        by_column = listing((f"{name} ({count:,})" for name, count in account.missing.most_common()), most=12)
+        notes.append(
+            f"{counted(account.incomplete, 'case is', 'cases are')} excluded for missing values in {by_column}."
+        )
+    if account.weightless:
+        notes.append(f"{counted(account.weightless, 'case has', 'cases have')} a sampling weight of 0.")
+    if account.empty:
+        notes.append(f"{counted(account.empty, 'row has', 'rows have')} a count of 0.")
+    return notes
+
+
+def design_note(sample: Sample) -> str:
+    """The sampling design in a sentence; empty if there is none."""
+    options, survey = sample.options, sample.survey
+    if survey is None:
+        return ""
+    parts = [f"sampling weights {options.sampling_weights}"] * bool(options.sampling_weights)
+    parts += [f"{counted(survey.clusters, 'cluster')} of {options.cluster}"] * bool(options.cluster)
+    parts += [f"{counted(survey.strata, 'stratum', 'strata')} of {options.strata}"] * bool(options.strata)
+    if survey.small_sample and survey.is_clustered:
+        return f"Standard errors are cluster-robust, for {listing(parts)}."
+    df = "" if survey.df is None else f", which leave {survey.df:,} degrees of freedom"
+    return (
+        f"Standard errors are linearised for {listing(parts)}{df}."
+        if parts
+        else "Standard errors are robust (sandwich) ones."
+    )
+
+
+def _columns_in_use(sample: Sample) -> set[str]:
+    formula = sample.encoder.formula
+    return {*formula.predictors, *formula.response.columns, *sample.options.columns.values()}
+
+
+def reading_notes(sample: Sample) -> list[str]:
+    """What the reader decided about the file and the columns in use."""
+    used = _columns_in_use(sample)
+    return [note.text for note in sample.metadata.notes if note.column is None or note.column in used]
+
+
+def shared_reading_notes(sample: Sample) -> list[str]:
+    """The reader's decisions for a saved model or a report: without the cells that they quote, or the `id` column."""
+    used, metadata = _columns_in_use(sample) - {sample.options.id}, sample.metadata
+    notes = (
+        without_cells(note.text, used if note.column is None else [note.column], metadata.name)
+        for note in metadata.notes
+        if note.column is None or note.column in used
+    )
+    return list(dict.fromkeys(without_folders(filter(None, notes), metadata.files)))
+
+
+def stray_code_notes(fit: Fit) -> list[str]:
+    """Far-out ends of a numeric predictor's range that look like a code for missing, such as 999 or -9."""
+    encoder, notes = fit.encoder, []
+    for name in encoder.formula.predictors:
+        summary = fit.summaries[name]
+        for end in (summary.low, summary.high) if encoder.scope.columns[name].kind == "number" else ():
+            if re.fullmatch(r"-9+|99+", number_text(end)) and abs(end - summary.mean) > _FAR_OUT * summary.sd:
+                notes.append(
+                    f"{name} reaches {number_text(end)}, far from its other values. If that is a code for missing, "
+                    f"use {option('missing', {name: [int(end)]})}."
+                )
+    return notes
+
+
+def gross_value_notes(fit: Fit) -> list[str]:
+    """The values behind the check of extreme values, which itself gives only rows."""
+    return [f"{name} is {gross.describe()}." for name, gross in gross_values(fit)]
+
+
+def coding_notes(fit: Fit) -> list[str]:
+    """Where a column's type could have been taken another way."""
+    variables = list(fit.encoder.variables.values())
+    inferred = [
+        each.name
+        for each in variables
+        if isinstance(each, Factor)
+        and isinstance(each.node, Name)
+        and each.meaning.kind == "labelled"
+        and len(each.levels) > 2
+    ]
+    slopes = [each for each in variables if isinstance(each, Numeric) and isinstance(each.node, Name)]
+    codes = [
+        each.node
+        for each in slopes
+        if 2 < len(values := fit.summaries[each.name].values) <= 7
+        and all(value % 1 == 0 and 0 <= value <= 10 for value in values)
+    ]
+    notes = []
+    if inferred:
+        notes.append(
+            f"Taken as factors, since every value has a label: {listing(inferred)}. "
+            f"Write numeric({Name(inferred[0])}) for a slope."
+        )
+    if codes:
+        notes.append(
+            f"Entered as a slope, although a few whole numbers: {listing(codes)}. "
+            f"If they are categories, write factor({codes[0]})."
+        )
+    return notes
+
+
+def _empty_category_note(fit: Fit) -> str:
+    meaning = fit.outcome.meaning
+    if len(fit.family.reported) == 1 or not meaning.ordered:
+        return ""
+    empty = [each for each in meaning.categories if each not in map(meaning.code, fit.outcome.values)]
+    if not empty:
+        return ""
+    return f"No case has {fit.outcome.name} = {listing(empty, 'or')}, so that empty category is left out."
+
+
+def _single_case_note(fit: Fit) -> str:
+    outcome = fit.outcome
+    single = [outcome.describe(level) for level, count in enumerate(outcome.counts) if count == 1]
+    if not single or len(fit.family.reported) == 1:
+        return ""
+    return f"Only one case has {listing(single, 'or')}. Check it for a typing slip, or merge it with another category."
+
+
+def _sample_notes(sample: Sample) -> list[str]:
+    prevalence = sample.options.prevalence
+    corrected = f"The intercept is corrected to a population prevalence of {prevalence:g}." if prevalence else ""
+    return [*exclusion_notes(sample), design_note(sample), corrected]
+
+
+def without_ids(sample: Sample) -> Sample:
+    """The sample, for notes that must not spell out a condition that may name people."""
+    if not selects_by_id(sample.options):
+        return sample
+    return replace(sample, options=replace(sample.options, where=f"a condition on {sample.options.id}"))
+
+
+def saved_notes(equation: Equation) -> list[str]:
+    """The notes that a saved model keeps. None has a value of any one case, or a level outside the sample."""
+    if not isinstance(equation, Fit):
+        return data_notes(equation)
+    sample = without_ids(equation.sample)
+    return list(filter(None, (*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation))))
+
+
+def data_notes(equation: Equation) -> list[str]:
+    """Everything that a reader of the results should know about the data."""
+    if not isinstance(equation, Fit):
+        return list(map(printable, equation.notes)) if isinstance(equation, Saved) else []
+    sample = equation.sample
+    return [
+        printable(note)
+        for note in (
+            *_sample_notes(sample),
+            *reading_notes(sample),
+            *coding_notes(equation),
+            _empty_category_note(equation),
+            *gross_value_notes(equation),
+            _single_case_note(equation),
+            *stray_code_notes(equation),
+        )
+        if note
+    ]

@@ -1,0 +1,153 @@
+"""The methods paragraph, and the works that it cites."""
+
+import math
+
+from ogive import __version__
+from ogive.analysis.inference.nesting import test_name
+from ogive.analysis.inference.term_labels import term_label
+from ogive.common import numerals
+from ogive.common.messages import counted
+from ogive.fitting.fit import Fit
+from ogive.formulas.encoding.variables import Factor
+from ogive.output.formats import Text, italic
+from ogive.output.prose import wording
+from ogive.output.prose.data_notes import model_name
+from ogive.output.prose.effect_text import uses_size_words
+from ogive.output.prose.results import Results
+from ogive.output.prose.wording import paragraph, series
+
+_MOST_NAMED = 20
+_WORKS: dict[str, Text] = {
+    "Chinn, 2000": [
+        "Chinn, S. (2000). A simple method for converting an odds ratio to effect size for use in meta-analysis. ",
+        italic("Statistics in Medicine, 19"),
+        "(22), 3127–3131.",
+    ],
+    "Cohen, 1988": [
+        "Cohen, J. (1988). ",
+        italic("Statistical power analysis for the behavioral sciences"),
+        " (2nd ed.). Erlbaum.",
+    ],
+    "Firth, 1993": [
+        "Firth, D. (1993). Bias reduction of maximum likelihood estimates. ",
+        italic("Biometrika, 80"),
+        "(1), 27–38.",
+    ],
+}
+
+
+def _some(names: list[str], rest: str) -> str:
+    return series(names if len(names) <= _MOST_NAMED else [*names[:12], f"{len(names) - 12:,} other {rest}"])
+
+
+def _model(results: Results) -> list[str]:
+    equation, family = results.equation, results.equation.family
+    label = equation.label(equation.outcome.name)
+    subject = f"the probability of {wording.event(equation)}" if len(family.reported) == 1 else label
+    names = _some([equation.label(each.name) for each in results.predictors], "predictors")
+    kind = model_name(equation)
+    found = [f"{kind[0].upper()}{kind[1:]} was used to model {subject} {f'from {names}' if names else 'alone'}."]
+    if interactions := [term_label(equation, term) for term in results.interactions]:
+        found.append(
+            f"The model included the interaction{'s' * (len(interactions) > 1)} {_some(interactions, 'terms')}."
+        )
+    if offsets := equation.encoder.formula.offsets:
+        found.append(f"Its offset was {' + '.join(map(str, offsets))}.")
+    if not equation.encoder.formula.intercept:
+        found.append("It had no intercept.")
+    if family.parallel:
+        free = series(map(equation.label, equation.options.nonproportional))
+        found.append(
+            f"The categories were ordered {' < '.join(family.levels)}, and the cumulative model assumed the same "
+            f"coefficients at every threshold{free and f', except for {free}'}."
+        )
+    elif len(family.reported) > 1:
+        found.append(f"Each outcome was compared with {family.levels[0]}.")
+    factors = [each for each in equation.encoder.variables.values() if isinstance(each, Factor)]
+    if references := [f"{equation.label(each.name)} = {each.labels[0]}" for each in factors]:
+        noun = "categories were" if len(references) > 1 else "category was"
+        found.append(f"The reference {noun} {_some(references, 'first levels')}.")
+    return found
+
+
+def _design(results: Results) -> str:
+    equation, options = results.equation, results.equation.options
+    survey = equation.sample.survey if isinstance(equation, Fit) else None
+    parts = [f"the sampling weights ({options.sampling_weights})"] * bool(options.sampling_weights)
+    if options.cluster:
+        parts.append(f"{counted(survey.clusters, 'cluster') if survey else 'the clusters'} ({options.cluster})")
+    if options.strata:
+        parts.append(f"{counted(survey.strata, 'stratum', 'strata') if survey else 'the strata'} ({options.strata})")
+    if not parts:
+        return "Coefficients were estimated by maximum likelihood, with robust (sandwich) standard errors."
+    if equation.variance.is_corrected:
+        return (
+            f"Coefficients were estimated by maximum likelihood. Standard errors allowed for {series(parts)} by the "
+            "bias-reduced sandwich estimator (CR2), with Bell and McCaffrey's degrees of freedom for t and F tests."
+        )
+    df = "" if equation.df is None else f", leaving {equation.df:,} degrees of freedom for t and F tests"
+    estimator = "weighted maximum likelihood" if options.sampling_weights else "maximum likelihood"
+    return paragraph(
+        f"Coefficients were estimated by {estimator}, and linearised standard errors allowed for {series(parts)}{df}.",
+        "Percentages and averages are weighted; counts are not." * bool(options.sampling_weights),
+    )
+
+
+def _estimation(results: Results) -> list[str]:
+    options = results.equation.options
+    found = ["Coefficients were estimated by maximum likelihood."]
+    if options.has_design:
+        found = [_design(results)]
+    elif options.method != "ml":
+        refit = ", and the intercept was refitted so that probabilities average to the event rate"
+        found = [f"The likelihood was penalised to reduce bias (Firth, 1993){refit * (options.method == 'flic')}."]
+    if options.frequency or results.equation.outcome.grouped:
+        found.append("The data were counts, and every statistic is that of the individual cases that they stand for.")
+    if results.measures and results.measures["excluded"]:
+        found.append("Only cases with complete data were analysed.")
+    if options.prevalence is not None:
+        found.append(f"The intercept was corrected to a population prevalence of {100 * options.prevalence:g}%.")
+    if results.steps is not None:
+        rule = results.steps.notes[0]
+        found.append(f"The predictors were those retained by {rule[0].lower()}{rule[1:]}")
+    return found
+
+
+def _inference(results: Results) -> list[str]:
+    equation, alpha = results.equation, f"{1 - results.conf_level:.10g}".removeprefix("0")
+    alpha += "0" * (len(alpha) == 2)
+    kind = (
+        "Wald" if results.method == "wald" else f"{'penalised ' * (equation.options.method != 'ml')}profile-likelihood"
+    )
+    tests = [test_name(equation, each) for each in results.test_kinds]
+    found = [
+        f"Estimates are given with {numerals.level(results.conf_level)} {kind} confidence intervals (CI) and the "
+        f"matching {tests[0]} p-values, which were judged two-sided at α = {alpha} without adjustment for "
+        "multiple tests."
+    ]
+    if not equation.family.has_odds_ratios:
+        found.append("This link has no odds ratios, so associations are also given as average changes in probability.")
+    if results.probabilities:
+        how = "averaged over the cases" if isinstance(equation, Fit) else "with the others at their means or modes"
+        found.append(f"Predicted probabilities were found by setting one predictor to a chosen value, {how}.")
+    if uses_size_words(results):
+        sizes = series(numerals.ratio(math.exp(size)) for size in wording.SIZES.values())
+        found.append(
+            f"Odds ratios (OR) between two groups are called small, medium, and large from {sizes} or their "
+            "reciprocals, which correspond to d = 0.2, 0.5, and 0.8 (Chinn, 2000; Cohen, 1988)."
+        )
+    return found
+
+
+def methods_text(results: Results, more: str = "") -> str:
+    """The model, any `more` about it, its estimation, the intervals and tests, and the software."""
+    if results.equation.root is None:
+        found = [*_model(results), "The coefficients came without standard errors, so there are no intervals or tests."]
+    else:
+        found = [*_model(results), more, *_estimation(results), *_inference(results)]
+    return paragraph(*found, f"The analysis was run in ogive {__version__}.")
+
+
+def references(text: str) -> list[Text]:
+    """The entries of the works that a text cites."""
+    return [entry for citation, entry in _WORKS.items() if citation in text]

@@ -1,0 +1,161 @@
+"""The sample, the selection, the model as a whole and its checks, in sentences."""
+
+from ogive.analysis.diagnostics.classification import classification
+from ogive.analysis.inference.distributions import describe_test
+from ogive.analysis.inference.nesting import test_name
+from ogive.analysis.inference.statistics import overall_test
+from ogive.analysis.inference.term_labels import redundancy_notes
+from ogive.common import numerals
+from ogive.common.messages import counted
+from ogive.common.table import Table
+from ogive.fitting.fit import Fit
+from ogive.fitting.sample.analysis_sample import selects_by_id
+from ogive.output.prose import wording
+from ogive.output.prose.advice import without_advice
+from ogive.output.prose.results import Results
+from ogive.output.prose.wording import bracketed, limits, paragraph, series
+
+_MOST_NAMED = 12
+
+
+def _exclusions(fit: Fit, identify: bool) -> list[str]:
+    account, options, found = fit.sample.account, fit.options, []
+    if options.where:
+        private = selects_by_id(options) and not identify
+        condition = f"meeting a condition on {options.id}" if private else f"with {options.where}"
+        found.append(
+            f"The analysis was restricted to cases {condition}, which left out {counted(account.outside, 'case')}."
+        )
+    if account.incomplete:
+        named = [f"{fit.label(name)} ({count:,})" for name, count in account.missing.most_common()]
+        if len(named) == 1:
+            named = [fit.label(next(iter(account.missing)))]
+        elif len(named) > _MOST_NAMED:
+            named[_MOST_NAMED - 1 :] = [f"{len(named) - _MOST_NAMED + 1:,} other variables"]
+        total = account.incomplete + account.weightless + fit.sample.n
+        found.append(
+            f"Of {total:,} cases, {account.incomplete:,} ({numerals.percent(account.incomplete / total)}) "
+            f"{'was' if account.incomplete == 1 else 'were'} excluded for missing values in {series(named, 'or')}."
+        )
+    if account.weightless:
+        found.append(f"A sampling weight of 0 left out {counted(account.weightless, 'case')}.")
+    return found
+
+
+def sample_text(results: Results, identify: bool = False) -> str:
+    """Who was left out, who was analysed, and how the outcome was distributed."""
+    equation, outcome = results.equation, results.equation.outcome
+    if results.measures is None:
+        return f"The equation was given as published, for the probability of {wording.event(equation)}."
+    if isinstance(equation, Fit):
+        found = _exclusions(equation, identify)
+    else:
+        excluded = results.measures["excluded"]
+        found = [f"Missing values excluded {counted(excluded, 'case')}."] * bool(excluded)
+    weighted = " weighted" if equation.options.sampling_weights else ""
+    shares = [
+        f"{count:,.0f} ({numerals.percent(weight / outcome.weights.sum())}{weighted})"
+        for count, weight in zip(outcome.counts, outcome.weights)
+    ]
+    size = f"The analysis included {counted(outcome.counts.sum(), 'case')}"
+    if len(equation.family.reported) == 1:
+        name = wording.event(equation)
+        coding = bracketed(f"{outcome.name} = {outcome.labels[1]}" * ("=" not in name and not outcome.grouped))
+        return paragraph(*found, f"{size}, of which {shares[1]} had the event, {name}{coding}.")
+    levels = series(f"{label} for {share}" for label, share in zip(outcome.labels, shares))
+    return paragraph(*found, f"{size}. The outcome, {equation.label(outcome.name)}, was {levels}.")
+
+
+def selection_text(results: Results) -> str:
+    """What a stepwise selection did, and what that means for the tests."""
+    equation, moves = results.equation, []
+    if not equation.caveats:
+        return ""
+    for row in results.steps.to_dicts() if results.steps is not None else ():
+        if row["term"]:
+            name = " × ".join(map(equation.label, row["term"].split(":")))
+            moves.append(f"{'removed' if row['action'] == 'remove' else 'entered'} {name}")
+    if len(moves) > _MOST_NAMED:
+        moves = [f"took {len(moves):,} steps"]
+    done = f"The selection {series(moves) or 'changed nothing'}." if results.steps is not None else ""
+    return paragraph(done, *equation.caveats, "The results should be confirmed on new data.")
+
+
+def _cutoff_phrase(results: Results) -> str:
+    cutoff, why = results.chosen_cutoff, ""
+    if isinstance(cutoff, str):
+        cutoff, why = classification(results.fit, cutoff, None)["cutoff"].item(), " (chosen by Youden's index)"
+    text = f"{cutoff:.2f}" if round(cutoff, 2) == cutoff else numerals.brief(cutoff)
+    return f"At a cut-off of {text.removeprefix('0')}{why}"
+
+
+def _accuracy(results: Results) -> list[str]:
+    found, equation = [], results.equation
+    if isinstance(results.discrimination, Table):
+        rows = [row for row in results.discrimination.to_dicts() if row["auc"] is not None]
+        areas = [
+            numerals.proportion(row["auc"])
+            + (f" for {row['outcome']}" if row.get("outcome") else "")
+            + bracketed(limits(row, results.conf_level, numerals.proportion))
+            for row in rows
+        ]
+        found += [f"The area under the ROC curve was {series(areas)}."] * (0 < len(areas) <= _MOST_NAMED)
+    if isinstance(results.confusion, Table):
+        rows = results.confusion.to_dicts()
+        rule, rates = "Assigning each case its most likely outcome", ""
+        if len(equation.family.reported) == 1:
+            specificity, sensitivity = (numerals.percent(row["correct"]) for row in rows)
+            rule, rates = _cutoff_phrase(results), f" (sensitivity {sensitivity}, specificity {specificity})"
+        found.append(
+            f"{rule}, the model classified {numerals.percent(rows[0]['accuracy'])} of cases correctly{rates}, against "
+            f"{numerals.percent(rows[0]['baseline_accuracy'])} for always predicting the most common outcome."
+        )
+    return found
+
+
+def fit_text(results: Results) -> str:
+    """The test against the null model, pseudo-R², discrimination and classification."""
+    equation, row = results.equation, results.measures
+    if row is None:
+        return ""
+    if not row["df"]:
+        return f"The model had no predictors; its deviance was {numerals.statistic(row['deviance'])}."
+    test = overall_test(row)
+    numbers = f"{test_name(equation, 'wald' if equation.options.has_design else 'lr')} {describe_test(test)}"
+    better = results.is_significant(test)
+    if test["p_value"] is None and not equation.options.has_design:
+        verdict = "The model could not be tested, because the fit without predictors did not converge."
+    elif test["p_value"] is None:
+        verdict = "The design had too few clusters to test all predictors together."
+    elif equation.options.has_design:
+        verdict = f"Taken together, the predictors were {'' if better else 'not '}statistically significant, {numbers}."
+    else:
+        claim = "fitted significantly better" if better else "did not fit significantly better"
+        verdict = f"The model {claim} than one without predictors, {numbers}."
+    names = {"r2_nagelkerke": "Nagelkerke", "r2_cox_snell": "Cox-Snell", "r2_mcfadden": "McFadden"}
+    values = series(f"{numerals.proportion(row[key])} ({name})" for key, name in names.items() if row[key] is not None)
+    return paragraph(
+        verdict, f"Pseudo-R² was {values}." if values else "", *_accuracy(results), *redundancy_notes(equation)
+    )
+
+
+def checks_text(results: Results, in_full: bool = True) -> list[str]:
+    """The checks that call for attention, and then those that do not: `in_full`, or only by name."""
+    if not isinstance(results.checks, Table):
+        return []
+    rows = results.checks.to_dicts()
+    wordings = {"problem": "showed a problem", "caution": "calls for caution"}
+    concerns = [
+        f"The check of {row['assumption']} {words}: {without_advice(row['finding'])}"
+        for verdict, words in wordings.items()
+        for row in rows
+        if row["verdict"] == verdict
+    ]
+    passed = [row for row in rows if row["verdict"] == "ok"]
+    untested = [row["assumption"] for row in rows if row["verdict"] == "not tested"]
+    rest = [
+        f"The checks of {series(row['assumption'] for row in passed)} raised no concern." * bool(passed),
+        *(f"{row['assumption'].capitalize()}: {without_advice(row['finding'])}" for row in passed if in_full),
+        f"No test was made of {series(untested, 'or')}." * bool(untested),
+    ]
+    return list(filter(None, (paragraph(*concerns), paragraph(*rest))))

@@ -1,0 +1,184 @@
+"""The summary of a model: what a researcher wants to see first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.diagnostics.check import check
+from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, slope_names
+from ogive.analysis.effects.units import Per, steps
+from ogive.analysis.inference.coefficients import coefficients
+from ogive.analysis.inference.contrasts import choose_interval, lost_notes
+from ogive.analysis.inference.distributions import describe_test
+from ogive.analysis.inference.nesting import test_name
+from ogive.analysis.inference.statistics import measures, overall_test
+from ogive.analysis.inference.term_labels import parameter_lines
+from ogive.analysis.inference.term_tests import term_tests
+from ogive.common import numerals
+from ogive.common.messages import either, option
+from ogive.common.table import Table, screen_width
+from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Fit
+from ogive.output.formats import grid_html, grid_text, printable, wrap
+from ogive.output.formats.html import inline
+from ogive.output.formats.terminal import underlined
+from ogive.output.prose.data_notes import data_notes, model_title, outcome_counts, short_formula
+from ogive.output.saved.saved_model import Saved
+
+# Past this many parameters, a summary that was not asked for profile limits gives Wald's.
+MOST_PROFILED = 200
+
+
+def recorded_measures(equation: Equation) -> Mapping[str, Any] | None:
+    """The row of `statistics`: computed, as saved, or None for a published equation."""
+    if isinstance(equation, Fit):
+        return equation.remembered("measures", lambda: measures(equation))
+    return equation.statistics if isinstance(equation, Saved) else None
+
+
+def summary_interval(equation: Equation, method: str | None) -> str:
+    """The one method of a summary or report."""
+    return choose_interval(equation, "wald" if method is None and equation.layout.size > MOST_PROFILED else method)
+
+
+def main_table(equation: Equation, method: str, per: Per, conf_level: float) -> Table:
+    """Each coefficient beside its odds ratio, or beside its own limits if the link has none."""
+    table = coefficients(equation, method, conf_level)
+    chosen = steps(equation, per, slope_names(equation))
+    owners = (equation.encoder.owners[parameter.column] for parameter in equation.parameters)
+    own = [[chosen[each.name] for each in term.numerics if each.name in chosen] if term else [] for term in owners]
+    sizes = np.array([np.prod([step.size for step in each]) for each in own])
+    suffixes = {index: "".join(f" ({step.text})" for step in each if step.text) for index, each in enumerate(own)}
+    low, high = (pl.col(name) * pl.Series(sizes) for name in ("conf_low", "conf_high"))
+    upwards = pl.Series(sizes > 0)
+    frame = table.to_polars().with_columns(
+        pl.col("estimate") * pl.Series(sizes),
+        pl.col("std_error") * pl.Series(np.abs(sizes)),
+        pl.col("statistic") * pl.Series(np.sign(sizes)),
+        conf_low=pl.when(upwards).then(low).otherwise(high),
+        conf_high=pl.when(upwards).then(high).otherwise(low),
+    )
+    lines = parameter_lines(equation, range(equation.layout.size), suffixes)
+    display: dict[str, Shown | None] = {"estimate": Shown("B"), "std_error": None}
+    if not equation.family.has_odds_ratios:
+        display |= {**interval(conf_level), "p_value": None}
+        return replace(table, data=frame, lines=lines, display=filled(display, frame))
+    has_ratio = pl.Series(np.isin(np.arange(frame.height), reported_parameters(equation)))
+    frame = frame.with_columns(
+        pl.when(has_ratio).then(pl.col(old).exp()).alias(new)
+        for old, new in (("estimate", "odds_ratio"), ("conf_low",) * 2, ("conf_high",) * 2)
+    )
+    display |= {"odds_ratio": None, **interval(conf_level, numerals.ratio, " of OR"), "p_value": None}
+    notes = odds_ratios(equation, method, per, False, conf_level).notes
+    notes = list(dict.fromkeys([*notes, *lost_notes(table.to_polars(), "estimate", method)]))
+    return Table(frame, f"Coefficients and odds ratios for {equation.subject}", notes, filled(display, frame), lines)
+
+
+def filled(display: Mapping[str, Shown | None], frame: pl.DataFrame) -> dict[str, Shown | None]:
+    """The display without columns that would be blank from top to bottom."""
+    return {name: how for name, how in display.items() if name in frame.columns and frame[name].is_not_null().any()}
+
+
+def headline(equation: Equation) -> list[tuple[str, str]]:
+    """The sample, the model test and the fit, each with its label."""
+    row = recorded_measures(equation)
+    if row is None:
+        return []
+    excluded = f"; {row['excluded']:,} excluded" if row["excluded"] else ""
+    facts = [("Sample", outcome_counts(equation) + excluded)]
+    fit = [f"deviance = {numerals.statistic(row['deviance'])}"]
+    fit += [f"AIC = {numerals.statistic(row['aic'])}"] if row["aic"] is not None else []
+    if row["df"]:
+        name = test_name(equation, "wald" if equation.options.has_design else "lr")
+        facts.append(("Model test", f"{describe_test(overall_test(row))} ({name})"))
+    if row["df"] and row["r2_nagelkerke"] is not None:
+        fit.insert(0, f"Nagelkerke R² = {numerals.proportion(row['r2_nagelkerke'])}")
+    return [*facts, ("Fit", ", ".join(fit))]
+
+
+def verdicts(checks: Table) -> list[tuple[str, str]]:
+    """The checks in brief: what needs attention in full, and the rest by name."""
+    rows = checks.to_dicts()
+    items = [
+        (verdict.capitalize(), f"{row['assumption'].capitalize()}. {row['finding']} {row['remedy'] or ''}".strip())
+        for verdict in ("problem", "caution")
+        for row in rows
+        if row["verdict"] == verdict
+    ]
+    for verdict, word in (("ok", "OK"), ("not tested", "Not tested")):
+        if names := [row["assumption"] for row in rows if row["verdict"] == verdict]:
+            items.append((word, ", ".join(names)))
+    return items
+
+
+def _labelled_text(facts: Sequence[tuple[str, str]], width: int) -> str:
+    margin = " " * (max((len(label) for label, _ in facts), default=0) + 2)
+    return "\n".join(label + wrap(printable(text), width, margin)[len(label) :] for label, text in facts)
+
+
+def _labelled_html(facts: Sequence[tuple[str, str]]) -> str:
+    return f"<p>{'<br>'.join(f'<strong>{label}:</strong> {inline(text)}' for label, text in facts)}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Results to read: plain text in a terminal, formatted in a notebook."""
+
+    title: str
+    formula: str
+    facts: Sequence[tuple[str, str]]
+    shown: Mapping[str, Table]
+    checks: Table | None
+    notes: Sequence[str]
+
+    def tables(self) -> dict[str, Table]:
+        """The tables behind the summary: "steps", "estimates", "term_tests" and "check", where they apply."""
+        return {**self.shown, **({} if self.checks is None else {"check": self.checks})}
+
+    def __repr__(self) -> str:
+        width = screen_width()
+        head = f"{underlined(self.title, '═', width)}\n{wrap(printable(self.formula), width)}"
+        blocks = [head, _labelled_text(self.facts, width)]
+        blocks += [grid_text(table.grid(), width) for table in self.shown.values()]
+        if self.checks is not None:
+            title = f"Checks (in full with {either('check()', '--full')})"
+            blocks.append(f"{title}\n{_labelled_text(verdicts(self.checks), width)}")
+        if self.notes:
+            blocks.append("\n".join(["Notes", *("-" + wrap(printable(note), width, "  ")[1:] for note in self.notes)]))
+        return "\n\n".join(filter(None, blocks))
+
+    def _repr_html_(self) -> str:
+        blocks = [f"<h3>{inline(self.title)}</h3><p><code>{inline(self.formula)}</code></p>"]
+        blocks += [_labelled_html(self.facts), *(grid_html(table.grid()) for table in self.shown.values())]
+        if self.checks is not None:
+            blocks.append(f"<h4>Checks</h4>{_labelled_html(verdicts(self.checks))}")
+        if self.notes:
+            blocks.append(f"<h4>Notes</h4><ul>{''.join(f'<li>{inline(note)}</li>' for note in self.notes)}</ul>")
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+
+
+def without_caveats(table: Table, equation: Equation) -> Table:
+    """A table for a page on which another already gives the equation's caveats."""
+    return replace(table, notes=[note for note in table.notes if note not in equation.caveats])
+
+
+def summarise(
+    equation: Equation, method: str | None, per: Per, conf_level: float, ordered: bool, steps: Table | None
+) -> Summary:
+    """The sample, the model test, the main table, the term tests and the verdicts."""
+    chosen, notes, checks = summary_interval(equation, method), data_notes(equation), None
+    tables = {} if steps is None else {"steps": without_caveats(steps, equation)}
+    tables["estimates"] = main_table(equation, chosen, per, conf_level)
+    if chosen != choose_interval(equation, method):
+        notes.append(f"With so many coefficients the limits are Wald's; {option('interval', 'profile')} takes longer.")
+    if equation.encoder.terms and equation.root is not None:
+        tables["term_tests"] = without_caveats(term_tests(equation, "wald" if chosen == "wald" else None, 2), equation)
+    title = model_title(equation)
+    if isinstance(equation, Fit):
+        checks = equation.remembered(("check", ordered), lambda: check(equation, ordered))
+        title += f" ({equation.sample.metadata.name})" if equation.sample.metadata.files else ""
+    return Summary(title, short_formula(equation), headline(equation), tables, checks, notes)

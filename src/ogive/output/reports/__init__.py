@@ -1,0 +1,1 @@
+"""Reports, each described once as a document."""

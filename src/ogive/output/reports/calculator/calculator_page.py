@@ -1,0 +1,65 @@
+"""The calculator's section of the page. Its data hold the equation, and nothing about any one case."""
+
+from importlib.resources import files
+from typing import Any
+
+from ogive.analysis.inference.distributions import critical
+from ogive.common import numerals
+from ogive.errors import UnsupportedError
+from ogive.fitting.equation import Equation
+from ogive.formulas.encoding.variables import Factor
+from ogive.output.formats import Interactive, printable
+from ogive.output.prose import wording
+from ogive.output.reports.calculator import form_fields, prediction_limits
+from ogive.output.reports.calculator.program import Compiler
+
+# The covariance of more coefficients would take megabytes.
+MOST_COEFFICIENTS = 250
+
+# Without autocomplete="off", browsers keep the values typed in, and restore them on Back.
+_MARKUP = (
+    "<p>Set the predictors to see the predicted probability for a case with those values.</p>"
+    '<div class="calculator"><form autocomplete="off"></form><div class="answer" aria-live="polite"></div></div>'
+    "<noscript><p>The calculator needs JavaScript.</p></noscript>"
+)
+
+
+def calculator_data(equation: Equation, conf_level: float) -> dict[str, Any]:
+    """All that the script needs to give the numbers of `predict`."""
+    encoder, family, choices = equation.encoder, equation.family, form_fields.choices(equation)
+    compiler = Compiler(encoder.scope, encoder.formula.predictors, choices)
+    places = {node: place for place, node in enumerate(encoder.variables)}
+    columns = [[(places[node], part) for node, part in zip(t.nodes, cell)] for t in encoder.terms for cell in t.cells]
+    label = equation.label(equation.outcome.name)
+    names = [wording.event(equation)] if len(family.reported) == 1 else [f"{label} = {each}" for each in family.levels]
+    return {
+        "controls": form_fields.controls(equation, choices),
+        "variables": [
+            {"name": printable(each.name), "factor": isinstance(each, Factor), "program": compiler.variable(each)}
+            for each in encoder.variables.values()
+        ],
+        "offsets": [compiler.expression(node) for node in encoder.formula.offsets],
+        "columns": [[]] * encoder.formula.intercept + columns,
+        "dependencies": equation.dependencies.tolist(),
+        "index": equation.layout.index.tolist(),
+        "sign": equation.layout.sign.tolist(),
+        "estimates": equation.estimates.tolist(),
+        "root": None if equation.root is None else equation.root.tolist(),
+        "family": family.name,
+        "link": family.link.name,
+        "outcomes": list(map(printable, names)),
+        "reach": critical(conf_level, equation.df),
+        "clustering": prediction_limits.clustering(equation, conf_level),
+        "level": numerals.level(conf_level),
+    }
+
+
+def calculator(equation: Equation, conf_level: float) -> Interactive:
+    """The section, or an error if the model is too large for one."""
+    if equation.layout.size > MOST_COEFFICIENTS:
+        raise UnsupportedError(f"It takes at most {MOST_COEFFICIENTS} coefficients.")
+    script, css = (
+        "".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
+        for names in (("predict.js", "numbers.js", "controls.js"), ("calculator.css",))
+    )
+    return Interactive("What-if calculator", _MARKUP, script, calculator_data(equation, conf_level), css)

@@ -1,0 +1,32 @@
+"""What the calculator needs for a prediction's limits, which for clustered cases have their own df."""
+
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+
+from ogive.analysis.inference.distributions import critical
+from ogive.fitting.equation import Equation
+from ogive.fitting.variance.covariance import ONE_CLUSTER_PART, LeastDegrees
+from ogive.fitting.variance.satterthwaite import EntryCovariance
+
+# Enough for eleven digits of t, from 1 df up.
+_SERIES_DEGREE = 24
+
+
+def clustering(equation: Equation, conf_level: float) -> dict[str, Any] | None:
+    """The parts of `Clustering.portable`, which hold no one cluster's numbers; None without clusters."""
+    if equation.clustering is None:
+        return None
+    portable = equation.clustering.portable
+    found = {"root": portable.model_root.T.tolist(), "confined": portable.confined.T.tolist(), "part": ONE_CLUSTER_PART}
+    if isinstance(portable.degrees, LeastDegrees):
+        found["least"] = [None if np.isnan(df) else df for df in portable.degrees.by_estimate.tolist()]
+    elif isinstance(portable.degrees, EntryCovariance):
+        # The matrix is symmetric, and may have 90,000 entries.
+        rows = portable.degrees.matrix.tolist()
+        found["entries"] = [[float(f"{each:.7g}") for each in row[: at + 1]] for at, row in enumerate(rows)]
+    else:
+        return found
+    series = Chebyshev.interpolate(lambda inverse: np.log(critical(conf_level, 1 / inverse)), _SERIES_DEGREE, (0, 1))
+    return found | {"reach": series.coef.tolist()}

@@ -1,0 +1,197 @@
+"""The tables that only a report has, laid out from the results that its sentences use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.analysis.diagnostics.influence import most_influential, outliers
+from ogive.analysis.effects.odds_ratios import ratio_display
+from ogive.analysis.inference.contrasts import lost_notes, method_note
+from ogive.analysis.inference.nesting import test_name
+from ogive.analysis.inference.term_labels import term_label
+from ogive.common import numerals
+from ogive.common.messages import counted
+from ogive.common.table import Line, Table, records
+from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.fit import Fit
+from ogive.formulas.encoding.cases import Cases
+from ogive.output.prose import wording
+from ogive.output.prose.effect_text import held_moderators, step_phrase
+from ogive.output.prose.predictors import Predictor
+from ogive.output.prose.results import Contrast, Results
+
+_MOST_CASES = 10
+
+
+def tests_table(results: Results) -> Table | None:
+    """Each term's likelihood-ratio and Wald tests side by side."""
+    equation, rows, lines = results.equation, [], []
+    if not results.test_kinds or not results.tested:
+        return None
+    for position, terms in enumerate(results.tested):
+        tests = results.tests(terms)
+        rows.append({f"{kind}_{name}": value for kind, test in tests.items() for name, value in test.items()})
+        label = wording.series(term_label(equation, term) for term in terms)
+        lines.append(Line(f"{label} together" if terms[1:] else label, position))
+    display = {}
+    for kind in results.test_kinds:
+        name = test_name(equation, kind)
+        group = f"{name[0].upper()}{name[1:]} test"
+        display[f"{kind}_statistic"] = Shown("χ²" if equation.df is None else "F", numerals.statistic, group)
+        display[f"{kind}_df"] = Shown("df", numerals.count, group)
+        display |= {} if equation.df is None else {f"{kind}_df_denominator": Shown("Denom. df", numerals.count, group)}
+        display[f"{kind}_p_value"] = Shown("p", numerals.p_value, group)
+    note = (
+        f"Each term is tested after all others{', except its own interactions' * bool(results.interactions)} (type 2)."
+    )
+    title = f"Tests of terms for {equation.subject}"
+    return Table(records(rows, display), title, [note, *equation.caveats], display, lines)
+
+
+def _contrast_label(results: Results, predictor: Predictor, contrast: Contrast) -> str:
+    equation, axis = results.equation, predictor.axis
+    assert axis is not None
+    if contrast.high is None or contrast.low is None:
+        step = step_phrase(results, predictor, False)
+        return f"Per {step.removeprefix('each ')}"
+    return f"{equation.label(axis.name)}: {axis.show(contrast.high)} vs {axis.show(contrast.low)}"
+
+
+def comparisons_table(results: Results) -> Table | None:
+    """Simple effects and points on curves."""
+    equation, lines, notes = results.equation, [], []
+    rows: list[Any] = []
+    for predictor in (each for each in results.predictors if not each.is_plain):
+        contrasts, heading = results.chosen_contrasts(predictor), ""
+        if not isinstance(contrasts, list):
+            notes.append(f"{equation.label(predictor.name)} is left out. {contrasts.reason}")
+            continue
+        order = {high: place for place, high in enumerate(dict.fromkeys(each.high for each in contrasts))}
+        for contrast in sorted(contrasts, key=lambda each: order[each.high]):
+            label = _contrast_label(results, predictor, contrast)
+            if contrast.at and label != heading:
+                lines.append(Line(heading := label))
+            at = ", ".join(wording.setting(equation, *each) for each in contrast.at)
+            lines.append(Line(f"at {at}" if at else label, len(rows), int(bool(at))))
+            rows.append(contrast.row)
+        if contrasts and (held := held_moderators(results, predictor)):
+            notes.append(f"Those of {equation.label(predictor.name)} hold at {held}.")
+    if not rows:
+        return None
+    family, display = equation.family, {"outcome": None} if any(row.get("outcome") for row in rows) else {}
+    shown: dict[str, Shown | None]
+    if family.has_odds_ratios:
+        shown, title = ratio_display(results.conf_level), f"Odds ratios for {equation.subject} at chosen values"
+        against = f"Each outcome is against {family.levels[0]}." * bool(display and not family.parallel)
+        notes = [method_note(equation, results.method), against, *notes]
+        notes += lost_notes(records(rows, shown), "odds_ratio", results.method)
+    else:
+        shown = {"estimate": Shown("Change"), **interval(results.conf_level)}
+        title = f"Average changes in the probability of {equation.subject} at chosen values"
+        notes = ["Delta-method limits.", *notes]
+    frame = records(rows, display | shown)
+    return Table(frame, title, [*notes, *equation.caveats], display | shown, lines, "Comparison")
+
+
+def probabilities_table(results: Results) -> Table | None:
+    """The predicted probability of each outcome at each predictor's telling values."""
+    equation, lines = results.equation, []
+    rows: list[dict[str, float]] = []
+    columns = ("estimate", "conf_low", "conf_high")
+    for axis in (each.axis for each in results.detailed if each.axis and each.name in results.probabilities):
+        lines.append(Line(equation.label(axis.name)))
+        for value, found in results.probabilities[axis.name]:
+            lines.append(Line(axis.show(value), len(rows), 1))
+            rows.append({f"{name}_{k}": row[name] for k, row in enumerate(found) for name in columns})
+    if not rows:
+        return None
+    if len(equation.family.reported) == 1:
+        shown = {"estimate": Shown("Probability", numerals.percent), **interval(results.conf_level, numerals.percent)}
+        display = {f"{name}_0": how for name, how in shown.items()}
+    else:
+        display = {
+            f"{name}_{k}": Shown(heading, numerals.percent, level)
+            for k, level in enumerate(equation.family.levels)
+            for name, heading in zip(columns, ("Prob.", "Lower", "Upper"))
+        }
+    how = "Each predictor in turn is set to the value shown"
+    how += (
+        " for every case, and the probabilities are averaged."
+        if isinstance(equation, Fit)
+        else (", with the others at their means or modes.")
+    )
+    notes = [
+        how,
+        f"Lower and Upper are {numerals.level(results.conf_level)} delta-method limits.",
+        rate_caveat(results),
+    ]
+    title = f"Predicted probabilities of {equation.subject}"
+    return Table(records(rows, display), title, notes, display, lines, "Predictor")
+
+
+def rate_caveat(results: Results) -> str:
+    """Which event rate a binary model's probabilities stand on."""
+    equation, options = results.equation, results.equation.options
+    if options.prevalence is not None:
+        return f"Probabilities are corrected to a population prevalence of {100 * options.prevalence:g}%."
+    assumed = len(equation.family.reported) == 1 and not options.sampling_weights
+    return "Probabilities assume the sample's event rate." * assumed
+
+
+def checks_table(results: Results) -> Table | None:
+    """The checks, with a column of remedies only if any is needed."""
+    if not isinstance(results.checks, Table):
+        return None
+    verdict = pl.col("verdict")
+    frame = results.checks.to_polars().with_columns(
+        pl.col("assumption").str.head(1).str.to_uppercase() + pl.col("assumption").str.slice(1),
+        verdict.replace({"ok": "OK", "caution": "Caution", "problem": "Problem", "not tested": "Not tested"}),
+        remedy=pl.when(verdict.is_in(["caution", "problem"])).then("remedy"),
+    )
+    display = dict.fromkeys(name for name in ("assumption", "verdict", "finding", "remedy") if frame[name].count())
+    return Table(frame, results.checks.title, display=display)
+
+
+def _own_values(names: Sequence[str], rows: Sequence[int], cases: Cases) -> dict[int, list[float]]:
+    chosen = cases.take(np.isin(cases.rows, rows))
+    return {row: [float(chosen.values[name][at]) for name in names] for at, row in enumerate(chosen.rows.tolist())}
+
+
+def _most_unusual(fit: Fit, flagged: pl.DataFrame) -> pl.DataFrame:
+    """The list ranks mostly by residual, so the highest leverage and the largest Cook's D are given a place."""
+    strongest = most_influential(fit)
+    listed = pl.col("row").is_in(strongest["row"].to_list()) & (pl.col("cooks_d") == strongest["cooks_d"][0])
+    if flagged.filter(listed).is_empty():
+        strongest = strongest.with_columns(reason=pl.lit("largest Cook's D"))
+        flagged = pl.concat([flagged, strongest], how="diagonal_relaxed")
+    place = pl.int_range(pl.len())
+    reserved = (place == pl.col("cooks_d").arg_max()) | (place == pl.col("leverage").arg_max())
+    return flagged.filter(reserved | ((~reserved).cum_sum() <= _MOST_CASES - reserved.sum()))
+
+
+def cases_table(fit: Fit, identify: bool) -> Table | None:
+    """The most unusual cases by row number. Only if they are to be identified does it say anything of their own."""
+    table = outliers(fit)
+    if not len(table):
+        return None
+    frame = _most_unusual(fit, table.to_polars())
+    own = ("id", "observed", "probability") * identify
+    shown = ("row", *own, "residual_standardized", "leverage", "cooks_d", "reason")
+    display: dict[str, Shown | None] = {name: None for name in shown if name in frame.columns}
+    if identify:
+        names, rows = fit.encoder.formula.predictors, frame["row"].to_list()
+        found = {
+            row: each for part in fit.sample.cases.map(partial(_own_values, names, rows)) for row, each in part.items()
+        }
+        for place, name in enumerate(names):
+            column = fit.encoder.scope.columns[name]
+            values = [column.show(found[row][place]) if column.is_factor else found[row][place] for row in rows]
+            frame = frame.with_columns(pl.Series(f"predictor_{place}", values))
+            display[f"predictor_{place}"] = Shown(fit.label(name), "{:.7g}".format)
+    extent = f"The {frame.height} most unusual of {counted(len(table), 'flagged case')}." * (len(table) > frame.height)
+    notes = [extent, *(table.notes if identify else table.notes[:1])]
+    return replace(table, data=frame.select(list(display)), display=display, notes=notes, lines=None)

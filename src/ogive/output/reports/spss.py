@@ -1,0 +1,182 @@
+"""The tables that SPSS prints for a logistic regression, under its titles and with its three decimals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from ogive.analysis.diagnostics.brant import proportional_odds
+from ogive.analysis.diagnostics.goodness import goodness_of_fit, hosmer_lemeshow
+from ogive.analysis.inference.nesting import run_tests, test_name, without
+from ogive.analysis.inference.statistics import overall_test
+from ogive.analysis.inference.term_tests import term_tests
+from ogive.analysis.selection.model_sequence import block_zero
+from ogive.common import numerals
+from ogive.common.table import Line, Table, records
+from ogive.common.vocabulary import Shown, interval
+from ogive.output.prose.results import Results, Unavailable, attempt
+from ogive.output.prose.summary import filled
+from ogive.output.prose.wording import Row
+from ogive.output.reports.outline import Exhibit
+
+
+def _decimals(value: float) -> str:
+    """Three decimals without a leading zero, but more where three would hide a small number."""
+    text = numerals.number(value) if 0 < abs(value) < 0.0005 or abs(value) >= 1e7 else f"{value + 0.0:.3f}"
+    return text.replace("0.", ".", 1) if text.lstrip("-").startswith("0.") else text
+
+
+def _labelled(title: str, rows: Mapping[str, Row], display: Mapping[str, Shown], *notes: str) -> Table:
+    frame = records(list(rows.values()), display)
+    lines = [Line(label, position) for position, label in enumerate(rows)]
+    return Table(frame, title, notes, filled(display, frame), lines, "")
+
+
+def _test_display(results: Results) -> dict[str, Shown]:
+    return {
+        "statistic": Shown("Chi-square" if results.equation.df is None else "F", _decimals),
+        "df": Shown("df", numerals.count),
+        "df_denominator": Shown("df2", numerals.count),
+        "p_value": Shown("Sig.", numerals.p_value),
+    }
+
+
+def _retitled(results: Results, table: Table, title: str, statistic: str = "") -> Table:
+    display = _test_display(results)
+    display |= {"statistic": Shown(statistic, _decimals)} if statistic else {}
+    return replace(
+        table, title=title, display=({} if table.lines else {"term": None}) | filled(display, table.to_polars())
+    )
+
+
+def case_summary(results: Results, measures: Row) -> Table:
+    """The cases analysed and missing, and the coding of the outcome."""
+    equation, total = results.equation, measures["n"] + measures["excluded"]
+    counts = {"Included in Analysis": measures["n"], "Missing Cases": measures["excluded"], "Total": total}
+    display = {"n": Shown("N", numerals.count), "share": Shown("Percent", numerals.percent)}
+    rows = {label: {"n": count, "share": count / total} for label, count in counts.items()}
+    return _labelled(f"Case Processing Summary for {equation.subject}", rows, display)
+
+
+def _encoding(results: Results) -> Table:
+    outcome = results.equation.outcome
+    rows = {label: {"code": code, "n": outcome.counts[code]} for code, label in enumerate(outcome.labels)}
+    display = {"code": Shown("Internal Value", numerals.count), "n": Shown("N", numerals.count)}
+    return replace(_labelled("Dependent Variable Encoding", rows, display), corner="Original Value")
+
+
+def _omnibus(results: Results, measures: Row, block: Row | None) -> Table:
+    equation, test = results.equation, overall_test(measures)
+    binary = len(equation.family.reported) == 1
+    rows = {"Step": block or test, "Block": block or test, "Model": test} if binary else {"Final": test}
+    if results.steps is not None:
+        rows = {"Model": test}
+    name = test_name(equation, "wald" if equation.options.has_design else "lr")
+    title = "Omnibus Tests of Model Coefficients" if binary else "Model Fitting Information"
+    return _labelled(title, rows, _test_display(results), f"These are {name} tests." if binary else f"A {name} test.")
+
+
+def _model_summary(measures: Row) -> Table:
+    headings = {
+        "deviance": "-2 Log likelihood",
+        "r2_cox_snell": "Cox & Snell R Square",
+        "r2_nagelkerke": "Nagelkerke R Square",
+        "r2_mcfadden": "McFadden R Square",
+    }
+    display = {name: Shown(heading, _decimals) for name, heading in headings.items()}
+    return Table(records([measures], display), "Model Summary", display=display)
+
+
+def _hosmer_lemeshow(results: Results) -> Table | Unavailable:
+    row = goodness_of_fit(results.fit, 10, None).to_dicts()[0]
+    if row["p_value"] is None:
+        return Unavailable(f"It does not apply: {row['note']}.")
+    frame = records([row], _test_display(results))
+    title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.options.has_design else "")
+    return Table(frame, title, display=filled(_test_display(results), frame))
+
+
+def _classification(results: Results) -> Table | Unavailable:
+    table = results.confusion
+    if not isinstance(table, Table):
+        return table
+    rows, display = table.to_dicts(), dict(table.display or {})
+    overall = {"observed": "Overall Percentage", "correct": rows[0]["accuracy"]}
+    display["correct"] = Shown("Percentage Correct", numerals.percent)
+    frame = records([*rows, overall], display)
+    return Table(frame, f"Classification Table for {results.equation.subject}", table.notes, display)
+
+
+def variables_table(results: Results) -> Table:
+    """B, its Wald test and Exp(B), with each categorical predictor's overall test on its own line."""
+    equation, table = results.equation, results.estimates
+    binary, by_t = len(equation.family.reported) == 1, equation.df is not None
+    frame = table.to_polars().with_columns(wald=pl.col("statistic") ** (1 if by_t else 2))
+    if not by_t:
+        frame = frame.with_columns(df=pl.when(pl.col("wald").is_not_null()).then(1))
+    display: dict[str, Shown | None] = {
+        "estimate": Shown("B", _decimals),
+        "std_error": Shown("S.E.", _decimals),
+        "wald": Shown("t" if by_t else "Wald", _decimals),
+        "df": None,
+        "p_value": Shown("Sig.", numerals.p_value),
+    }
+    if equation.family.has_odds_ratios:
+        if binary and equation.encoder.formula.intercept:
+            frame = frame.with_columns(
+                pl.when(pl.int_range(pl.len()) == 0)
+                .then(pl.col("estimate").exp())
+                .otherwise("odds_ratio")
+                .alias("odds_ratio")
+            )
+        display["odds_ratio"] = Shown("Exp(B)", _decimals)
+    display |= interval(results.conf_level, _decimals, " for Exp(B)" * equation.family.has_odds_ratios)
+    lines = [replace(line, label="Constant") if line.label == "(Intercept)" else line for line in table.lines or ()]
+    if binary:
+        if equation.encoder.formula.intercept:
+            lines = [*lines[1:], lines[0]]
+        if not by_t and equation.root is not None:
+            frame, lines = _with_overall_tests(results, frame, lines)
+    title = f"{'Variables in the Equation' if binary else 'Parameter Estimates'} for {equation.subject}"
+    return Table(frame, title, table.notes, filled(display, frame), lines, "")
+
+
+def _with_overall_tests(
+    results: Results, frame: pl.DataFrame, lines: Sequence[Line]
+) -> tuple[pl.DataFrame, list[Line]]:
+    """SPSS tests a factor's own coefficients, with any interactions left in the model."""
+    equation, lines = results.equation, list(lines)
+    terms = [term for term in equation.encoder.terms if term.factors or len(term.columns) > 1]
+    tests = run_tests(equation, [(without(equation, [term]), without(equation, ())) for term in terms], "wald")
+    headings = [at for at, line in enumerate(lines) if line.row is None and not line.texts]
+    for position, at in enumerate(headings):
+        lines[at] = replace(lines[at], row=frame.height + position)
+    added = records([{**test, "wald": test["statistic"]} for test in tests], ("wald", "df", "p_value"))
+    return pl.concat([frame, added], how="diagonal_relaxed"), lines
+
+
+def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
+    """The tables in SPSS's order. `block` is the test of the last block, where that is not the whole model."""
+    equation, measures = results.equation, results.measures
+    if measures is None:
+        return [(variables_table(results), "")]
+    binary, has_terms = len(equation.family.reported) == 1, bool(equation.encoder.terms)
+    found: list[Exhibit] = [(case_summary(results, measures), ""), (_encoding(results), "")]
+    if binary and has_terms and not equation.options.has_design:
+        title = "Block 0: Variables not in the Equation"
+        found.append((attempt(lambda: _retitled(results, block_zero(results.fit), title, "Score")), "Block 0"))
+    found += [(_omnibus(results, measures, block) if has_terms else None, ""), (_model_summary(measures), "")]
+    if binary:
+        title = "Contingency Table for Hosmer and Lemeshow Test"
+        found.append((attempt(lambda: _hosmer_lemeshow(results)), "the Hosmer-Lemeshow test"))
+        found.append((attempt(lambda: replace(hosmer_lemeshow(results.fit, 10, None), title=title)), "its groups"))
+    elif has_terms:
+        tests = term_tests(equation, None, 2)
+        found.append(
+            (_retitled(results, tests, "Likelihood Ratio Tests" if "lr" in results.test_kinds else "Wald Tests"), "")
+        )
+    found += [(_classification(results), "the classification table"), (variables_table(results), "")]
+    if equation.family.parallel:
+        title = "Test of Parallel Lines (Brant)"
+        found.append((attempt(lambda: _retitled(results, proportional_odds(results.fit), title)), "Brant's test"))
+    return found

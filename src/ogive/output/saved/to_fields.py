@@ -1,0 +1,163 @@
+"""An equation as the fields of the saved format."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ogive.analysis.effects.new_data import cleaning_options
+from ogive.common import numerals
+from ogive.fitting.equation import Equation
+from ogive.fitting.sample.analysis_sample import selects_by_id
+from ogive.formulas.encoding.columns import Column
+from ogive.formulas.encoding.encoder import Encoder
+from ogive.formulas.encoding.summaries import Summary, factor_columns
+from ogive.formulas.encoding.text_pooling import text_uses
+from ogive.formulas.encoding.variables import Factor, Numeric
+from ogive.output.saved import version_2
+from ogive.output.saved.json_fields import to_code
+from ogive.output.saved.saved_clustering import encode_clustering
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None or not math.isfinite(value) else float(value)
+
+
+def _outcome(equation: Equation) -> dict[str, Any]:
+    outcome = equation.outcome
+    levels = zip(outcome.values, outcome.labels, outcome.counts.tolist(), outcome.weights.tolist())
+    return {
+        "expression": str(equation.encoder.formula.response),
+        "name": outcome.name,
+        "label": outcome.meaning.label,
+        "type": outcome.meaning.kind,
+        "grouped": outcome.grouped,
+        "levels": [
+            {"code": to_code(outcome.meaning, value), "label": label, "cases": int(cases), "weight": weight}
+            for value, label, cases, weight in levels
+        ],
+    }
+
+
+def _held_values(equation: Equation, column: Column) -> set[float]:
+    """The values whose text or label may be saved: those of the sample, and those that the formula names."""
+    uses = text_uses(equation.encoder.formula, column)
+    is_reduced = column.pooled is not None or bool(column.partners)
+    is_scale = uses.by_order and column.kind == "text"
+    if equation.root is None or column.kind == "boolean" or is_reduced or is_scale:
+        return {*map(float, range(len(column.categories))), *column.value_labels}
+    summary = equation.summaries[column.name]
+    present = summary.values or [code for code in column.value_labels if summary.low <= code <= summary.high]
+    return {*present, *uses.named}
+
+
+def _column(equation: Equation, column: Column) -> dict[str, Any]:
+    held = _held_values(equation, column)
+    labels = ((code, text) for code, text in column.value_labels.items() if code in held)
+    return {
+        "name": column.name,
+        "label": column.label,
+        "type": column.kind,
+        "categories": [text for position, text in enumerate(column.categories) if position in held],
+        "ordered": column.ordered,
+        "pooled": column.pooled is not None,
+        "partners": list(column.partners),
+        "spelled": column.spelled,
+        "percent": column.percent,
+        "value_labels": [{"code": to_code(column, code), "label": text} for code, text in labels],
+    }
+
+
+def _transforms(encoder: Encoder) -> list[dict[str, Any]]:
+    formula, spelled = encoder.formula, {value: text for text, value in version_2.INFINITIES.items()}
+    used = {str(node) for root in formula.variables + formula.offsets for node in root.walk()}
+    return [
+        {
+            "expression": call,
+            **{name: state[name][0] for name in version_2.TRANSFORM_NUMBERS if name in state},
+            **{
+                name: [spelled.get(value, value) for value in state[name]]
+                for name in version_2.TRANSFORM_LISTS
+                if name in state
+            },
+        }
+        for call, state in encoder.scope.learned.items()
+        if call in used
+    ]
+
+
+def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -> dict[str, Any]:
+    column, entry = encoder.scope.columns.get(name), dict[str, Any](name=name)
+    is_text = column is not None and column.kind == "text"
+    if not is_text or any(isinstance(each, Numeric) and each.name == name for each in encoder.variables.values()):
+        entry |= {"mean": summary.mean, "sd": _number(summary.sd)}
+    if name in factors or summary.is_indicator:
+        levels = [to_code(column or Column(name), value) for value in summary.values]
+        entry |= {"levels": levels, "weights": list(summary.weights)}
+    if summary.missing:
+        entry["missing"] = summary.missing
+    if column and not is_text:
+        ends = {"low": (summary.low, -1), "high": (summary.high, 1)}
+        entry |= {
+            end: value if "levels" in entry else numerals.rounded_outward(value, summary.sd, side)
+            for end, (value, side) in ends.items()
+        }
+    return entry
+
+
+def _statistics(row: Mapping[str, Any]) -> dict[str, Any]:
+    numbers = {name: _number(row[name]) for name in version_2.STATISTICS + version_2.DESIGN_STATISTICS if name in row}
+    return {
+        name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in numbers.items()
+    }
+
+
+def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str]) -> dict[str, Any]:
+    """Every field but those that identify the file."""
+    encoder, options, root = equation.encoder, equation.options, equation.root
+    if selects_by_id(options):
+        options = replace(options, where=None)
+    formula, factors = encoder.formula, factor_columns(encoder)
+    errors = equation.errors(np.eye(len(equation.estimates)))
+    blank = np.where(equation.identified, 1.0, np.nan)
+    summaries = {} if root is None else equation.summaries
+    reading = cleaning_options(equation, with_outcome=True)
+    used = {*formula.predictors, *formula.response.columns}
+    return {
+        "formula": str(formula),
+        "family": options.family,
+        "link": options.link,
+        "method": options.method,
+        "outcome": _outcome(equation),
+        "coefficients": [
+            {"outcome": each.outcome, "term": each.term, "estimate": _number(estimate), "std_error": _number(error)}
+            for each, estimate, error in zip(equation.parameters, equation.estimates * blank, errors * blank)
+        ],
+        "intercept": formula.intercept,
+        "terms": [[str(node) for node in term] for term in formula.terms],
+        "offsets": [str(node) for node in formula.offsets],
+        "nonproportional": list(options.nonproportional),
+        "variables": [
+            {"expression": str(node), "name": each.name}
+            | ({"levels": [to_code(each.meaning, level) for level in each.levels]} if isinstance(each, Factor) else {})
+            for node, each in encoder.variables.items()
+        ],
+        "transforms": _transforms(encoder),
+        "columns": [_column(equation, encoder.scope.columns[name]) for name in formula.predictors],
+        "labels": {name: str(label) for name, label in options.labels.items() if name in used},
+        "summaries": [_summary(encoder, name, each, factors) for name, each in summaries.items()],
+        "sample": {
+            name: None if (value := getattr(options, name)) is None else kind(value)
+            for name, kind in version_2.SAMPLE.items()
+        },
+        "reading": {"missing": {}, "keep": {}, "case": None} | reading,
+        "statistics": None if statistics is None else _statistics(statistics),
+        "notes": list(notes),
+        "caveats": list(equation.caveats),
+        "df": equation.df,
+        "clustering": encode_clustering(equation.clustering),
+        "dependencies": equation.dependencies.tolist(),
+        "covariance_root": None if root is None else root.tolist(),
+    }

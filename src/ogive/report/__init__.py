@@ -1,1 +1,0 @@
-"""Results in words: the summary, the sentences and the report, each described once as a document."""
