@@ -8,10 +8,10 @@ import polars as pl
 
 from ogive.common.messages import quoted
 from ogive.data.dataset import Dataset, Metadata, Note
-from ogive.data.file_parts import Part, Parts, StoredFile, conformed, rows_per_part, spool
+from ogive.data.file_parts import FilePart, FileParts, StoredFile, conformed, rows_per_part, spool
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.schemas import common_schema, type_faults
 from ogive.errors import DataError
 
@@ -35,20 +35,20 @@ class _TypedOrigin(Origin):
 
     def _load(self, columns: list[str], verbatim: bool) -> Dataset:
         schema = common_schema(self._schemas, columns, verbatim)
-        missing = MissingCounts(Options() if verbatim else self.options)
+        missing = MissingCounts(ReadOptions() if verbatim else self.options)
         return Dataset(missing.blank_declared(self._collect(schema)), missing.added_to(self._metadata(schema)))
 
-    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
+    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> FileParts:
         schema = common_schema(self._schemas, columns, verbatim)
-        missing = MissingCounts(Options() if verbatim else self.options)
+        missing = MissingCounts(ReadOptions() if verbatim else self.options)
         parts = spool(map(missing.blank_declared, self._batches(schema, part_bytes)), schema, part_bytes)
-        return Parts(missing.added_to(self._metadata(schema)), schema, parts)
+        return FileParts(missing.added_to(self._metadata(schema)), schema, parts)
 
 
 class ColumnarOrigin(_TypedOrigin):
     """Parquet or Arrow files."""
 
-    def __init__(self, name: str, stored: Sequence[StoredFile], options: Options) -> None:
+    def __init__(self, name: str, stored: Sequence[StoredFile], options: ReadOptions) -> None:
         options.allow(f"{stored[0].format} files")
         self._stored = stored
         self._schemas = []
@@ -75,13 +75,13 @@ class ColumnarOrigin(_TypedOrigin):
     def _batches(self, schema: pl.Schema, part_bytes: int) -> Iterator[pl.DataFrame]:
         return (part.load() for part in self._parts(schema, part_bytes))
 
-    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
+    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> FileParts:
         if self.options.missing and not verbatim:
             return super()._split(columns, part_bytes, verbatim)
         schema = common_schema(self._schemas, columns, verbatim)
-        return Parts(self._metadata(schema), schema, list(self._parts(schema, part_bytes)))
+        return FileParts(self._metadata(schema), schema, list(self._parts(schema, part_bytes)))
 
-    def _parts(self, schema: pl.Schema, part_bytes: int) -> Iterator[Part]:
+    def _parts(self, schema: pl.Schema, part_bytes: int) -> Iterator[FilePart]:
         first_row = 0
         for file in self._stored:
             # polars has no call for the sizes of row groups, but no chunk of a scan spans two.
@@ -91,7 +91,7 @@ class ColumnarOrigin(_TypedOrigin):
                 groups = one.collect(engine="streaming").to_series().chunk_lengths()
             offset = 0
             for rows in _part_lengths(groups, rows_per_part(len(schema), part_bytes)):
-                yield Part(file, schema, offset, first_row + offset, rows)
+                yield FilePart(file, schema, offset, first_row + offset, rows)
                 offset += rows
             first_row += offset
 
@@ -115,7 +115,7 @@ def _part_lengths(groups: Sequence[int], target: int) -> Iterator[int]:
 class LazyOrigin(_TypedOrigin):
     """A polars query. Its parts are a temporary copy, since a query need not give the same rows twice."""
 
-    def __init__(self, query: pl.LazyFrame, options: Options) -> None:
+    def __init__(self, query: pl.LazyFrame, options: ReadOptions) -> None:
         options.allow("a lazy frame")
         self._query = query
         self._length: int | None = None

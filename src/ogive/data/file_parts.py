@@ -99,7 +99,7 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Part:
+class FilePart:
     """Consecutive rows of one file."""
 
     file: StoredFile
@@ -117,12 +117,12 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Parts:
+class FileParts:
     """A table in pieces of one schema, with the metadata of the whole."""
 
     metadata: Metadata
     schema: pl.Schema
-    parts: Sequence[Part]
+    parts: Sequence[FilePart]
 
     @property
     def rows(self) -> int:
@@ -141,14 +141,14 @@ def rows_per_part(columns: int, part_bytes: int) -> int:
     return max(1, int(part_bytes) // (VALUE_BYTES * max(1, columns)))
 
 
-def spool(frames: Iterable[pl.DataFrame], schema: pl.Schema, part_bytes: int) -> list[Part]:
+def spool(frames: Iterable[pl.DataFrame], schema: pl.Schema, part_bytes: int) -> list[FilePart]:
     """Write frames to temporary files of one part each."""
-    parts: list[Part] = []
+    parts: list[FilePart] = []
     first_row = 0
     with Scratch() as scratch:
         for frame in _regrouped(frames, rows_per_part(len(schema), part_bytes)):
             file = StoredFile.at(scratch.save(frame.rechunk()), "a temporary copy of the data", "Arrow", scratch)
-            parts.append(Part(file, schema, 0, first_row, frame.height))
+            parts.append(FilePart(file, schema, 0, first_row, frame.height))
             first_row += frame.height
     return parts
 

@@ -10,7 +10,7 @@ from ogive.common.messages import counted, quoted
 from ogive.data.dataset import Dataset, Metadata
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.schemas import type_faults, usable_type
 from ogive.data.series import MixedColumnError, library, to_series
 from ogive.errors import DataError
@@ -22,7 +22,7 @@ class MemoryOrigin(Origin):
     """A table whose columns are converted only when asked for."""
 
     def __init__(
-        self, keys: Iterable[Any], fetch: Callable[[Any], Any], options: Options, metadata: Metadata | None = None
+        self, keys: Iterable[Any], fetch: Callable[[Any], Any], options: ReadOptions, metadata: Metadata | None = None
     ) -> None:
         self._metadata = metadata or Metadata()
         self._fetch = fetch
@@ -70,7 +70,7 @@ def _frame(columns: list[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame({column.name: column for column in columns} if any(not c.name for c in columns) else columns)
 
 
-def open_table(data: Any, options: Options) -> Origin:
+def open_table(data: Any, options: ReadOptions) -> Origin:
     """Open a Dataset, a dict of columns, or an eager pandas, polars or Arrow table."""
     options.allow("a table in memory")
     if isinstance(data, Dataset):

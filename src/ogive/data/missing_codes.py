@@ -8,14 +8,14 @@ from typing import Any
 import polars as pl
 
 from ogive.data.dataset import Metadata, missing_notes
-from ogive.data.read_options import Options, is_among
+from ogive.data.read_options import ReadOptions, is_among
 from ogive.data.schemas import nameless
 
 
 class MissingCounts:
     """The cells made missing so far, by column and reason."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ReadOptions) -> None:
         self._options = options
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
 

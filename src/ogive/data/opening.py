@@ -17,7 +17,7 @@ from ogive.data.file_parts import Scratch, StoredFile
 from ogive.data.file_types import find_files, format_of, reading
 from ogive.data.in_memory import open_table
 from ogive.data.origin import Origin
-from ogive.data.read_options import Options, Rows, Tokens, checked_options
+from ogive.data.read_options import ReadOptions, Rows, Tokens, checked_options
 from ogive.data.untyped.cell_tables import CellOrigin
 from ogive.data.untyped.delimited import TextFile
 from ogive.data.untyped.jsonlines import JsonLines
@@ -102,7 +102,7 @@ def open_data(
     return _open_files(paths[0].name if len(paths) == 1 else Path(pattern).name, paths, options)
 
 
-def _open_stream(name: str, stream: AbstractContextManager[BinaryIO], options: Options) -> Origin:
+def _open_stream(name: str, stream: AbstractContextManager[BinaryIO], options: ReadOptions) -> Origin:
     """Open a copy of a pipe, which can itself be read only once."""
     with stream as source, Scratch() as scratch:
         with scratch.new_file() as path, path.open("wb") as copy:
@@ -112,7 +112,7 @@ def _open_stream(name: str, stream: AbstractContextManager[BinaryIO], options: O
     return origin
 
 
-def _open_files(name: str, paths: Sequence[Path], options: Options, scratch: Scratch | None = None) -> Origin:
+def _open_files(name: str, paths: Sequence[Path], options: ReadOptions, scratch: Scratch | None = None) -> Origin:
     names = [name] if len(paths) == 1 else _short_names(paths)
     format = format_of(paths[0], names[0])
     for path, each in zip(paths[1:], names[1:]):

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from ogive.data.dataset import Dataset, unknown_column
-from ogive.data.file_parts import VALUE_BYTES, Parts, Scratch
-from ogive.data.read_options import Options
+from ogive.data.file_parts import VALUE_BYTES, FileParts, Scratch
+from ogive.data.read_options import ReadOptions
 from ogive.errors import DataError, UnsupportedError
 
 MOST_COLUMNS = 50_000
@@ -20,7 +20,7 @@ class Origin(ABC):
     # Holds the copy of a pipe for as long as the origin lives.
     scratch: Scratch | None = None
 
-    def __init__(self, name: str, files: Sequence[Path], columns: Sequence[str], options: Options) -> None:
+    def __init__(self, name: str, files: Sequence[Path], columns: Sequence[str], options: ReadOptions) -> None:
         check_width(name, len(columns))
         self.name = name
         self.files = tuple(files)
@@ -45,7 +45,7 @@ class Origin(ABC):
         rows = self._rows()
         return None if rows is None else rows * len(self._wanted(columns)) * VALUE_BYTES
 
-    def split(self, columns: Sequence[str] | None, part_bytes: int, *, verbatim: bool = False) -> Parts:
+    def split(self, columns: Sequence[str] | None, part_bytes: int, *, verbatim: bool = False) -> FileParts:
         """What `load` gives, in parts of about `part_bytes` and without ever holding it all."""
         return self._split(self._wanted(columns) or self.columns[:1], part_bytes, verbatim)
 
@@ -55,7 +55,7 @@ class Origin(ABC):
     def _rows(self) -> int | None:
         return None
 
-    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
+    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> FileParts:
         raise UnsupportedError(f"Cannot read {self.name} in parts. Save it as Parquet or CSV.")
 
     def _wanted(self, columns: Sequence[str] | None) -> list[str]:

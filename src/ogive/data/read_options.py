@@ -25,7 +25,7 @@ _MOST_LISTED = 60
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """What the user said about the data. `None` leaves the decision to the reader."""
 
     sheet: str | int | None = None
@@ -48,7 +48,7 @@ class Options:
         """The text that the user declared to be values of a column."""
         return _of_column(self.keep, column)
 
-    def matched(self, source: str, columns: Sequence[str]) -> "Options":
+    def matched(self, source: str, columns: Sequence[str]) -> "ReadOptions":
         """The options with the table's own spelling of each column. A column that it does not have is refused."""
         names = Names(columns)
         for key in [*(self.missing or ()), *(self.keep or ())]:
@@ -74,7 +74,7 @@ def checked_options(
     case: str | None,
     header: Rows | None = None,
     skip: Rows | None = None,
-) -> Options:
+) -> ReadOptions:
     """The options in their standard form, or an error that says what each accepts."""
     if separator is not None:
         separator = {**SEPARATORS, "\\t": "\t"}.get(str(separator), str(separator))
@@ -96,9 +96,9 @@ def checked_options(
     if both := set(names) & set(skipped):
         raise OgiveError(
             f"Row {min(both)} is in both {option('header')} and {option('skip')}. Both count all the file's rows from "
-            f"1. {option('skip', 2)} leaves out the first two, and {skip_option([2], Options())} only the second."
+            f"1. {option('skip', 2)} leaves out the first two, and {skip_option([2], ReadOptions())} only the second."
         )
-    return Options(
+    return ReadOptions(
         sheet=sheet,
         separator=separator,
         decimal=decimal,
@@ -123,7 +123,7 @@ def _row_numbers(name: str, rows: Rows | None) -> list[int]:
     return sorted(set(map(int, numbers)))
 
 
-def skip_option(rows: Iterable[int], options: Options) -> str:
+def skip_option(rows: Iterable[int], options: ReadOptions) -> str:
     """The option that leaves out these rows as well, as the user would type it."""
     if len(options.skip or ()) > _MOST_LISTED:
         return f"{option('skip')}, by adding {', '.join(map(str, rows))}"

@@ -20,7 +20,7 @@ from ogive.data.file_parts import conformed
 from ogive.data.file_types import reading
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
-from ogive.data.read_options import Options, is_among, span_token
+from ogive.data.read_options import ReadOptions, is_among, span_token
 from ogive.data.schemas import common_schema
 from ogive.data.untyped.text_lines import UNREADABLE, garbled_fault
 from ogive.errors import DataError
@@ -38,7 +38,9 @@ _FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError,
 class StatisticalOrigin(Origin):
     """One or more files of a statistics package."""
 
-    def __init__(self, name: str, paths: Sequence[Path], names: Sequence[str], format: str, options: Options) -> None:
+    def __init__(
+        self, name: str, paths: Sequence[Path], names: Sequence[str], format: str, options: ReadOptions
+    ) -> None:
         options.allow(f"{format} files", *([] if format == "SPSS portable" else ["encoding"]))
         self._format, self.options = format, options
         self._names = names

@@ -46,8 +46,8 @@ class Auxiliary:
         top = self.maximum
         if not top.problem.penalised or not self.identified.any():
             return max(2 * (top.value - fit.maximum.value), 0.0)
-        (summit,) = restricted_maxima(top, [top.lift[-len(self.estimates) :][self.identified]])
-        return max(2 * (top.value - summit.value), 0.0) if summit.converged else np.nan
+        (optimum,) = restricted_maxima(top, [top.lift[-len(self.estimates) :][self.identified]])
+        return max(2 * (top.value - optimum.value), 0.0) if optimum.converged else np.nan
 
 
 def extended(fit: Fit, addition: Addition) -> tuple[Problem, Floats]:

@@ -18,7 +18,7 @@ from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.variance.covariance import Clustering, Variance
 from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
 from ogive.formulas.encoding.matrix import Matrix
-from ogive.formulas.encoding.summaries import Summary
+from ogive.formulas.encoding.summaries import ColumnSummary
 
 # What a typical case's terms in a dependency may add up to, out of 1, and still count as cancelling.
 _ESTIMABLE = 1e-7
@@ -104,7 +104,7 @@ class Equation:
         return tuple(found[index] for index in range(self.layout.size))
 
     @property
-    def summaries(self) -> Mapping[str, Summary]:
+    def summaries(self) -> Mapping[str, ColumnSummary]:
         """The predictors in the analysis sample."""
         raise UnsupportedError(
             "A published equation does not know its predictors' means or ranges. "

@@ -25,13 +25,13 @@ from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.solver.constrained import restricted_maxima
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
 from ogive.fitting.solver.maximum import Maximum, Problem, Separated, maximise
-from ogive.fitting.solver.search import Compass, Summit, climb, evaluate, solve
+from ogive.fitting.solver.search import Optimum, StepRule, ascend, evaluate, solve
 from ogive.fitting.variance.case_control import with_fixed_counts
 from ogive.fitting.variance.cluster_shares import ClusterShares
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import Scores, design_variance
 from ogive.formulas.encoding.cases import OUTCOME, WEIGHT, Cases, or_ones
-from ogive.formulas.encoding.summaries import Summary, summarise
+from ogive.formulas.encoding.summaries import ColumnSummary, summarise
 
 Result = TypeVar("Result")
 
@@ -72,7 +72,7 @@ class Fit(Equation):
         return Likelihood(self.blocks, self.kernel, self.sample.pattern_rows)
 
     @cached_property
-    def summaries(self) -> Mapping[str, Summary]:
+    def summaries(self) -> Mapping[str, ColumnSummary]:
         cases = self.sample.patterns
         if self.options.prevalence is not None:
             cases = cases.derive(partial(_reweighted, self.outcome, self.population_weights))
@@ -103,13 +103,13 @@ class Fit(Equation):
             self._memory[key] = compute()
         return self._memory[key]
 
-    def restricted(self, constraints: Sequence[Floats]) -> list[Summit]:
+    def restricted(self, constraints: Sequence[Floats]) -> list[Optimum]:
         """The maximum under each set of constraints on the solver's parameters, all found together."""
         top = self.maximum
         keys = [("restricted", fixed.tobytes()) for fixed in constraints]
         wanted = {key: fixed for key, fixed in zip(keys, constraints) if len(fixed) and key not in self._memory}
         self._memory.update(zip(wanted, restricted_maxima(top, list(wanted.values()))))
-        return [self._memory.get(key) or Summit(top.parameters, top.value, 0.0, True) for key in keys]
+        return [self._memory.get(key) or Optimum(top.parameters, top.value, 0.0, True) for key in keys]
 
 
 def _reweighted(outcome: Outcome, factors: Floats, cases: Cases) -> Cases:
@@ -151,7 +151,7 @@ def variance_of(
     return variance, shares
 
 
-def pose(sample: Sample, family: Family | None = None) -> tuple[Problem, BlockMaker]:
+def make_problem(sample: Sample, family: Family | None = None) -> tuple[Problem, BlockMaker]:
     """The sample as a problem for the solver, in the given family or else that of the options."""
     options, outcome, encoder = sample.options, sample.outcome, sample.encoder
     family = family or FAMILIES[options.family](LINKS[options.link], outcome.labels)
@@ -185,7 +185,7 @@ def estimate(
     """Fit the sample's model."""
     with working("Fitting"):
         _check_matching(sample)
-        problem, maker = pose(sample, family)
+        problem, maker = make_problem(sample, family)
         try:
             maximum = maximise(problem, start)
         except Separated as error:
@@ -232,11 +232,11 @@ def _refit_intercept(top: Maximum) -> Floats:
         )
     plain = Likelihood(top.objective.blocks, top.kernel, top.objective.rows)
     slopes = np.eye(len(top.parameters))[1:]
-    compass = Compass(top.root, slopes if len(slopes) else None, newton=True)
-    (summit,) = solve(plain, [climb(plain, top.parameters, compass, 1e-14)])
-    if not summit.converged:
+    rule = StepRule(top.root, slopes if len(slopes) else None, newton=True)
+    (optimum,) = solve(plain, [ascend(plain, top.parameters, rule, 1e-14)])
+    if not optimum.converged:
         raise ConvergenceError(f"The intercept could not be refitted. Use {option('method', 'firth')}.")
-    return summit.parameters
+    return optimum.parameters
 
 
 def _crossing_rows(kernel: Kernel, parameters: Floats, block: Block) -> list[int]:

@@ -12,7 +12,7 @@ from ogive.fitting.families import FAMILIES, LINKS
 from ogive.frontends.cli import steps
 from ogive.frontends.cli.command_parsing import parse
 from ogive.frontends.cli.commands import COMMANDS
-from ogive.frontends.cli.flag_values import Request
+from ogive.frontends.cli.flag_values import OutputRequest
 
 FIT = 'fit votes.csv "vote ~ age + party" --event Dole'
 ANALYSES = [each for each in COMMANDS.values() if any(flag.name == "show" for flag in each.flags)]
@@ -44,8 +44,8 @@ def given(options):
         ("--cutoff youden", "cutoff", "youden"),
         ("--cutoff .3", "cutoff", 0.3),
         ("--where=age>=65", "where", "age>=65"),
-        ("--show roc,term_tests", "show", [Request("roc"), Request("term-tests")]),
-        (r"--show 'odds-ratios:age=C:\a=b.csv'", "show", [Request("odds-ratios", "age", r"C:\a=b.csv")]),
+        ("--show roc,term_tests", "show", [OutputRequest("roc"), OutputRequest("term-tests")]),
+        (r"--show 'odds-ratios:age=C:\a=b.csv'", "show", [OutputRequest("odds-ratios", "age", r"C:\a=b.csv")]),
     ],
 )
 def test_values_arrive_as_python_takes_them(typed, name, value):

@@ -14,7 +14,7 @@ from ogive.compute.tally import Tally, tallies
 from ogive.data import Origin
 from ogive.errors import DataError, FormulaError, UnsupportedError
 from ogive.fitting.fit_options import Options
-from ogive.fitting.sample.analysis_sample import Selected, open_matched
+from ogive.fitting.sample.analysis_sample import SelectedCases, open_matched
 from ogive.formulas.encoding.cases import COUNT, ROW, Cases
 from ogive.formulas.encoding.encoder import Encoder
 from ogive.formulas.encoding.expressions import Scope
@@ -26,7 +26,7 @@ from ogive.formulas.syntax.tree import Chain, Name, Number, is_call
 
 
 @dataclass(frozen=True)
-class Cells:
+class Contingency:
     """The cells as cases, the first dimension varying slowest. `impossible` counts those that `where` rules out."""
 
     cases: Cases
@@ -86,7 +86,7 @@ def _tally(scope: Scope, dimensions: tuple[Factor, ...], cases: Cases) -> list[T
     return [Tally.of(np.ravel_multi_index(codes, [len(factor.levels) for factor in dimensions]), [cases.count])]
 
 
-def cross(formula: Formula, chosen: Selected, options: Options) -> Cells:
+def cross(formula: Formula, chosen: SelectedCases, options: Options) -> Contingency:
     """Count the cases in every cell. Columns of numbers are factors here, unless the formula says `numeric()`."""
     scope, condition = chosen.selection.scope, chosen.selection.condition
     columns = {name: scope.columns[name] for name in formula.predictors}
@@ -113,4 +113,4 @@ def cross(formula: Formula, chosen: Selected, options: Options) -> Cells:
         met = scope.evaluate(condition, cases.assign(unknown))[0]
         blind = any(is_call(node, "is.na") and unknown.keys() & node.columns for node in condition.walk())
         cases = cases.take((met != 0) | (counts > 0) | blind)
-    return Cells(cases, dimensions, encoder, size - len(cases))
+    return Contingency(cases, dimensions, encoder, size - len(cases))

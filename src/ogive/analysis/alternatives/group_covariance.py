@@ -19,7 +19,7 @@ from ogive.formulas.encoding.cases import or_ones
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupCovariance:
     """`means` is (groups, predictors). With R the triangular `root`, RR' is the inverse of the pooled covariance."""
 
     blocks: Source[Block]
@@ -81,7 +81,7 @@ class Groups:
         return float(self.blocks.total(partial(_fourth_powers, self._bare)) / self.counts.sum() / (width * (width + 2)))
 
     @property
-    def _bare(self) -> "Groups":
+    def _bare(self) -> "GroupCovariance":
         """Without the data, which a worker should not be sent."""
         return replace(self, blocks=MemorySource([]))
 
@@ -102,7 +102,7 @@ def _posterior(logits: Floats, block: Block) -> Floats:
     return np.vstack([np.zeros(len(block)), block.matrix.times(logits)])
 
 
-def _left_out(groups: Groups, prior: Floats, block: Block) -> Floats:
+def _left_out(groups: GroupCovariance, prior: Floats, block: Block) -> Floats:
     """Log posteriors with each case removed from its group's mean and from the covariance (Sherman-Morrison)."""
     residuals, own, cases = groups.residuals(block), block.outcome, np.arange(len(block))
     squares, along = np.einsum("pn,pn->n", residuals, residuals), groups.centres @ residuals
@@ -118,12 +118,12 @@ def _left_out(groups: Groups, prior: Floats, block: Block) -> Floats:
     return np.log(prior)[:, None] - 0.5 * distances * (groups.df - 1) / groups.df
 
 
-def _scatters(groups: Groups, block: Block) -> Floats:
+def _scatters(groups: GroupCovariance, block: Block) -> Floats:
     rooted = groups.residuals(block) * np.sqrt(or_ones(block.weight, len(block)))
     return np.array([(own := rooted[:, block.outcome == level]) @ own.T for level in range(len(groups.counts))])
 
 
-def _fourth_powers(groups: Groups, block: Block) -> Floats:
+def _fourth_powers(groups: GroupCovariance, block: Block) -> Floats:
     return block.sum((groups.residuals(block) ** 2).sum(axis=0) ** 2)
 
 
@@ -138,7 +138,7 @@ def _sums(size: int, basis: Basis, block: Block) -> tuple[Floats, Floats]:
     return totals[:, 1:], gram(basis(_with_indicators(size, block)))
 
 
-def summarise_groups(sample: Sample) -> Groups:
+def summarise_groups(sample: Sample) -> GroupCovariance:
     """The means, and the pooled covariance as that of the predictors' residuals on indicators of the groups."""
     counts, width = sample.outcome.counts, sample.encoder.width - 1
     size, df = len(counts), sample.n - len(counts)
@@ -150,7 +150,9 @@ def summarise_groups(sample: Sample) -> Groups:
     totals, products = blocks.total(partial(_sums, size, basis))
     root = inverse_root(products)
     assert root is not None
-    return Groups(blocks, counts, totals / counts[:, None], (basis.transform @ root)[size:, size:] * np.sqrt(df))
+    return GroupCovariance(
+        blocks, counts, totals / counts[:, None], (basis.transform @ root)[size:, size:] * np.sqrt(df)
+    )
 
 
 def _check_sizes(sample: Sample, width: int, df: int) -> None:

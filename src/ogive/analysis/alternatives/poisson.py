@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ogive.analysis.alternatives.contingency import Cells
+from ogive.analysis.alternatives.contingency import Contingency
 from ogive.common.arrays import Array, Floats, Ints, Mask, sums_by
 from ogive.compute import MemorySource, Source
 from ogive.errors import ConvergenceError
@@ -42,18 +42,18 @@ POISSON = Poisson(LINKS["logit"], ("empty", "filled"))
 
 
 @dataclass(frozen=True)
-class Design:
+class TableDesign:
     """Some columns of a table's design matrix, and its counts."""
 
     whole: Block
     counts: Floats
 
     @classmethod
-    def of(cls, cells: Cells) -> "Design":
+    def of(cls, cells: Contingency) -> "TableDesign":
         filled = (cells.counts > 0).astype(np.int8)
         return cls(Block(cells.cases, cells.encoder.matrix(cells.cases), filled), cells.counts)
 
-    def select(self, columns: Ints) -> "Design":
+    def select(self, columns: Ints) -> "TableDesign":
         return replace(self, whole=replace(self.whole, matrix=self.whole.matrix.select(columns)))
 
     def basis(self, cells: Mask) -> Basis:
@@ -66,7 +66,7 @@ def _blocks(whole: Block, cells: Mask) -> Source[Block]:
     return MemorySource([whole.take(rows[start : start + TILE]) for start in range(0, len(rows), TILE)])
 
 
-def _support(design: Design) -> Mask:
+def _support(design: TableDesign) -> Mask:
     """The cells whose fitted count stays above 0 (Fienberg and Rinaldo 2012).
 
     The others are empty cells that some direction lowers, while it moves no filled cell and raises no empty one.
@@ -99,7 +99,7 @@ def _support(design: Design) -> Mask:
 class TableFit:
     """A maximum over the cells of the `support`, in the columns that `basis` keeps. The other cells are fitted as 0."""
 
-    design: Design
+    design: TableDesign
     support: Mask
     basis: Basis
     maximum: Maximum
@@ -135,7 +135,7 @@ def _normal_equations(block: Block) -> tuple[Floats, Floats]:
     return block.matrix.gram(counts), block.matrix.transposed((counts * np.log(counts))[None])[0]
 
 
-def fit_table(design: Design) -> TableFit:
+def fit_table(design: TableDesign) -> TableFit:
     """The maximum-likelihood fit, extended to fitted counts of 0."""
     support, weight = _support(design), np.maximum(design.counts, 1)
     basis = design.basis(support)

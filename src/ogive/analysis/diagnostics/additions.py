@@ -27,7 +27,7 @@ from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.basis import Basis
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
 from ogive.fitting.solver.linalg import inverse_root
-from ogive.fitting.solver.search import Compass, Search, Summit, climb, evaluate, solve
+from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, evaluate, solve
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import as_columns, score_variance, unit_slopes
 
@@ -145,9 +145,9 @@ def score_p_values(fit: Fit, additions: Sequence[Addition]) -> Floats:
     return np.array(p_values)
 
 
-def _steered(objective: Likelihood, start: Floats, root: Floats, floor: float, cases: float) -> Search[Summit | None]:
+def _steered(objective: Likelihood, start: Floats, root: Floats, floor: float, cases: float) -> Search[Optimum | None]:
     """Climb within the span of the root; None as soon as its curvature no longer serves."""
-    search = climb(objective, start, Compass(root), min(1e-13 * cases, 1e-7), floor=floor)
+    search = ascend(objective, start, StepRule(root), min(1e-13 * cases, 1e-7), floor=floor)
     try:
         request = next(search)
         while request.need is Need.GRADIENT:
@@ -295,8 +295,8 @@ def _together(
         _steered(objective, batch.point + root @ (gradient @ root), root, top.value - 1, fit.sample.n)
         for root in roots.values()
     ]
-    summits = {key: summit for key, summit in zip(roots, solve(objective, searches)) if summit}
-    points = {key: summit.parameters for key, summit in summits.items()}
+    optima = {key: optimum for key, optimum in zip(roots, solve(objective, searches)) if optimum}
+    points = {key: optimum.parameters for key, optimum in optima.items()}
     spreads: dict[int, Floats | None] = {key: np.zeros((len(members[key]), 0)) for key in points}
     if errors:
         inverses = _inverse_rows(objective, points, roots, members, 1e-14 if fit.options.has_design else 1e-8)
@@ -308,7 +308,7 @@ def _together(
     found = {}
     for key, root in spreads.items():
         if root is not None:
-            gain, known = max(2 * (summits[key].value - top.value), 0.0), np.ones(len(root), bool)
+            gain, known = max(2 * (optima[key].value - top.value), 0.0), np.ones(len(root), bool)
             found[key] = Extension(points[key][members[key]], Variance(root, fit.df), known, gain, test=tests[key])
             if joint_test(fit, found[key])["p_value"] < measure_below:
                 change = _change(fit, objective.blocks, batch.kernel, batch.point, points[key])

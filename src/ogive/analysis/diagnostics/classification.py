@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from ogive.analysis.diagnostics.discrimination import best_cutoff, curve
-from ogive.analysis.diagnostics.scores import Scored, ranked_sample, scores
+from ogive.analysis.diagnostics.scores import PredictedCases, ranked_sample, scores
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.common import numerals
 from ogive.common.arrays import Floats, sums_by
@@ -18,7 +18,7 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.families import Family
 
 
-def _cross(family: Family, cutoff: float, run: Scored) -> Floats:
+def _cross(family: Family, cutoff: float, run: PredictedCases) -> Floats:
     p, levels = family.probabilities(run.eta), len(family.levels)
     # A group whose fitted probability is exactly the cut-off must not fall short of it by rounding.
     predicted = p[1] >= cutoff * (1 - 1e-11) if len(family.reported) == 1 else p.argmax(axis=0)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from ogive.analysis.diagnostics.scores import (
+    PredictedCases,
+    Predictions,
     Ranked,
-    Scored,
-    Scores,
     each_event,
     ranked,
     require_binary,
@@ -55,18 +55,18 @@ def area(events: Floats, others: Floats) -> tuple[float, float]:
     )
 
 
-def _squared_errors(family: Family, run: Scored) -> tuple[Floats, float]:
+def _squared_errors(family: Family, run: PredictedCases) -> tuple[Floats, float]:
     observed = run.outcome == np.arange(len(family.levels))[:, None]
     return (observed - family.probabilities(run.eta)) ** 2 @ run.weight, float(run.weight.sum())
 
 
-def brier(found: Scores) -> Floats:
+def brier(found: Predictions) -> Floats:
     """Each level's mean squared error."""
     errors, total = found.source.total(partial(_squared_errors, found.family))
     return errors / total
 
 
-def _events(equation: Equation, data: object, population: bool) -> Iterator[tuple[str, Scores, Ranked]]:
+def _events(equation: Equation, data: object, population: bool) -> Iterator[tuple[str, Predictions, Ranked]]:
     """Of several outcomes, those that the cases lack are left out."""
     present = 0
     for label, found, order in each_event(equation, data, population):

@@ -30,7 +30,7 @@ _TIE = 1e-11
 
 
 @dataclass(frozen=True)
-class Scored:
+class PredictedCases:
     """A run of cases with their linear predictors. `count` is needed only where the weights are more than counts."""
 
     rows: Ints
@@ -41,10 +41,10 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Scores:
+class Predictions:
     """`weighted` says that the weights are more than counts of cases."""
 
-    source: Source[Scored]
+    source: Source[PredictedCases]
     family: Family
     weighted: bool
     note: str = ""
@@ -56,12 +56,14 @@ def require_binary(equation: Equation, what: str, instead: str = "") -> None:
         raise UnsupportedError(f"{what} is for binary outcomes. {instead}".strip())
 
 
-def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> Scored:
+def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> PredictedCases:
     weight = or_ones(block.weight, len(block)) * by_outcome.take(block.outcome)
-    return Scored(block.cases.rows, block.predictors(coefficients) - shift, block.outcome, weight, block.cases.count)
+    return PredictedCases(
+        block.cases.rows, block.predictors(coefficients) - shift, block.outcome, weight, block.cases.count
+    )
 
 
-def scores(equation: Equation, data: object = None, population: bool = True, by_case: bool = False) -> Scores:
+def scores(equation: Equation, data: object = None, population: bool = True, by_case: bool = False) -> Predictions:
     """With a prevalence, `population` carries the sample over to it. `by_case` keeps identical rows apart."""
     if data is not None:
         return _new_scores(equation, data)
@@ -74,10 +76,10 @@ def scores(equation: Equation, data: object = None, population: bool = True, by_
         partial(_score_block, fit.kernel.layout.expand(fit.point), shift, by_outcome)
     )
     note = "Weighted to the stated prevalence." if corrected else "Weighted." if fit.options.sampling_weights else ""
-    return Scores(source, fit.family, corrected or fit.options.has_design, note)
+    return Predictions(source, fit.family, corrected or fit.options.has_design, note)
 
 
-def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) -> Scored:
+def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) -> PredictedCases:
     values, positions = distinct(cases.values[OUTCOME])
     outcome, codes = equation.outcome, []
     for position, value in enumerate(values.astype(float).tolist()):
@@ -92,14 +94,16 @@ def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) 
             )
         codes.append(outcome.values.index(known[0]))
     eta = linear_predictors(equation, equation.encoder.matrix(cases), cases)
-    return Scored(cases.rows, eta, np.array(codes)[positions], or_ones(cases.weight, len(cases)) * scale, cases.count)
+    return PredictedCases(
+        cases.rows, eta, np.array(codes)[positions], or_ones(cases.weight, len(cases)) * scale, cases.count
+    )
 
 
 def _sizes(cases: Cases) -> Floats:
     return np.array([or_ones(each, len(cases)).sum() for each in (cases.count, cases.weight)])
 
 
-def _new_scores(equation: Equation, data: object) -> Scores:
+def _new_scores(equation: Equation, data: object) -> Predictions:
     origin, formula = open_new(equation, data, with_outcome=True), equation.encoder.formula
     absent = {
         role: None
@@ -132,7 +136,9 @@ def _new_scores(equation: Equation, data: object) -> Scores:
     weighted = bool(options.sampling_weights) or equation.options.has_design
     # As in a fit, sampling weights are brought to a mean of 1.
     scale = float(np.divide(*cases.total(_sizes))) if options.sampling_weights else 1.0
-    return Scores(cases.derive(partial(_score_new, bare(equation), meaning, scale)), equation.family, weighted, note)
+    return Predictions(
+        cases.derive(partial(_score_new, bare(equation), meaning, scale)), equation.family, weighted, note
+    )
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,7 @@ class Ranked:
         return Ranked(self.values[starts], observed, expected, self.note, unweighted)
 
 
-def _tally(family: Family, weighted: bool, run: Scored) -> list[Tally]:
+def _tally(family: Family, weighted: bool, run: PredictedCases) -> list[Tally]:
     observed = (run.outcome == np.arange(len(family.levels))[:, None]) * run.weight
     return [
         Tally.of(
@@ -178,7 +184,7 @@ def _tally(family: Family, weighted: bool, run: Scored) -> list[Tally]:
     ]
 
 
-def ranked(found: Scores) -> Ranked:
+def ranked(found: Predictions) -> Ranked:
     """Sort the cases by the family's score of risk."""
     (tally,) = tallies(found.source, partial(_tally, found.family, found.weighted))
     starts = np.flatnonzero(np.diff(tally.values, prepend=-np.inf) > _TIE * np.maximum(np.abs(tally.values), 1))
@@ -190,10 +196,10 @@ def ranked(found: Scores) -> Ranked:
     )
 
 
-def ranked_sample(equation: Equation, data: object, population: bool = True) -> tuple[Scores, Ranked]:
+def ranked_sample(equation: Equation, data: object, population: bool = True) -> tuple[Predictions, Ranked]:
     """The scores and their order, remembered for the analysis sample."""
 
-    def compute() -> tuple[Scores, Ranked]:
+    def compute() -> tuple[Predictions, Ranked]:
         found = scores(equation, data, population)
         return found, ranked(found)
 
@@ -203,13 +209,13 @@ def ranked_sample(equation: Equation, data: object, population: bool = True) -> 
     return require_data(equation, "Without new data, this").remembered(key, compute)
 
 
-def _against_rest(family: Family, level: int, run: Scored) -> Scored:
+def _against_rest(family: Family, level: int, run: PredictedCases) -> PredictedCases:
     p = family.probabilities(run.eta)
     own, rest = np.maximum([p[level], np.delete(p, level, axis=0).sum(axis=0)], 1e-300)
     return replace(run, eta=np.log(own / rest)[None], outcome=(run.outcome == level).astype(np.int8))
 
 
-def each_event(equation: Equation, data: object, population: bool = True) -> Iterator[tuple[str, Scores, Ranked]]:
+def each_event(equation: Equation, data: object, population: bool = True) -> Iterator[tuple[str, Predictions, Ranked]]:
     """Binary predictions in order: those of a binary model, or else those of each outcome against the rest."""
     family = equation.family
     if len(family.reported) == 1:

@@ -5,7 +5,7 @@ import numpy as np
 from ogive.analysis.effects.averages import average
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
 from ogive.analysis.effects.predict import Predictor, limits_note, make_predictor, outcome_names, rate_note, scale_name
-from ogive.analysis.effects.reference_grid import At, Grid, as_cases, describe_setting, extrapolates, typical
+from ogive.analysis.effects.reference_grid import At, ReferenceGrid, as_cases, describe_setting, extrapolates, typical
 from ogive.analysis.effects.scales import to_link
 from ogive.analysis.effects.scenarios import Groups, Scenario
 from ogive.analysis.effects.uncertainty import Combinations, averaging_note, errors_and_degrees
@@ -19,7 +19,7 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 
 
-def _averaged(fit: Fit, grid: Grid, predictor: Predictor) -> dict[str, Floats]:
+def _averaged(fit: Fit, grid: ReferenceGrid, predictor: Predictor) -> dict[str, Floats]:
     if predictor.scale == "link" and len(fit.family.reported) > 1:
         raise UnsupportedError(f"An average over several outcomes has no link scale. Use {option('scale', 'logit')}.")
     scenarios = [Scenario(each) for each in grid.settings]
@@ -38,7 +38,7 @@ def _averaged(fit: Fit, grid: Grid, predictor: Predictor) -> dict[str, Floats]:
 
 def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, conf_level: float) -> Table:
     """One prediction for each point of the grid, and each outcome."""
-    predictor, grid = make_predictor(equation, scale, conf_level), Grid.of(equation, at)
+    predictor, grid = make_predictor(equation, scale, conf_level), ReferenceGrid.of(equation, at)
     settings = grid.settings
     unset = [name for name in equation.encoder.formula.predictors if name not in settings[0]]
     if choose("others", others, ("observed", "typical")) == "typical" or not unset:

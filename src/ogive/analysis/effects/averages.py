@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.effects.predict import bare, check_order, redundancy_reason, run_rows
-from ogive.analysis.effects.scenarios import Groups, Run, Scenario, changed_terms, columns_of
+from ogive.analysis.effects.scenarios import CaseBatch, Groups, Scenario, changed_terms, columns_of
 from ogive.analysis.effects.sweeps import Sweep, can_sweep
 from ogive.common.arrays import Floats, Ints
 from ogive.common.progress import working
@@ -43,7 +43,7 @@ class Averages:
 
 
 @dataclass(frozen=True)
-class _World:
+class _Counterfactual:
     """Scenarios that make the same changes, and so share their cases and probabilities.
 
     `straight` gives the column of each slope that is a single coefficient; `curved` the terms behind the others.
@@ -55,7 +55,7 @@ class _World:
     curved: dict[int, list[EncodedTerm]]
 
     @classmethod
-    def of(cls, equation: Equation, scenarios: dict[int, Scenario]) -> "_World":
+    def of(cls, equation: Equation, scenarios: dict[int, Scenario]) -> "_Counterfactual":
         encoder, first = equation.encoder, next(iter(scenarios.values()))
         offsets = {name for node in encoder.formula.offsets for name in node.columns}
         using: dict[str, list[EncodedTerm]] = defaultdict(list)
@@ -73,7 +73,7 @@ class _World:
                     curved[position] = terms
         return cls(scenarios, changed_terms(encoder, {*first.setting, *first.added}), straight, curved)
 
-    def totals(self, equation: Equation, run: Run) -> tuple[Floats, Floats, _Refusals]:
+    def totals(self, equation: Equation, run: CaseBatch) -> tuple[Floats, Floats, _Refusals]:
         """The sums of each scenario's values and gradients."""
         family, refusals = equation.family, _Refusals()
         values = np.zeros((len(self.scenarios), len(family.levels), run.groups))
@@ -108,7 +108,7 @@ class _World:
                 refusals[position, reason] = 1
         return values, gradients, refusals
 
-    def by_case(self, equation: Equation, run: Run) -> dict[int, Floats]:
+    def by_case(self, equation: Equation, run: CaseBatch) -> dict[int, Floats]:
         """Each scenario's values, (reported levels, cases), by its position."""
         family, run = equation.family, self._changed(equation, run)
         eta = run.matrix.times(equation.coefficients) + (0 if run.offset is None else run.offset)
@@ -123,7 +123,7 @@ class _World:
                 found[position] = np.einsum("jan,an->jn", jacobian, direction)
         return found
 
-    def _changed(self, equation: Equation, run: Run) -> Run:
+    def _changed(self, equation: Equation, run: CaseBatch) -> CaseBatch:
         scenario, encoder = next(iter(self.scenarios.values())), equation.encoder
         changes = {key: np.full(len(run.weights), value) for key, value in scenario.setting.items()}
         changes |= {
@@ -133,23 +133,23 @@ class _World:
             return run
         cases = run.cases.assign(changes)
         matrix = run.matrix.replaced(columns_of(self.terms), encoder.part(cases, self.terms))
-        return Run(cases, matrix, run.weights, encoder.offset(cases), run.codes, run.groups)
+        return CaseBatch(cases, matrix, run.weights, encoder.offset(cases), run.codes, run.groups)
 
 
 @dataclass(frozen=True)
 class CaseValues:
     """What the averages under some scenarios are averages of."""
 
-    worlds: list[_World]
+    worlds: list[_Counterfactual]
 
     @classmethod
     def of(cls, equation: Equation, scenarios: dict[int, Scenario]) -> "CaseValues":
         alike: dict[Hashable, dict[int, Scenario]] = defaultdict(dict)
         for position, each in scenarios.items():
             alike[each.changes][position] = each
-        return cls([_World.of(equation, members) for members in alike.values()])
+        return cls([_Counterfactual.of(equation, members) for members in alike.values()])
 
-    def __call__(self, equation: Equation, run: Run, scenarios: Ints, levels: Ints) -> Floats:
+    def __call__(self, equation: Equation, run: CaseBatch, scenarios: Ints, levels: Ints) -> Floats:
         """The values (k, t, cases) under scenarios (k, t), each row k for one of the reported levels."""
         result, start = np.empty((*scenarios.shape, len(run.weights))), 0
         for piece in run.pieces(run_rows(equation)):
@@ -161,14 +161,14 @@ class CaseValues:
         return result
 
 
-def _unknown(equation: Equation, run: Run, matrix: Matrix) -> tuple[Any, str] | None:
+def _unknown(equation: Equation, run: CaseBatch, matrix: Matrix) -> tuple[Any, str] | None:
     """The groups in which a row of the matrix needs a coefficient that the sample cannot identify, and the reason."""
     if not (unknown := equation.inestimable(matrix)).any():
         return None
     return run.sums(unknown) > 0, f"It {redundancy_reason(equation, matrix, unknown)}."
 
 
-def _direction(equation: Equation, run: Run, terms: list[EncodedTerm], along: str) -> tuple[Matrix, Floats]:
+def _direction(equation: Equation, run: CaseBatch, terms: list[EncodedTerm], along: str) -> tuple[Matrix, Floats]:
     """The slopes of the design matrix and of η along a column."""
     encoder = equation.encoder
     slopes = encoder.part(run.cases, terms, along)
@@ -180,7 +180,7 @@ def _direction(equation: Equation, run: Run, terms: list[EncodedTerm], along: st
 
 
 def _straight_slopes(
-    equation: Equation, run: Run, eta: Floats, jacobian: Floats, columns: list[int]
+    equation: Equation, run: CaseBatch, eta: Floats, jacobian: Floats, columns: list[int]
 ) -> tuple[Floats, Floats]:
     """The summed slopes along plain columns, and their derivatives in the coefficients.
 
@@ -196,16 +196,16 @@ def _straight_slopes(
     return np.einsum("jga,ka->kjg", rates, directions), products
 
 
-def run_of(equation: Equation, groups: Groups, by_outcome: Floats, block: Block) -> Run:
+def run_of(equation: Equation, groups: Groups, by_outcome: Floats, block: Block) -> CaseBatch:
     """A block in the design's own columns as a run, with each outcome's weights multiplied `by_outcome`."""
     encoder, weights = equation.encoder, or_ones(block.weight, len(block)) * by_outcome.take(block.outcome)
     # Not the block's offset: under a prevalence that holds the step from the population to the sample.
     offset, codes = encoder.offset(block.cases), groups.codes(encoder, block.cases)
-    return Run(block.cases, block.matrix, weights, offset, codes, groups.count)
+    return CaseBatch(block.cases, block.matrix, weights, offset, codes, groups.count)
 
 
 def _block_totals(
-    equation: Equation, plans: Sequence[Sweep | _World], groups: Groups, by_outcome: Floats, block: Block
+    equation: Equation, plans: Sequence[Sweep | _Counterfactual], groups: Groups, by_outcome: Floats, block: Block
 ) -> tuple[Floats, list[tuple[Any, ...]]]:
     whole = run_of(equation, groups, by_outcome, block)
     with np.errstate(all="ignore"):
@@ -213,14 +213,14 @@ def _block_totals(
         return whole.sums(np.ones(len(block))), reduce(add, found)
 
 
-def _plans(equation: Equation, scenarios: Sequence[Scenario]) -> list[tuple[list[int], Sweep | _World]]:
+def _plans(equation: Equation, scenarios: Sequence[Scenario]) -> list[tuple[list[int], Sweep | _Counterfactual]]:
     """The scenarios in sets that share their work, each with its members' positions."""
     alike: dict[frozenset[str], dict[int, Scenario]] = defaultdict(dict)
     worlds: dict[Hashable, dict[int, Scenario]] = defaultdict(dict)
     for position, each in enumerate(scenarios):
         only_sets = each.setting and not each.added and each.along is None
         (alike[frozenset(each.setting)] if only_sets else worlds[each.changes])[position] = each
-    plans: list[tuple[list[int], Sweep | _World]] = []
+    plans: list[tuple[list[int], Sweep | _Counterfactual]] = []
     for members in alike.values():
         settings = [each.setting for each in members.values()]
         if can_sweep(equation, settings[0]):
@@ -228,7 +228,7 @@ def _plans(equation: Equation, scenarios: Sequence[Scenario]) -> list[tuple[list
         else:
             for position, each in members.items():
                 worlds[each.changes][position] = each
-    return plans + [(list(members), _World.of(equation, members)) for members in worlds.values()]
+    return plans + [(list(members), _Counterfactual.of(equation, members)) for members in worlds.values()]
 
 
 def check_size(equation: Equation, count: int) -> None:

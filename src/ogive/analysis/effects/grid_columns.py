@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ogive.analysis.effects.reference_grid import Grid
+from ogive.analysis.effects.reference_grid import ReferenceGrid
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.common.table import user_column
 from ogive.common.vocabulary import Shown
@@ -14,16 +14,16 @@ _RESULT_COLUMNS = (
 )
 
 
-def _names(grid: Grid) -> list[str]:
+def _names(grid: ReferenceGrid) -> list[str]:
     return distinct_names([axis.name for axis in grid.axes], _RESULT_COLUMNS)
 
 
-def grid_columns(grid: Grid, positions: Iterable[int]) -> dict[str, list[str | float]]:
+def grid_columns(grid: ReferenceGrid, positions: Iterable[int]) -> dict[str, list[str | float]]:
     """The grid's columns, under names that do not clash with the results'."""
     return dict(zip(_names(grid), grid.columns(positions).values()))
 
 
-def grid_display(equation: Equation, grid: Grid) -> dict[str, Shown | None]:
+def grid_display(equation: Equation, grid: ReferenceGrid) -> dict[str, Shown | None]:
     """How those columns are shown."""
     return {name: user_column(equation.label(axis.name)) for name, axis in zip(_names(grid), grid.axes)}
 

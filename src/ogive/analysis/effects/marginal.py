@@ -12,7 +12,7 @@ from ogive.analysis.effects.predict import outcome_names, rate_note
 from ogive.analysis.effects.reference_grid import (
     At,
     Axis,
-    Grid,
+    ReferenceGrid,
     axes,
     column_as_factor,
     extrapolates,
@@ -81,7 +81,7 @@ def _effects(fit: Fit, predictors: Names, ratio: bool, per: Per) -> Iterator[Eff
                 yield Effect(axis, term, versus, Scenario({axis.key: level}), Scenario({axis.key: levels[0]}))
 
 
-def _groups(fit: Fit, by: Names, held: Grid) -> tuple[Groups, Grid]:
+def _groups(fit: Fit, by: Names, held: ReferenceGrid) -> tuple[Groups, ReferenceGrid]:
     chosen, factors = [find_axis(fit, name, option("by"), as_factor=True) for name in names_in(by, "by")], []
     for axis in chosen:
         if axis.name in (each.name for each in held.axes):
@@ -91,7 +91,7 @@ def _groups(fit: Fit, by: Names, held: Grid) -> tuple[Groups, Grid]:
                 f"{axis.name} has too many values to group by. Use {option('at', {axis.name: 'sd'})} or chosen values."
             )
         factors.append(axis.factor or column_as_factor(fit, axis))
-    return Groups(tuple(factors)), Grid.of_levels(chosen, [each.levels for each in factors], "by")
+    return Groups(tuple(factors)), ReferenceGrid.of_levels(chosen, [each.levels for each in factors], "by")
 
 
 def _contrasts(fit: Fit, found: Averages, pairs: Ints, ratio: bool) -> tuple[Floats, Combinations]:
@@ -110,7 +110,7 @@ def marginal_effects(
     """One effect for each predictor or level, point of `at`, group and outcome, in that order."""
     ratio = choose("contrast", contrast, ("difference", "ratio")) == "ratio"
     critical(conf_level)
-    grid = Grid.of(fit, at)
+    grid = ReferenceGrid.of(fit, at)
     (groups, cells), settings = _groups(fit, by, grid), grid.settings
     effects = list(_effects(fit, predictors, ratio, per))
     check_size(fit, len(effects) * len(settings) * groups.count)

@@ -16,7 +16,7 @@ from ogive.common.names import Names
 from ogive.common.remedies import advises
 from ogive.data import Metadata, Origin
 from ogive.data.file_types import find_files, format_of
-from ogive.data.read_options import Options, checked_options
+from ogive.data.read_options import ReadOptions, checked_options
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
@@ -36,7 +36,7 @@ def open_new(equation: Equation, data: object, with_outcome: bool = False, **rea
     if reading:
         more = checked_options(None, None, None, None, reading.pop("missing", None), reading.pop("keep", None), None)
         names = Names(equation.encoder.formula.predictors)
-        more = Options(missing=names.keyed(more.missing or {}), keep=names.keyed(more.keep or {}))
+        more = ReadOptions(missing=names.keyed(more.missing or {}), keep=names.keyed(more.keep or {}))
         for name in equation.encoder.formula.predictors:
             for key, tokens in (("missing", more.missing_in(name)), ("keep", more.kept_in(name))):
                 if tokens:
@@ -74,7 +74,7 @@ def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str
     formula, reading = equation.encoder.formula, equation.options.reading
     given = checked_options(None, None, None, None, reading.get("missing"), reading.get("keep"), reading.get("case"))
     metadata = equation.sample.metadata if isinstance(equation, Fit) else Metadata()
-    declared = Options(missing=metadata.declared_missing, keep=metadata.declared_kept)
+    declared = ReadOptions(missing=metadata.declared_missing, keep=metadata.declared_kept)
     missing, keep = {}, {}
     for name in (*formula.predictors, *(formula.response.columns if with_outcome else ())):
         if tokens := [*given.missing_in(name), *declared.missing_in(name)]:

@@ -10,7 +10,7 @@ from ogive.data.dataset import Note
 from ogive.errors import DataError
 from ogive.fitting.equation import Equation
 from ogive.fitting.sample.partition import Part, Partition
-from ogive.formulas.encoding.summaries import Moments, Summary
+from ogive.formulas.encoding.summaries import ColumnSummary, Moments
 
 # Values are near a sample if they are within this factor of its ends.
 _NEAR = 3
@@ -71,11 +71,11 @@ def _judged(equation: Equation, name: str, new: Partition, other: float) -> floa
     )
 
 
-def _is_near(values: Moments, factor: float, sample: Summary) -> bool:
+def _is_near(values: Moments, factor: float, sample: ColumnSummary) -> bool:
     low, high = min(sample.low * _NEAR, sample.low / _NEAR), max(sample.high * _NEAR, sample.high / _NEAR)
     return low <= values.mean * factor <= high and max(-values.low, values.high) * factor <= max(-low, high)
 
 
-def _is_usual(values: Moments, factor: float, sample: Summary) -> bool:
+def _is_usual(values: Moments, factor: float, sample: ColumnSummary) -> bool:
     size = factor * np.sqrt(values.mean**2 + values.squares / values.weight)
     return bool(1 / _NEAR <= size / np.hypot(sample.mean, sample.sd) <= _NEAR)

@@ -130,14 +130,14 @@ def _resolve_one(equation: Equation, axis: Axis, item: object) -> Sequence[float
 
 
 @dataclass(frozen=True)
-class Grid:
+class ReferenceGrid:
     """Every combination of some values, the first axis varying slowest."""
 
     axes: tuple[Axis, ...]
     points: tuple[tuple[float, ...], ...]
 
     @classmethod
-    def of(cls, equation: Equation, at: At, purpose: str = "at") -> "Grid":
+    def of(cls, equation: Equation, at: At, purpose: str = "at") -> "ReferenceGrid":
         """From a mapping of names to values. A name alone stands for its levels, or its mean and ±1 SD."""
         if not isinstance(at, Mapping | str | list | tuple | None):
             raise OgiveError(
@@ -155,7 +155,7 @@ class Grid:
         return cls.of_levels(chosen, values, purpose)
 
     @classmethod
-    def of_levels(cls, chosen: Sequence[Axis], values: Sequence[Sequence[float]], purpose: str) -> "Grid":
+    def of_levels(cls, chosen: Sequence[Axis], values: Sequence[Sequence[float]], purpose: str) -> "ReferenceGrid":
         """From each axis's values."""
         if (size := math.prod(map(len, values))) > limits.GRID_POINTS:
             raise OgiveError(

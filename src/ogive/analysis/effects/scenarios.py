@@ -47,7 +47,7 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class Run:
+class CaseBatch:
     """Cases with their design matrix, weights and offset. `codes` puts each in one of `groups` groups."""
 
     cases: Cases
@@ -73,14 +73,20 @@ class Run:
             totals = np.array([matrix.grouped(each, self.codes, self.groups) for each in flat])
         return totals.reshape(*derivatives.shape[:-1], self.groups, matrix.width).swapaxes(-3, -2)
 
-    def pieces(self, rows: int) -> Iterator["Run"]:
+    def pieces(self, rows: int) -> Iterator["CaseBatch"]:
         """The run in pieces of about so many rows."""
         if 2 * len(self.weights) <= 3 * rows:
             yield self
             return
         for piece in (slice(start, start + rows) for start in range(0, len(self.weights), rows)):
-            offset, codes = (None if each is None else each[piece] for each in (self.offset, self.codes))
-            yield Run(self.cases.take(piece), self.matrix.take(piece), self.weights[piece], offset, codes, self.groups)  # type: ignore[arg-type]
+            yield CaseBatch(
+                cases=self.cases.take(piece),
+                matrix=self.matrix.take(piece),
+                weights=self.weights[piece],
+                offset=None if self.offset is None else self.offset[piece],
+                codes=None if self.codes is None else self.codes[piece],
+                groups=self.groups,
+            )
 
 
 def changes_with(variable: Variable, keys: Collection[str]) -> bool:

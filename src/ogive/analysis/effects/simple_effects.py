@@ -13,7 +13,7 @@ from ogive.analysis.effects.odds_ratios import ratio_columns, ratio_direction, r
 from ogive.analysis.effects.reference_grid import (
     At,
     Axis,
-    Grid,
+    ReferenceGrid,
     as_cases,
     axes,
     describe_setting,
@@ -151,7 +151,7 @@ def _pairs(equation: Equation, axis: Axis, choice: Choice, step: Step | None) ->
     ]
 
 
-def _targets(equation: Equation, predictor: str | None, grid: Grid, choice: Choice) -> list[Axis]:
+def _targets(equation: Equation, predictor: str | None, grid: ReferenceGrid, choice: Choice) -> list[Axis]:
     if predictor is not None:
         as_factor = choice.values is None and choice.versus is None
         return [find_axis(equation, predictor, "The odds ratio", as_factor=as_factor)]
@@ -170,7 +170,7 @@ def _targets(equation: Equation, predictor: str | None, grid: Grid, choice: Choi
 
 
 def _entries(
-    equation: Equation, axis: Axis, grid: Grid, pairs: Sequence[_Pair]
+    equation: Equation, axis: Axis, grid: ReferenceGrid, pairs: Sequence[_Pair]
 ) -> tuple[list[_Entry], dict[str, float]]:
     """The rows for one predictor, and the values at which moderators outside the grid are held."""
     encoder, layout, settings = equation.encoder, equation.layout, grid.settings
@@ -222,10 +222,10 @@ def compared_odds(
     require_logit(equation)
     if choice.pairwise and choice.versus is not None:
         raise OgiveError(f"{option('pairwise', True)} compares every two values. Leave out {option('versus')}.")
-    family, method, grid = equation.family, choose_interval(equation, method), Grid.of(equation, at)
+    family, method, grid = equation.family, choose_interval(equation, method), ReferenceGrid.of(equation, at)
     targets = _targets(equation, predictor, grid, choice)
     if predictor is not None and not at:
-        grid = Grid.of(equation, moderators(equation, targets[0]))
+        grid = ReferenceGrid.of(equation, moderators(equation, targets[0]))
     chosen = steps(equation, choice.per, [name for name, axis in axes(equation).items() if not axis.factor])
     entries, held = list[_Entry](), dict[str, float]()
     for axis in targets:

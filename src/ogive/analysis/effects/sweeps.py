@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 
 from ogive.analysis.effects.reference_grid import Setting, as_cases
-from ogive.analysis.effects.scenarios import Run, changed_terms, changes_with, columns_of
+from ogive.analysis.effects.scenarios import CaseBatch, changed_terms, changes_with, columns_of
 from ogive.common.arrays import Floats, Ints
 from ogive.compute.source import add
 from ogive.fitting.equation import Equation
@@ -81,7 +81,7 @@ class Sweep:
         )
         return cls(changed, tuple(kept), places, sources, multipliers, coefficients)
 
-    def totals(self, equation: Equation, run: Run) -> tuple[Floats, Floats]:
+    def totals(self, equation: Equation, run: CaseBatch) -> tuple[Floats, Floats]:
         """The sums of the probabilities, and of their derivatives in the coefficients of the kept parts."""
         family, rows = equation.family, len(run.weights)
         rest = equation.encoder.part(run.cases, [part for part in self.kept if part.variables])
@@ -101,7 +101,7 @@ class Sweep:
         return equation.layout.contract(products[..., self.sources] * self.multipliers[:, None, None, None])
 
 
-def _sums(equation: Equation, coefficients: Floats, run: Run) -> tuple[Floats, Floats]:
+def _sums(equation: Equation, coefficients: Floats, run: CaseBatch) -> tuple[Floats, Floats]:
     count, equations, width = coefficients.shape
     eta = run.matrix.times(coefficients.swapaxes(0, 1).reshape(-1, width))
     if run.offset is not None:

@@ -92,12 +92,12 @@ def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
     # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
     scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
     units = rows / scales[:, None] + 0.0
-    summits = fit.restricted(list(units[:, None]))
+    optima = fit.restricted(list(units[:, None]))
     found: dict[tuple[bytes, float], float] = fit.remembered("profile limits", dict)
     wanted = {(unit.tobytes(), side): unit for unit in units for side in (-z, z) if (unit.tobytes(), side) not in found}
-    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()], summits)))
+    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()], optima)))
     low, high = (np.array([found[unit.tobytes(), side] for unit in units]) * scales for side in (-z, z))
-    losses = [loss_at_zero(top, unit, summit) for unit, summit in zip(units, summits)]
+    losses = [loss_at_zero(top, unit, optimum) for unit, optimum in zip(units, optima)]
     statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
     low, high = np.where(scales > 0, [low, high], [high, low])
     return {"statistic": statistic, "p_value": two_sided(statistic), "conf_low": low, "conf_high": high}

@@ -16,7 +16,7 @@ from ogive.errors import UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.fitting.solver.likelihood import Need, Request
-from ogive.fitting.solver.search import Compass
+from ogive.fitting.solver.search import StepRule
 from ogive.formulas.encoding.encoder import EncodedTerm
 
 # Two sets of constraints, as rows of weights on the parameters: the smaller model's and the larger one's.
@@ -118,12 +118,12 @@ def _likelihood_ratios(fit: Fit, pairs: Sequence[Pair]) -> list[float]:
 
 def _scores(fit: Fit, pairs: Sequence[Pair]) -> list[float]:
     statistics = []
-    for summit, (_, larger) in zip(fit.restricted([smaller for smaller, _ in pairs]), pairs):
-        (here,) = fit.maximum.objective.evaluate([Request(summit.parameters, Need.INFORMATION)])
-        if not summit.converged or here.matrix is None:
+    for optimum, (_, larger) in zip(fit.restricted([smaller for smaller, _ in pairs]), pairs):
+        (here,) = fit.maximum.objective.evaluate([Request(optimum.parameters, Need.INFORMATION)])
+        if not optimum.converged or here.matrix is None:
             statistics.append(np.nan)
             continue
-        compass = Compass(fit.maximum.root, larger if len(larger) else None)
-        compass.renew(here.matrix)
-        statistics.append(float(here.gradient @ compass.direction(here.gradient)))
+        rule = StepRule(fit.maximum.root, larger if len(larger) else None)
+        rule.renew(here.matrix)
+        statistics.append(float(here.gradient @ rule.direction(here.gradient)))
     return statistics

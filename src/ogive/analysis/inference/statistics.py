@@ -14,7 +14,7 @@ from ogive.common.arrays import Floats, sums_by
 from ogive.common.table import Table, one_row
 from ogive.errors import ConvergenceError
 from ogive.fitting.equation import Equation
-from ogive.fitting.fit import Fit, pose
+from ogive.fitting.fit import Fit, make_problem
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.solver.maximum import maximise
@@ -28,7 +28,7 @@ def null_log_likelihood(fit: Fit) -> float:
     totals, formula = fit.maximum.problem.totals, fit.encoder.formula
     if formula.intercept and not formula.offsets:
         return float(totals @ np.log(totals / totals.sum()))
-    problem, _ = pose(fit.sample.with_terms(()))
+    problem, _ = make_problem(fit.sample.with_terms(()))
     try:
         return maximise(replace(problem, penalised=False)).value
     except ConvergenceError:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analysis.diagnostics.calibration import recalibrate
 from ogive.analysis.diagnostics.discrimination import area, brier, two_classes
-from ogive.analysis.diagnostics.scores import Scored, Scores, ranked
+from ogive.analysis.diagnostics.scores import PredictedCases, Predictions, ranked
 from ogive.analysis.effects.predict import bare, outcome_names
 from ogive.analysis.effects.scales import logits
 from ogive.analysis.selection.resampling import resamples_of
@@ -29,24 +29,26 @@ _MOST_RESAMPLES = 100_000
 _ONE_AGAINST_REST = Binary(LINKS["logit"], ("rest", "level"))
 
 
-def _scored(equation: Equation, by_outcome: Floats, cases: Cases) -> Scored:
+def _scored(equation: Equation, by_outcome: Floats, cases: Cases) -> PredictedCases:
     """The cases with the logit of each reported level. A level that a resample lacks predicts as the reference."""
     encoder, codes = equation.encoder, equation.outcome.codes(cases.values[OUTCOME])
     eta = Block(cases, encoder.matrix(cases), codes, None, encoder.offset(cases)).predictors(equation.coefficients)
     if len(equation.family.reported) > 1 or equation.family.link.name != "logit":
         eta = logits(equation.family, np.maximum(equation.family.probabilities(eta), 1e-300))
-    return Scored(cases.rows, eta, codes, or_ones(cases.weight, len(cases)) * by_outcome.take(codes))
+    return PredictedCases(cases.rows, eta, codes, or_ones(cases.weight, len(cases)) * by_outcome.take(codes))
 
 
-def _against_rest(position: int, level: int, run: Scored) -> Scored:
-    return Scored(run.rows, run.eta[position : position + 1], (run.outcome == level).astype(np.int8), run.weight)
+def _against_rest(position: int, level: int, run: PredictedCases) -> PredictedCases:
+    return PredictedCases(
+        run.rows, run.eta[position : position + 1], (run.outcome == level).astype(np.int8), run.weight
+    )
 
 
 def _performance(model: Fit, on: Fit) -> Floats:
     """Each measure of one fit's equation on another's cases, for each reported level: (measures, levels)."""
     source, found = on.sample.patterns.derive(partial(_scored, bare(model), on.population_weights)), []
     for position, level in enumerate(model.family.reported):
-        scores = Scores(source.derive(partial(_against_rest, position, level)), _ONE_AGAINST_REST, weighted=True)
+        scores = Predictions(source.derive(partial(_against_rest, position, level)), _ONE_AGAINST_REST, weighted=True)
         order = ranked(scores)
         found.append([area(*two_classes(order))[0], brier(scores)[1], recalibrate(scores.family, order, slope=True)])
     return np.array(found).T

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from ogive.data.read_options import Options, as_code, as_span, is_among
+from ogive.data.read_options import ReadOptions, as_code, as_span, is_among
 from ogive.data.untyped import spelling
 
 # A column with more spellings than this holds identifiers or free text, which are never merged.
@@ -14,10 +14,10 @@ MOST_SPELLINGS = 20_000
 MOST_CODES = 12
 
 
-class Survey:
+class CellCounts:
     """The counts from which a column's type is decided."""
 
-    def __init__(self, column: str, options: Options) -> None:
+    def __init__(self, column: str, options: ReadOptions) -> None:
         self._decimal = options.decimal
         self.declared = options.missing_in(column)
         # Numeric codes are passed over here, and counted when they are made missing.

@@ -16,12 +16,12 @@ import polars as pl
 
 from ogive.common.names import Names
 from ogive.data.dataset import Dataset, Metadata, Note
-from ogive.data.file_parts import Parts, Scratch, rows_per_part, spool
+from ogive.data.file_parts import FileParts, Scratch, rows_per_part, spool
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
-from ogive.data.read_options import Options, as_span, span_token
+from ogive.data.read_options import ReadOptions, as_span, span_token
 from ogive.data.schemas import nameless
-from ogive.data.untyped.cleaning import Column, NeedsTextError, Rule, decide, identifier_rule
+from ogive.data.untyped.cleaning import CellColumn, CellRule, NeedsTextError, decide, identifier_rule
 from ogive.data.untyped.spelling import plain_numbers
 from ogive.data.untyped.text_lines import UNREADABLE
 from ogive.errors import DataError
@@ -89,7 +89,7 @@ class _Block:
 class CellOrigin(Origin):
     """One or more files of cells with the same columns."""
 
-    def __init__(self, name: str, paths: Sequence[Path], tables: Sequence[CellTable], options: Options) -> None:
+    def __init__(self, name: str, paths: Sequence[Path], tables: Sequence[CellTable], options: ReadOptions) -> None:
         super().__init__(name, paths, shared_columns([(table.name, table.columns) for table in tables]), options)
         self._tables = tables
         self._identifiers: set[str] = set()
@@ -111,20 +111,20 @@ class CellOrigin(Origin):
         frame = pl.concat(_converted(blocks, rules, missing), rechunk=False)
         return Dataset(frame, missing.added_to(self._metadata(rules)))
 
-    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> Parts:
+    def _split(self, columns: list[str], part_bytes: int, verbatim: bool) -> FileParts:
         if self._rows() is None:
             return super()._split(columns, part_bytes, verbatim)
         if verbatim:
             schema = pl.Schema(dict.fromkeys(columns, pl.String()))
             parts = spool(self._verbatim(columns), schema, part_bytes)
-            return Parts(self._metadata({}), schema, parts)
+            return FileParts(self._metadata({}), schema, parts)
         with Scratch() as scratch:
             blocks, rules = self._decide(columns, min(part_bytes, _JOINED_BYTES), scratch)
             schema = pl.Schema({column: rule.dtype for column, rule in rules.items()})
             missing = self._missing(rules)
             parts = spool(_converted(blocks, rules, missing), schema, part_bytes)
         scratch.remove()
-        return Parts(missing.added_to(self._metadata(rules)), schema, parts)
+        return FileParts(missing.added_to(self._metadata(rules)), schema, parts)
 
     def _verbatim(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         frame = None
@@ -136,7 +136,7 @@ class CellOrigin(Origin):
 
     def _decide(
         self, columns: list[str], block_bytes: int, scratch: Scratch | None
-    ) -> tuple[list[_Block], dict[str, Rule]]:
+    ) -> tuple[list[_Block], dict[str, CellRule]]:
         """Parse the files and decide each column's rule.
 
         Plain numbers are parsed as they are read. Only if such a column later proves to be text, or faulty, are the
@@ -150,7 +150,7 @@ class CellOrigin(Origin):
             rules = {}
             garbled = "|".join({table.garbled for table in self._tables})
             for name in columns:
-                column = Column(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
+                column = CellColumn(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
                 try:
                     rules[name] = (identifier_rule if name in self._identifiers else decide)(column, self.options)
                 except NeedsTextError:
@@ -188,7 +188,7 @@ class CellOrigin(Origin):
         marks = {table.usual_mark(kind) for table in self._tables} - ({None} if kind == "1,2" else set())
         return marks.pop() if len(marks) == 1 else None
 
-    def _missing(self, rules: dict[str, Rule]) -> MissingCounts:
+    def _missing(self, rules: dict[str, CellRule]) -> MissingCounts:
         # The rules have counted missing text already, which leaves the numeric codes.
         declared = (self.options.missing or {}).items()
         codes = {column: [each for each in tokens if as_span(each) is not None] for column, tokens in declared}
@@ -196,12 +196,12 @@ class CellOrigin(Origin):
             # The code 99 also stands for "99%".
             own = filter(None, map(as_span, self.options.missing_in(column)))
             codes[column] = [*codes.get(column, ()), *(span_token(low / 100, high / 100) for low, high in own)]
-        missing = MissingCounts(Options(missing=codes))
+        missing = MissingCounts(ReadOptions(missing=codes))
         for column, rule in rules.items():
             missing.counts[column].update(dict(sorted(rule.missing.items())))
         return missing
 
-    def _metadata(self, rules: dict[str, Rule]) -> Metadata:
+    def _metadata(self, rules: dict[str, CellRule]) -> Metadata:
         notes = [note for table in self._tables for note in table.notes if note.column is None or note.column in rules]
         notes += [Note(text, column) for column, rule in rules.items() for text in rule.notes]
         faults = {column: rule.fault for column, rule in rules.items() if rule.fault}
@@ -239,7 +239,7 @@ def _joined(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]
         yield pl.concat(held, rechunk=False)
 
 
-def _converted(blocks: list[_Block], rules: dict[str, Rule], missing: MissingCounts) -> Iterator[pl.DataFrame]:
+def _converted(blocks: list[_Block], rules: dict[str, CellRule], missing: MissingCounts) -> Iterator[pl.DataFrame]:
     # Each block is let go once converted, so that text and values are never both held whole.
     blocks.reverse()
     while blocks:

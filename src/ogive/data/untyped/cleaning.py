@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ogive.common.messages import listing, option, quoted, row_list
-from ogive.data.read_options import Options, is_among
+from ogive.data.read_options import ReadOptions, is_among
 from ogive.data.untyped import spelling
-from ogive.data.untyped.cell_counts import MOST_CODES, MOST_SPELLINGS, Survey
+from ogive.data.untyped.cell_counts import MOST_CODES, MOST_SPELLINGS, CellCounts
 from ogive.data.untyped.text_lines import garbled_fault
 
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
@@ -20,7 +20,7 @@ _ANSWERS = {"y", "n", "no", "ok", "ja", "si", "sí"}
 
 
 @dataclass(frozen=True)
-class Column:
+class CellColumn:
     """A column of cells that can be gone through several times."""
 
     name: str
@@ -34,7 +34,7 @@ class Column:
 
 
 @dataclass
-class Rule:
+class CellRule:
     """How a column's cells become values, and what the user is told about it."""
 
     dtype: pl.DataType
@@ -53,12 +53,12 @@ class _FaultError(Exception):
     pass
 
 
-def decide(column: Column, options: Options) -> Rule:
+def decide(column: CellColumn, options: ReadOptions) -> CellRule:
     """The rule for a column, from all of its cells. A column that cannot be used stays text and gets a fault."""
     return _Decision(column, options).rule()
 
 
-def identifier_rule(column: Column, options: Options) -> Rule:
+def identifier_rule(column: CellColumn, options: ReadOptions) -> CellRule:
     """The rule for a column of text that names the cases: whole numbers if that changes none, and otherwise text."""
     absent = list((spelling.MISSING_TEXT | set(options.missing_in(column.name))) - set(options.kept_in(column.name)))
 
@@ -68,23 +68,23 @@ def identifier_rule(column: Column, options: Options) -> Rule:
 
     blocks = (text(cells) for _, _, cells in column.blocks())
     if all(each.cast(pl.Int64, strict=False).cast(pl.String).equals(each) for each in blocks):
-        return Rule(pl.Int64(), lambda cells: text(cells).cast(pl.Int64), {})
-    return Rule(pl.String(), text, {})
+        return CellRule(pl.Int64(), lambda cells: text(cells).cast(pl.Int64), {})
+    return CellRule(pl.String(), text, {})
 
 
 class _Decision:
-    def __init__(self, column: Column, options: Options) -> None:
+    def __init__(self, column: CellColumn, options: ReadOptions) -> None:
         self.column, self.options, self.name = column, options, quoted(column.name)
         self.title = f"Column {self.name} in {column.source}"
         self.kept = set(options.kept_in(column.name))
         self.notes: list[str] = []
-        self.survey = Survey(column.name, options)
+        self.survey = CellCounts(column.name, options)
         self.all_text = True
         for _, _, cells in column.blocks():
             self.all_text &= cells.dtype == pl.String
             self.survey.add(cells)
 
-    def rule(self) -> Rule:
+    def rule(self) -> CellRule:
         survey = self.survey
         numbers, dates = survey.count(), survey.kinds["date"]
         words = survey.kinds["word"]
@@ -106,7 +106,7 @@ class _Decision:
             return self._words()
         except _FaultError as fault:
             self._need_text()
-            return Rule(pl.String(), self._text, survey.missing, fault=str(fault))
+            return CellRule(pl.String(), self._text, survey.missing, fault=str(fault))
 
     def _need_text(self) -> None:
         if not self.all_text:
@@ -193,7 +193,7 @@ class _Decision:
         lists = (answer.split(",") for answer in answers)
         return answers if all(len(set(codes)) == len(codes) for codes in lists) else set()
 
-    def _numbers(self) -> Rule:
+    def _numbers(self) -> CellRule:
         survey = self.survey
         mark = self._decimal_mark()
         if survey.units:
@@ -227,12 +227,12 @@ class _Decision:
 
         if whole and self._compact_dates(convert):
             self.notes.append(f"Column {self.name} was read as dates, written as in 20240131.")
-            return Rule(pl.Date(), lambda cells: _compact_date(convert(cells)), survey.missing, self.notes)
+            return CellRule(pl.Date(), lambda cells: _compact_date(convert(cells)), survey.missing, self.notes)
         if _DATE_NAME.search(self.column.name.replace("_", " ")) and self._day_numbers(convert):
             self.notes.append(
                 f"Column {self.name} may hold a spreadsheet's day numbers for dates; it was read as numbers."
             )
-        return Rule(dtype, convert, survey.missing, self.notes, is_percentage=is_percentage)
+        return CellRule(dtype, convert, survey.missing, self.notes, is_percentage=is_percentage)
 
     def _decimal_mark(self) -> str:
         kinds, given = self.survey.kinds, self.options.decimal
@@ -275,7 +275,7 @@ class _Decision:
         blocks = (convert(cells) for _, _, cells in self.column.blocks())
         return all(days.is_between(1_000, 60_000).all() for days in blocks)
 
-    def _dates(self) -> Rule:
+    def _dates(self) -> CellRule:
         if self.survey.kinds["date"] == self.survey.kinds.total():
             formats = spelling.DATE_FORMATS
             for _, _, cells in self.column.blocks():
@@ -284,7 +284,7 @@ class _Decision:
             # Day first and month first both fit when no day is past the 12th.
             if formats and not {"%d/%m", "%m/%d"} <= {each[:5] for each in formats}:
                 dtype = pl.Datetime("us") if "%H" in formats[0] else pl.Date()
-                return Rule(
+                return CellRule(
                     dtype,
                     lambda cells: self._text(cells).str.to_datetime(formats[0], time_unit="us").cast(dtype),
                     self.survey.missing,
@@ -320,12 +320,12 @@ class _Decision:
         if numbers and words:
             self.notes.append(f"Column {self.name} holds both numbers and words, and was read as categories.")
 
-    def _words(self) -> Rule:
+    def _words(self) -> CellRule:
         survey = self.survey
         kept = frozenset(self.kept.difference(survey.declared))
         missing = {token: count for token, count in survey.missing.items() if token not in kept}
         if not survey.kinds.total() and not any(survey.missing[token] for token in kept):
-            return Rule(pl.Null(), lambda cells: pl.Series(cells.name, dtype=pl.Null).clear(len(cells)), missing)
+            return CellRule(pl.Null(), lambda cells: pl.Series(cells.name, dtype=pl.Null).clear(len(cells)), missing)
         words = survey.words if len(survey.words) <= MOST_SPELLINGS else Counter()
         codes = sorted(word for word in words if re.fullmatch("[A-Z]{2}", word) and word.lower() not in _ANSWERS)
         if codes and missing.get("NA") and "NA" not in survey.declared:
@@ -336,14 +336,14 @@ class _Decision:
         truth = {word: word.lower() == "true" for word in words if word.lower() in ("true", "false")}
         if sum(words[word] for word in truth) == survey.kinds.total() and len(missing) == len(survey.missing):
             trues = [word for word, true in truth.items() if true]
-            return Rule(pl.Boolean(), lambda cells: self._text(cells).is_in(trues), missing)
+            return CellRule(pl.Boolean(), lambda cells: self._text(cells).is_in(trues), missing)
         merged = {} if self.options.case == "keep" else self._merged(words)
 
         def convert(cells: pl.Series) -> pl.Series:
             text = self._text(cells, kept)
             return text.replace(merged) if merged else text
 
-        return Rule(pl.String(), convert, missing, self.notes)
+        return CellRule(pl.String(), convert, missing, self.notes)
 
     def _merged(self, words: Counter[str]) -> dict[str, str]:
         """Each rarer spelling of a word, with the commonest."""

@@ -18,7 +18,7 @@ from ogive.common.messages import counted, option, quoted
 from ogive.data.dataset import Note
 from ogive.data.file_types import reading
 from ogive.data.origin import check_width
-from ogive.data.read_options import SEPARATORS, Options, skip_option
+from ogive.data.read_options import SEPARATORS, ReadOptions, skip_option
 from ogive.data.untyped import headers
 from ogive.data.untyped.cell_tables import CellTable
 from ogive.data.untyped.foot import TAIL_ROWS, Body, Foot, find_foot
@@ -45,7 +45,7 @@ class _Count:
 class TextFile(CellTable):
     """A delimited file whose separator and header have been found."""
 
-    def __init__(self, path: Path, name: str, options: Options) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         options.allow("a text file", "separator", "decimal", "encoding", "keep", "case", "header", "skip")
         self.name, self._options = name, options
         self._stream = TextStream(path, name, options.encoding)

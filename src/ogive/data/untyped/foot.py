@@ -10,9 +10,9 @@ import polars as pl
 
 from ogive.common.messages import counted, option, quoted, row_list
 from ogive.data.dataset import Note
-from ogive.data.read_options import Options, skip_option
+from ogive.data.read_options import ReadOptions, skip_option
 from ogive.data.untyped import spelling
-from ogive.data.untyped.totals import LABEL, TOTAL, Number, Sums, Verdict, stands_out
+from ogive.data.untyped.totals import LABEL, TOTAL, Sums, Verdict, WrittenNumber, stands_out
 from ogive.errors import DataError
 
 TAIL_ROWS = 80
@@ -60,9 +60,9 @@ class _Row:
         return {j: text for j, cell in enumerate(self._cells) if (text := cell.strip())}
 
     @cached_property
-    def numbers(self) -> dict[int, Number]:
+    def numbers(self) -> dict[int, WrittenNumber]:
         spelled = ((j, spelling.spelled_number(cell, self._decimal)) for j, cell in self.filled.items())
-        return {j: Number.of(text) for j, text in spelled if text}
+        return {j: WrittenNumber.of(text) for j, text in spelled if text}
 
     @cached_property
     def label(self) -> str:
@@ -75,12 +75,12 @@ class _Row:
         return not any(map(spelling.is_quantity, self.filled.values()))
 
 
-def find_foot(body: Body, options: Options) -> Foot:
+def find_foot(body: Body, options: ReadOptions) -> Foot:
     """The totals and footnotes that end the body. A row that may or may not be a total is an error."""
     rows = [_Row(cells, body.decimal) for cells in body.tail]
     if body.width < 2:
         return Foot()
-    summaries = _Search(body, rows, options).first_summary()
+    summaries = _FootSearch(body, rows, options).first_summary()
     start = _first_footnote(rows[:summaries], body.width, options)
     if start == len(rows):
         return Foot()
@@ -91,14 +91,14 @@ def find_foot(body: Body, options: Options) -> Foot:
     return Foot(len(rows) - start, (Note(f"Left out {left_out} of {kind} at the foot of {body.source}."),))
 
 
-def _is_kept(row: _Row, options: Options) -> bool:
+def _is_kept(row: _Row, options: ReadOptions) -> bool:
     return any(row.label in words or row.first in words for words in (options.keep or {}).values())
 
 
-class _Search:
+class _FootSearch:
     """Goes down the tail, and compares each row that looks like a summary with the sums of the rows above it."""
 
-    def __init__(self, body: Body, rows: Sequence[_Row], options: Options) -> None:
+    def __init__(self, body: Body, rows: Sequence[_Row], options: ReadOptions) -> None:
         self.body, self.rows, self.options = body, rows, options
         self.cases, self.subtotals = Sums(), Sums()
         # The positions in the body of the rows that `subtotals` adds up, and of the tail's first row.
@@ -160,7 +160,7 @@ class _Search:
         lacks_name = 0 not in self.rows[at].filled and 2 * sum(0 in row.filled for row in above) > len(above)
         return lacks_name or stands_out(self.rows[at].numbers, [row.numbers for row in above])
 
-    def _last_numbers(self) -> list[dict[int, Number]]:
+    def _last_numbers(self) -> list[dict[int, WrittenNumber]]:
         return [row.numbers for row in self.rows[-12:] if not row.label]
 
     def _add_above(self) -> None:
@@ -206,7 +206,7 @@ class _Search:
         )
 
 
-def _first_footnote(rows: Sequence[_Row], width: int, options: Options) -> int:
+def _first_footnote(rows: Sequence[_Row], width: int, options: ReadOptions) -> int:
     """The position of the first of the footnotes that end these rows, or their number."""
     start = len(rows)
     while start and _may_be_footnote(rows[start - 1], width) and not _is_kept(rows[start - 1], options):

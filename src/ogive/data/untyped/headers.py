@@ -9,7 +9,7 @@ from itertools import count, zip_longest
 
 from ogive.common.messages import counted, listing, option, quoted, row_list
 from ogive.data.dataset import Note
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.untyped.spelling import MISSING_TEXT, SPACES, is_number, is_quantity
 from ogive.errors import DataError
 
@@ -50,17 +50,17 @@ class Head:
         return {name: label for name, label in zip(self.names, self.labels) if label not in ("", name)}
 
 
-def head_length(options: Options) -> int:
+def head_length(options: ReadOptions) -> int:
     """How many of a file's first rows `find_head` needs."""
     return max((first_row(options), *(options.header or ()))) + _HEAD_ROWS
 
 
-def first_row(options: Options) -> int:
+def first_row(options: ReadOptions) -> int:
     """The number of the first row that is not skipped."""
     return next(number for number in count(1) if number not in (options.skip or ()))
 
 
-def find_head(first_rows: Sequence[Row], source: str, options: Options) -> Head:
+def find_head(first_rows: Sequence[Row], source: str, options: ReadOptions) -> Head:
     """The header, as `header=` gives it or as found among the rows that `skip=` leaves."""
     numbers = [number for number in range(1, len(first_rows) + 1) if number not in (options.skip or ())]
     rows = [_stripped(first_rows[number - 1]) for number in numbers]

@@ -7,7 +7,7 @@ import polars as pl
 
 from ogive.data.dataset import Note
 from ogive.data.file_types import reading
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.untyped.cell_tables import CellTable
 from ogive.data.untyped.text_lines import TextStream
 
@@ -15,7 +15,7 @@ from ogive.data.untyped.text_lines import TextStream
 class JsonLines(CellTable):
     """A file with one JSON object a line. A key whose value is a list or an object is left out."""
 
-    def __init__(self, path: Path, name: str, options: Options) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         options.allow("JSON Lines", "encoding", "keep", "case")
         self.name = name
         stream = TextStream(path, name, options.encoding)

@@ -29,7 +29,7 @@ class Merge(NamedTuple):
 
 
 @dataclass
-class Outline:
+class SheetOutline:
     """The shape of one sheet. Cells that have only a format do not count."""
 
     rows: int = 0
@@ -98,7 +98,7 @@ def _workbook_part(archive: zipfile.ZipFile) -> str:
     return _linked(archive, "").get("officeDocument", "xl/workbook.xml")
 
 
-def office_outline(archive: zipfile.ZipFile, sheet: int) -> Outline:
+def office_outline(archive: zipfile.ZipFile, sheet: int) -> SheetOutline:
     """The outline of the sheet at a position in an .xlsx or .xlsb file."""
     part = _workbook_part(archive)
     book, members = archive.read(part), _linked(archive, part)
@@ -139,8 +139,8 @@ def column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> Outline:
-    outline, formulas = Outline(has_tiny_numbers=False), _Formulas()
+def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> SheetOutline:
+    outline, formulas = SheetOutline(has_tiny_numbers=False), _Formulas()
     is_trusted = False
     for number, piece in enumerate(pieces):
         if number == 0 and len(piece) > _PIECE_BYTES // 2 and (declared := _DIMENSION.search(piece)):
@@ -212,8 +212,8 @@ def _xlsb_links(book: bytes) -> list[str]:
     return [content[12 : 12 + 2 * int.from_bytes(content[8:12], "little")].decode("utf-16-le") for content in sheets]
 
 
-def _xlsb_outline(data: bytes) -> Outline:
-    outline = Outline()
+def _xlsb_outline(data: bytes) -> SheetOutline:
+    outline = SheetOutline()
     widths: dict[int, int] = {}
     row = 0
     for kind, content in _xlsb_records(data):
@@ -242,9 +242,9 @@ _ODS_MERGE = re.compile(rb'rows-spanned="([0-9]+)"')
 _ODS_UNSAVED = re.compile(rb"<table:table-cell (?![^>]*value=)[^>]*:formula=[^>]*(?:/>|></table:table-cell>)")
 
 
-def ods_outlines(archive: zipfile.ZipFile) -> list[Outline]:
+def ods_outlines(archive: zipfile.ZipFile) -> list[SheetOutline]:
     """The outlines of all the sheets of an OpenDocument file, in which a row or a cell may stand for many."""
-    outlines = [Outline()]
+    outlines = [SheetOutline()]
     row = 0
     for piece in _pieces(archive, "content.xml", b"</table:table-row>"):
         has_formulas = b":formula=" in piece
@@ -258,7 +258,7 @@ def ods_outlines(archive: zipfile.ZipFile) -> list[Outline]:
         parts = _ODS_ROW.split(piece)
         for attributes, cells in zip(parts[1::2], parts[2::2]):
             if attributes is None:
-                outlines.append(Outline())
+                outlines.append(SheetOutline())
                 row = 0
                 continue
             outline = outlines[-1]
@@ -299,7 +299,7 @@ def _xls_records(stream: bytes, at: int) -> Iterator[tuple[int, int, int]]:
             return
 
 
-def xls_outlines(data: bytes) -> tuple[bytes, list[Outline]]:
+def xls_outlines(data: bytes) -> tuple[bytes, list[SheetOutline]]:
     """An .xls file as the library needs it, and the outlines of all its sheets.
 
     Since Excel 97 text is UTF-16, whatever code page the file names. The library goes by the name, so that is set.
@@ -327,8 +327,8 @@ def _may_merge_rows(found: re.Match[bytes]) -> bool:
     return size == 2 + len(ranges) == 2 + 8 * count and any(a < b for a, b in struct.iter_unpack("<2H4x", ranges))
 
 
-def _xls_outline(stream: bytes, start: int, may_have_merges: bool) -> Outline:
-    outline = Outline()
+def _xls_outline(stream: bytes, start: int, may_have_merges: bool) -> SheetOutline:
+    outline = SheetOutline()
     widths: dict[int, int] = {}
     for kind, at, size in _xls_records(stream, start):
         if kind == _XLS_DIMENSIONS and size == 14 and not may_have_merges:

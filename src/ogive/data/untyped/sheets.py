@@ -13,7 +13,7 @@ from ogive.common.messages import listing, option, quoted, row_list, suggestion
 from ogive.common.series_text import as_text
 from ogive.data.dataset import Note
 from ogive.data.file_types import reading
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.schemas import nameless
 from ogive.data.untyped import headers, spelling
 from ogive.data.untyped.cell_tables import CellTable
@@ -31,7 +31,7 @@ _RECALCULATE = "Open the file in a spreadsheet program, have it recalculate ever
 class Sheet(CellTable):
     """One sheet, with its titles, foot, empty rows and empty columns removed."""
 
-    def __init__(self, path: Path, name: str, options: Options) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         options.allow("a workbook", "sheet", "decimal", "keep", "case", "header", "skip")
         self.name, self._decimal = name, options.decimal
         self._notes: list[Note] = []
@@ -143,7 +143,7 @@ class Sheet(CellTable):
         )
         return "," in spelling.marks_in(with_comma)
 
-    def _find_cases(self, grid: pl.DataFrame, start: int, options: Options) -> NDArray[np.intp]:
+    def _find_cases(self, grid: pl.DataFrame, start: int, options: ReadOptions) -> NDArray[np.intp]:
         """The positions of the rows between the header and the foot that are neither empty nor skipped."""
         is_filled = grid.select(pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)).to_series().to_numpy()
         skipped = np.array(sorted(options.skip or ()), int) - 1
@@ -181,7 +181,7 @@ class Sheet(CellTable):
                 sources[column][first:end] = merge.top
         return sources
 
-    def _formula_faults(self, start: int, options: Options) -> dict[str, str]:
+    def _formula_faults(self, start: int, options: ReadOptions) -> dict[str, str]:
         faults = {}
         for column, place in self._places.items():
             rows = np.array(self._outline.unsaved.get(int(place), ()), int)

@@ -33,14 +33,14 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Number:
+class WrittenNumber:
     """A cell's value, and how many decimals it shows."""
 
     value: float
     decimals: int
 
     @classmethod
-    def of(cls, text: str) -> "Number":
+    def of(cls, text: str) -> "WrittenNumber":
         return cls(float(text), len(text.partition(".")[2]))
 
     def is_rounded(self, exact: float, terms: int = 1) -> bool:
@@ -49,7 +49,7 @@ class Number:
         return math.isclose(self.value, exact, rel_tol=1e-9, abs_tol=1.001 * slack)
 
 
-def stands_out(row: Mapping[int, Number], above: Sequence[Mapping[int, Number]]) -> bool:
+def stands_out(row: Mapping[int, WrittenNumber], above: Sequence[Mapping[int, WrittenNumber]]) -> bool:
     """Whether a row has a fraction below whole numbers, or is as large as the few rows above it together."""
     large = 0
     for column, number in row.items():
@@ -78,7 +78,7 @@ class _Column:
             fractions=self.fractions + other.fractions,
         )
 
-    def relation(self, number: Number) -> str:
+    def relation(self, number: WrittenNumber) -> str:
         """How a number below the column relates to it. A case could well have one that "agrees" or is "near"."""
         mean = self.total / self.count
         if number.is_rounded(self.total, self.count):
@@ -148,7 +148,7 @@ class Sums:
     def copy(self) -> "Sums":
         return Sums(dict(self.columns))
 
-    def add(self, row: Mapping[int, Number]) -> None:
+    def add(self, row: Mapping[int, WrittenNumber]) -> None:
         for position, number in row.items():
             value = number.value
             self._add(position, _Column(1, value, abs(value), int(value != 0), int(not value.is_integer())))
@@ -163,7 +163,7 @@ class Sums:
     def _add(self, position: int, column: _Column) -> None:
         self.columns[position] = self.columns.get(position, _Column()) + column
 
-    def judge(self, row: Mapping[int, Number], label: str, filled: Mapping[int, str], width: int) -> Verdict:
+    def judge(self, row: Mapping[int, WrittenNumber], label: str, filled: Mapping[int, str], width: int) -> Verdict:
         """What a row below these is, from its numbers, its label if it has one, and the cells that it fills."""
         found = Counter(self.columns[j].relation(number) for j, number in row.items() if j in self.columns)
         evidence = _Evidence(

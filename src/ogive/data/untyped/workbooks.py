@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import fastexcel
 
 from ogive.data.file_types import COMPOUND_FILE, ZIP, reading
-from ogive.data.untyped.sheet_outlines import Outline, ods_outlines, office_outline, xls_outlines, xlsx_parts
+from ogive.data.untyped.sheet_outlines import SheetOutline, ods_outlines, office_outline, xls_outlines, xlsx_parts
 from ogive.data.untyped.shown_cells import ods_times, shown_cells
 from ogive.errors import DataError
 
@@ -52,7 +52,7 @@ class Workbook:
             if self._archive and sum(each.file_size for each in self._archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise DataError(f"{name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
             # The library loads all the sheets of these two formats on opening.
-            outlines: list[Outline] = []
+            outlines: list[SheetOutline] = []
             if data.startswith(COMPOUND_FILE):
                 data, outlines = xls_outlines(data)
             elif self._archive and "content.xml" in self._archive.namelist():
@@ -67,14 +67,14 @@ class Workbook:
         self.sheet_names = self._book.sheet_names
         self._outlines = dict(zip(self.sheet_names, outlines))
 
-    def outline(self, sheet: str) -> Outline:
+    def outline(self, sheet: str) -> SheetOutline:
         """The shape of a sheet that is within the limits."""
         if sheet not in self._outlines and self._archive:
             with self._reading():
                 outline = office_outline(self._archive, self.sheet_names.index(sheet))
             self._check([outline])
             self._outlines[sheet] = outline
-        return self._outlines.get(sheet, Outline())
+        return self._outlines.get(sheet, SheetOutline())
 
     def shown(self, sheet: str) -> dict[int, dict[int, str]]:
         """By column and row, the text of the cells that people see otherwise than `load` gives them."""
@@ -91,7 +91,7 @@ class Workbook:
         with self._reading():
             return self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
 
-    def _check(self, outlines: Sequence[Outline]) -> None:
+    def _check(self, outlines: Sequence[SheetOutline]) -> None:
         cells, used = sum(each.rows * each.columns for each in outlines), sum(each.used for each in outlines)
         if cells > MOST_CELLS or cells > max(LARGE_RANGE, MOST_SPARSE * used):
             farthest = max(outlines, key=lambda each: each.rows * each.columns)

@@ -95,7 +95,7 @@ def read_sample(text: str, data: object, options: Options) -> Sample:
 
 
 @dataclass(frozen=True)
-class Selected:
+class SelectedCases:
     """The cases, before anything is learned from them."""
 
     selection: Selection
@@ -106,7 +106,7 @@ class Selected:
     metadata: Metadata
 
 
-def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected:
+def select_cases(formula: Formula, origin: Origin, options: Options) -> SelectedCases:
     """Read the formula's columns, and keep the rows that are complete and meet the condition."""
     condition = None if options.where is None else parse(options.where)
     if is_call(formula.response, "cbind") and (options.trials or options.family != "binary"):
@@ -141,7 +141,7 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
     if not account.kept_rows:
         raise DataError(_why_empty(account, origin.name, options))
     patterns, pattern_rows = merge_identical(cases, account.kept_rows, (*formula.predictors, OUTCOME), rows)
-    return Selected(selection, cases, patterns, pattern_rows, account, data.metadata)
+    return SelectedCases(selection, cases, patterns, pattern_rows, account, data.metadata)
 
 
 def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:

@@ -18,11 +18,10 @@ from ogive.compute.scheduler import check_installation, connect, current_client
 from ogive.compute.spill import Spill, Stored
 from ogive.compute.stream_source import StreamSource
 from ogive.compute.threads import thread_count
-from ogive.data import Dataset, Metadata, Origin, open_data
-from ogive.data import Part as FilePart
+from ogive.data import Dataset, FilePart, Metadata, Origin, open_data
 from ogive.data.file_parts import conformed
 from ogive.data.missing_codes import MissingCounts
-from ogive.data.read_options import Options
+from ogive.data.read_options import ReadOptions
 from ogive.data.schemas import common_schema
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.sample.partition import FramePart, Part, Partition, even_parts
@@ -64,7 +63,7 @@ class _Shape:
 _Numbered = tuple[int, pl.DataFrame]
 
 
-def ogive_convert(columns: Sequence[str], options: Options, number: int, table: Any) -> Share:
+def ogive_convert(columns: Sequence[str], options: ReadOptions, number: int, table: Any) -> Share:
     """A pandas partition as a numbered polars frame, with its shape as the report."""
     dataset, missing = open_data(table).load(columns), MissingCounts(options)
     # A column without values has whatever type pandas guessed, which says nothing about the whole.

@@ -13,7 +13,7 @@ from ogive.common.arrays import Floats
 from ogive.fitting.solver.likelihood import Need, Request
 from ogive.fitting.solver.linalg import quadratic_form
 from ogive.fitting.solver.maximum import Maximum
-from ogive.fitting.solver.search import Compass, Search, Summit, climb, rounding, solve
+from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, rounding, solve
 
 # The decrement at which a restricted fit stops, as a share of its Wald statistic.
 _TOLERANCE = 1e-8
@@ -27,13 +27,13 @@ _LIMIT_ERROR = 5e-7
 _MOST_QUICK_STEPS, _MOST_STRICT_STEPS, _MOST_PEAKS_CROSSED = 8, 300, 20
 
 
-def restricted_maxima(top: Maximum, constraints: Sequence[Floats]) -> list[Summit]:
+def restricted_maxima(top: Maximum, constraints: Sequence[Floats]) -> list[Optimum]:
     """For each matrix, the maximum among parameters with `fixed @ parameters = 0`."""
-    summits = solve(top.objective, [_restrict(top, fixed) for fixed in constraints])
-    return summits if top.peaks is None else top.peaks.improved(summits, constraints)
+    optima = solve(top.objective, [_restrict(top, fixed) for fixed in constraints])
+    return optima if top.peaks is None else top.peaks.improved(optima, constraints)
 
 
-def profile_limits(top: Maximum, wanted: Sequence[tuple[Floats, float]], known: Sequence[Summit]) -> list[float]:
+def profile_limits(top: Maximum, wanted: Sequence[tuple[Floats, float]], known: Sequence[Optimum]) -> list[float]:
     """For each row and z, the outermost `row @ parameters` whose signed root of the LR statistic is z; NaN if lost.
 
     No limit falls short of a `known` point that is high enough, such as the restricted maximum behind a p-value.
@@ -44,7 +44,7 @@ def profile_limits(top: Maximum, wanted: Sequence[tuple[Floats, float]], known: 
     return [float(row @ end.parameters) if end.converged else np.nan for (row, _), end in zip(wanted, ends)]
 
 
-def loss_at_zero(top: Maximum, row: Floats, restricted: Summit) -> float:
+def loss_at_zero(top: Maximum, row: Floats, restricted: Optimum) -> float:
     """How far the profile of `row @ parameters` must fall for the interval to take in 0; NaN if that is not known.
 
     The interval spans all the peaks that are high enough, so one on the other side of 0 brings 0 into it.
@@ -60,33 +60,33 @@ def _strict_tolerance(top: Maximum) -> float:
     return _PENALISED_TOLERANCE if top.problem.penalised else _STRICT_TOLERANCE
 
 
-def _restrict(top: Maximum, fixed: Floats) -> Search[Summit]:
-    objective, compass, null = top.objective, Compass(top.root, fixed, newton=not top.is_regular), top.null_start
-    start = top.parameters + compass.shift(-fixed @ top.parameters)
+def _restrict(top: Maximum, fixed: Floats) -> Search[Optimum]:
+    objective, rule, null = top.objective, StepRule(top.root, fixed, newton=not top.is_regular), top.null_start
+    start = top.parameters + rule.shift(-fixed @ top.parameters)
     # The quadratic guess can be wild in a small sample, and is dropped if it is far worse than no model at all.
     totals = top.problem.totals
     floor = min(top.value, totals @ np.log(totals / totals.sum())) - 0.5 * totals.sum()
     wald = quadratic_form(fixed @ top.parameters, fixed @ top.root)
     tolerance = _TOLERANCE * (wald if wald > 1 else 1) if top.is_regular else _strict_tolerance(top)
-    summit = yield from climb(objective, start, compass, tolerance, floor=floor)
-    has_learned = bool(compass.pairs) or compass.root is not top.root
-    if summit.gradient is not None and top.is_regular and has_learned:
+    optimum = yield from ascend(objective, start, rule, tolerance, floor=floor)
+    has_learned = bool(rule.pairs) or rule.root is not top.root
+    if optimum.gradient is not None and top.is_regular and has_learned:
         # On the way, the curvature may have come to be that of a far-out case. The estimate's own is free of it.
-        plain = Compass(top.root, fixed)
-        if plain.free(summit.gradient) @ plain.direction(summit.gradient) > _SLACK * tolerance:
-            summit = yield from climb(
-                objective, summit.parameters, Compass(top.root, fixed, newton=True), _strict_tolerance(top)
+        plain = StepRule(top.root, fixed)
+        if plain.free(optimum.gradient) @ plain.direction(optimum.gradient) > _SLACK * tolerance:
+            optimum = yield from ascend(
+                objective, optimum.parameters, StepRule(top.root, fixed, newton=True), _strict_tolerance(top)
             )
-    if not summit.converged:
+    if not optimum.converged:
         start = null if np.abs(fixed @ null).max() == 0 else np.zeros_like(null)
-        summit = yield from climb(objective, start, Compass(top.root, fixed, newton=True), _strict_tolerance(top))
-    return summit
+        optimum = yield from ascend(objective, start, StepRule(top.root, fixed, newton=True), _strict_tolerance(top))
+    return optimum
 
 
-def _limit(top: Maximum, row: Floats, z: float) -> Search[Summit]:
+def _limit(top: Maximum, row: Floats, z: float) -> Search[Optimum]:
     """The restricted maximum at a limit."""
     end = (yield from _quick_limit(top, row, z)) if top.is_regular else None
-    return end or (yield from _strict_limit(top, row, z, Summit(top.parameters, top.value, 0.0, True)))
+    return end or (yield from _strict_limit(top, row, z, Optimum(top.parameters, top.value, 0.0, True)))
 
 
 def _floor(top: Maximum, z: float) -> float:
@@ -94,67 +94,67 @@ def _floor(top: Maximum, z: float) -> float:
     return top.value - 50 * (1 + z**2)
 
 
-def _quick_limit(top: Maximum, row: Floats, z: float) -> Search[Summit | None]:
+def _quick_limit(top: Maximum, row: Floats, z: float) -> Search[Optimum | None]:
     """Newton's method on the signed root, which is nearly linear; None if it proves not to be.
 
     The other parameters need only be as well converged as the limit is, so in a large sample each step takes one pass.
     """
     # Distances run outwards from the estimate, in standard errors.
     outward, target = np.sign(z) * row / np.linalg.norm(row @ top.root), abs(z)
-    compass = Compass(top.root, outward[None])
+    rule = StepRule(top.root, outward[None])
     point, distance, move, tolerance = top.parameters, 0.0, target, 1e-2
     for _ in range(_MOST_QUICK_STEPS):
-        start, distance = point + compass.shift(np.ones(1)) * move, distance + move
-        summit = yield from climb(top.objective, start, compass, tolerance, floor=_floor(top, z))
-        if not summit.converged or summit.gradient is None or summit.value >= top.value:
+        start, distance = point + rule.shift(np.ones(1)) * move, distance + move
+        optimum = yield from ascend(top.objective, start, rule, tolerance, floor=_floor(top, z))
+        if not optimum.converged or optimum.gradient is None or optimum.value >= top.value:
             break
-        point, root, tangent = summit.parameters, np.sqrt(2 * (top.value - summit.value)), compass.shift(np.ones(1))
-        slope = -(summit.gradient @ tangent) / root
+        point, root, tangent = optimum.parameters, np.sqrt(2 * (top.value - optimum.value)), rule.shift(np.ones(1))
+        slope = -(optimum.gradient @ tangent) / root
         if slope <= 0:
             break
         move = min(max((target - root) / slope, -distance / 2), 2 * distance)
         # How far the likelihood is from its quadratic model scales the error of both last, unevaluated steps.
-        warp = min(abs(slope - 1) + abs(root / distance - 1) + np.sqrt(summit.decrement), 1)
-        if warp * (move**2 + summit.decrement / slope) < _LIMIT_ERROR * target:
-            return Summit(point + tangent * move, top.value - target**2 / 2, summit.decrement, True)
+        warp = min(abs(slope - 1) + abs(root / distance - 1) + np.sqrt(optimum.decrement), 1)
+        if warp * (move**2 + optimum.decrement / slope) < _LIMIT_ERROR * target:
+            return Optimum(point + tangent * move, top.value - target**2 / 2, optimum.decrement, True)
         tolerance = max(min(tolerance, 0.1 * (target - root) ** 2), 1e-8 * min(max(slope, 1e-4), 1))
     return None
 
 
-def _strict_limit(top: Maximum, row: Floats, z: float, inside: Summit) -> Search[Summit]:
+def _strict_limit(top: Maximum, row: Floats, z: float, inside: Optimum) -> Search[Optimum]:
     """Newton's method on the signed root, within a bracket that begins at a restricted maximum short of the limit."""
     outward, target = np.sign(z) * row / np.linalg.norm(row @ top.root), abs(z)
     allowed = _LIMIT_ERROR * target + rounding(top.value) / target
     # Distances run outwards from the first point, in the estimate's standard errors.
     origin, point = inside.parameters, inside.parameters
     low, high, distance, last_move = 0.0, np.inf, target - np.sqrt(2 * max(top.value - inside.value, 0)), np.inf
-    compass = Compass(top.root, outward[None], newton=True)
+    rule = StepRule(top.root, outward[None], newton=True)
     if inside.value != top.value and (matrix := (yield Request(point, Need.CURVATURE)).matrix) is not None:
-        compass.renew(matrix)
-    tangent = inside_tangent = compass.shift(np.ones(1))
+        rule.renew(matrix)
+    tangent = inside_tangent = rule.shift(np.ones(1))
     for _ in range(_MOST_STRICT_STEPS):
         reached = outward @ (point - origin)
         start = point + tangent * (distance - reached)
-        summit = yield from climb(top.objective, start, compass, _strict_tolerance(top), floor=_floor(top, z))
-        if not summit.converged or summit.gradient is None:
+        optimum = yield from ascend(top.objective, start, rule, _strict_tolerance(top), floor=_floor(top, z))
+        if not optimum.converged or optimum.gradient is None:
             if point is inside.parameters:
                 distance = (low + distance) / 2
             point, tangent = inside.parameters, inside_tangent
-            compass = Compass(top.root, outward[None], newton=True)
+            rule = StepRule(top.root, outward[None], newton=True)
             continue
-        root = np.sqrt(2 * max(top.value - summit.value, 0))
+        root = np.sqrt(2 * max(top.value - optimum.value, 0))
         if abs(root - target) < allowed:
-            return summit
-        point, tangent = summit.parameters, compass.shift(np.ones(1))
+            return optimum
+        point, tangent = optimum.parameters, rule.shift(np.ones(1))
         if root < target:
-            low, inside, inside_tangent = distance, summit, tangent
+            low, inside, inside_tangent = distance, optimum, tangent
         else:
             high = distance
         if high - low < 1e-12 * low:
             # The bracket has closed on a jump: the search from outside was on a lower ridge of a penalised likelihood.
             point, tangent, high, distance = inside.parameters, inside_tangent, np.inf, 1.01 * low
             continue
-        slope = -(summit.gradient @ tangent) / root if root else 0.0
+        slope = -(optimum.gradient @ tangent) / root if root else 0.0
         move = min((target - root) / slope if slope > 0 else np.inf, 9 * distance)
         if high < np.inf and not (low < distance + move < high and abs(move) < 0.7 * last_move):
             move = (low + high) / 2 - distance
@@ -162,27 +162,27 @@ def _strict_limit(top: Maximum, row: Floats, z: float, inside: Summit) -> Search
         if top.problem.penalised:
             # Coming back from outside could change to a lower ridge.
             point, tangent = inside.parameters, inside_tangent
-    return Summit(point, -np.inf, np.inf, False)
+    return Optimum(point, -np.inf, np.inf, False)
 
 
 def _across_peaks(
-    top: Maximum, wanted: Sequence[tuple[Floats, float]], ends: list[Summit], known: Sequence[Summit]
-) -> list[Summit]:
+    top: Maximum, wanted: Sequence[tuple[Floats, float]], ends: list[Optimum], known: Sequence[Optimum]
+) -> list[Optimum]:
     """Carry each limit outwards for as long as a higher ridge passes it, or a high enough point lies beyond it."""
     assert top.peaks is not None
-    points = [*(Summit(peak.parameters, peak.value, 0.0, True) for peak in top.peaks.found), *known]
+    points = [*(Optimum(peak.parameters, peak.value, 0.0, True) for peak in top.peaks.found), *known]
     unsettled = [key for key, end in enumerate(ends) if end.converged]
     for _ in range(_MOST_PEAKS_CROSSED):
         higher = top.peaks.improved([ends[key] for key in unsettled], [wanted[key][0][None] for key in unsettled])
         searches = {}
-        for key, summit in zip(unsettled, higher):
+        for key, optimum in zip(unsettled, higher):
             (row, z), end = wanted[key], ends[key]
             within = [each for each in points if each.value > top.value - z**2 / 2]
             beyond = [z * row @ (each.parameters - end.parameters) for each in within]
             if max(beyond, default=0) > 0:
                 searches[key] = _strict_limit(top, row, z, within[int(np.argmax(beyond))])
-            elif summit.value > top.value - z**2 / 2 + 10 * _LIMIT_ERROR * z**2 and summit is not end:
-                searches[key] = _strict_limit(top, row, z, summit)
+            elif optimum.value > top.value - z**2 / 2 + 10 * _LIMIT_ERROR * z**2 and optimum is not end:
+                searches[key] = _strict_limit(top, row, z, optimum)
         for key, end in zip(searches, solve(top.objective, list(searches.values()))):
             ends[key] = end
         unsettled = [key for key in searches if ends[key].converged]

@@ -18,7 +18,7 @@ from ogive.fitting.solver.peaks import Peaks, find_peaks
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.pilot import draw_pilot
 from ogive.fitting.solver.regularity import is_regular
-from ogive.fitting.solver.search import Compass, Iteration, Summit, climb, evaluate, solve
+from ogive.fitting.solver.search import Iteration, Optimum, StepRule, ascend, evaluate, solve
 from ogive.fitting.solver.separation import Separator
 
 # Regular problems converge well within this many steps; the others are first examined for separation.
@@ -87,11 +87,11 @@ class Maximum:
 
 
 @dataclass(frozen=True)
-class _Course:
+class _Start:
     """Where a search starts, how it chooses its steps, and the decrement at which it stops."""
 
     point: Floats
-    compass: Compass
+    rule: StepRule
     tolerance: float
 
 
@@ -114,19 +114,19 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
             steering = _unsteered(objective, point)
         history: list[Iteration] = []
         try:
-            found = _ascend(objective, steering, history)
+            found = _converge(objective, steering, history)
         except ConvergenceError:
             if (
                 other := _start_against_offset(replace(problem, mean_offset=0.0).null_start()[kept], objective)
             ) is None:
                 raise
             history.clear()
-            found = _ascend(objective, _unsteered(objective, other), history)
+            found = _converge(objective, _unsteered(objective, other), history)
         if isinstance(found, Separator):
             raise Separated(problem, basis, found)
         peaks = find_peaks(objective, *found) if isinstance(objective, PenalisedLikelihood) else None
         if peaks is not None and peaks.highest.parameters is not found[0]:
-            found = _ascend(objective, _unsteered(objective, peaks.highest.parameters), history)
+            found = _converge(objective, _unsteered(objective, peaks.highest.parameters), history)
             assert not isinstance(found, Separator)
         return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
 
@@ -150,42 +150,42 @@ def _start_against_offset(plain: Floats, objective: Likelihood) -> Floats | None
     return plain if values[0] > values[1] else cancelling
 
 
-def _unsteered(objective: Likelihood, point: Floats) -> _Course:
+def _unsteered(objective: Likelihood, point: Floats) -> _Start:
     """Newton's method, unless the curvature costs so much more than the gradient that it pays to reuse it."""
     size = objective.kernel.layout.size
     newton = not objective.true_curvature or size < 12 or size * (objective.rows + size**2) < 200_000
     # Newton's last step squares the decrement; with borrowed curvature it only shrinks it.
     # The more rows there are for each parameter, the less a step with a given decrement moves any one case.
     tolerance = min(_SETTLED / 20 * objective.rows / max(size, 1), 1e-4) if newton else 1e-12
-    return _Course(point, Compass(np.eye(size), newton=newton, blank=True), tolerance)
+    return _Start(point, StepRule(np.eye(size), newton=newton, blank=True), tolerance)
 
 
-def _steer(problem: Problem, start: Floats | None) -> _Course | None:
+def _steer(problem: Problem, start: Floats | None) -> _Start | None:
     """A course set by a subsample, provided that it has full rank and a clear maximum."""
     layout = problem.kernel.layout
     pilot = draw_pilot(problem.blocks, problem.rows, problem.totals / problem.totals.sum(), layout.size)
     if pilot is None or not layout.size:
         return None
     blocks, rows = pilot
-    objective, compass = Likelihood(blocks, problem.kernel, rows), Compass(np.eye(layout.size), blank=True)
+    objective, rule = Likelihood(blocks, problem.kernel, rows), StepRule(np.eye(layout.size), blank=True)
     if start is None:
         # Its own sampling error, a decrement of about this size, dwarfs any finer convergence.
         noise = layout.size * problem.totals.sum() / rows
-        (summit,) = solve(objective, [climb(objective, problem.null_start(), compass, noise / 50, 15, progress=0.7)])
-        if not summit.converged:
+        (optimum,) = solve(objective, [ascend(objective, problem.null_start(), rule, noise / 50, 15, progress=0.7)])
+        if not optimum.converged:
             return None
-        start = summit.parameters
+        start = optimum.parameters
     matrix = evaluate(objective, start, Need.CURVATURE).matrix
     if matrix is None or not is_well_conditioned(matrix) or (root := inverse_root(matrix)) is None:
         return None
     # How far a step with a decrement of 1 typically moves the cases tells when the next one will be settled.
     unit = layout.expand(root @ np.random.default_rng(0).normal(size=layout.size) / np.sqrt(layout.size))
     reach = max(blocks.map(lambda block: float(np.abs(block.matrix.times(unit)).max())))
-    return _Course(start, Compass(root), min(0.02 * rows / layout.size * (_SETTLED / reach) ** 2, 1e-5))
+    return _Start(start, StepRule(root), min(0.02 * rows / layout.size * (_SETTLED / reach) ** 2, 1e-5))
 
 
-def _ascend(
-    objective: Likelihood, course: _Course, history: list[Iteration]
+def _converge(
+    objective: Likelihood, course: _Start, history: list[Iteration]
 ) -> tuple[Floats, float, Floats] | Separator:
     """The maximum's parameters, value and root; under separation, the programme that showed it.
 
@@ -194,11 +194,11 @@ def _ascend(
     (Stiemke's theorem). Only a fit that lacks this proof needs the linear programme.
     """
     examined = not objective.true_curvature
-    point, compass, tolerance = course.point, course.compass, 1e-17 if examined else course.tolerance
+    point, rule, tolerance = course.point, course.rule, 1e-17 if examined else course.tolerance
     for _ in range(12):
-        search = climb(objective, point, compass, tolerance, 400 if examined else _PATIENCE, history=history)
-        (summit,) = solve(objective, [search])
-        found = _confirm(objective, summit, history) if summit.converged else None
+        search = ascend(objective, point, rule, tolerance, 400 if examined else _PATIENCE, history=history)
+        (optimum,) = solve(objective, [search])
+        found = _confirm(objective, optimum, history) if optimum.converged else None
         if found is not None:
             top, move, magnification = found
             if move < _SETTLED and (examined or magnification < 1e10):
@@ -209,10 +209,10 @@ def _ascend(
             if (separator := Separator(objective)).direction() is not None:
                 return separator
             examined = True
-        elif not summit.converged:
+        elif not optimum.converged:
             break
-        point = summit.parameters
-        compass.newton, tolerance = True, min(tolerance, 1e-8) * 1e-4
+        point = optimum.parameters
+        rule.newton, tolerance = True, min(tolerance, 1e-8) * 1e-4
     raise ConvergenceError(
         "The fit did not converge, although a finite estimate exists. Look for extreme values among the predictors, "
         "offsets or weights, and for terms that nearly determine the outcome."
@@ -220,17 +220,17 @@ def _ascend(
 
 
 def _confirm(
-    objective: Likelihood, summit: Summit, history: list[Iteration]
+    objective: Likelihood, optimum: Optimum, history: list[Iteration]
 ) -> tuple[tuple[Floats, float, Floats], float, float] | None:
-    """One exact pass at the summit: the result, the largest move of a further step, and the conditioning."""
-    here = evaluate(objective, summit.parameters, Need.INFORMATION)
+    """One exact pass at the optimum: the result, the largest move of a further step, and the conditioning."""
+    here = evaluate(objective, optimum.parameters, Need.INFORMATION)
     if here.matrix is None or (root := inverse_root(here.matrix)) is None:
         return None
     whitened = here.gradient @ root
     step = root @ whitened
-    history.append(Iteration(here.value, float(whitened @ whitened), Need.INFORMATION, summit.parameters))
-    moves = objective.blocks.map(partial(_largest_move, objective.kernel.layout, np.array([summit.parameters, step])))
-    return (summit.parameters + step, here.value, root), max(moves), inflation(here.matrix, root)
+    history.append(Iteration(here.value, float(whitened @ whitened), Need.INFORMATION, optimum.parameters))
+    moves = objective.blocks.map(partial(_largest_move, objective.kernel.layout, np.array([optimum.parameters, step])))
+    return (optimum.parameters + step, here.value, root), max(moves), inflation(here.matrix, root)
 
 
 def _largest_move(layout: Layout, point_and_step: Floats, block: Block) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from ogive.common.arrays import Floats
 from ogive.fitting.solver.multistart import SAME_PEAK, Scout
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
-from ogive.fitting.solver.search import Compass, Summit, climb, solve
+from ogive.fitting.solver.search import Optimum, StepRule, ascend, solve
 
 _MOST_PEAKS, _MOST_ROUNDS = 12, 8
 # A peak this far below the highest is beyond any usual confidence level.
@@ -47,28 +47,28 @@ class Peaks:
     def highest(self) -> Peak:
         return self.found[0]
 
-    def improved(self, summits: Sequence[Summit], constraints: Sequence[Floats]) -> list[Summit]:
-        """Each summit, or a higher one that has the same `fixed @ parameters`."""
-        best = list(summits)
+    def improved(self, optima: Sequence[Optimum], constraints: Sequence[Floats]) -> list[Optimum]:
+        """Each optimum, or a higher one that has the same `fixed @ parameters`."""
+        best = list(optima)
         for count in sorted({len(fixed) for fixed in constraints} - {len(self.highest.parameters)}):
             unsettled = [key for key, fixed in enumerate(constraints) if len(fixed) == count and best[key].converged]
             for _ in range(_MOST_ROUNDS):
                 if not unsettled:
                     break
                 before = {key: best[key].value for key in unsettled}
-                for key, summit in self._rivals({key: (best[key], constraints[key]) for key in unsettled}):
-                    if summit.value > best[key].value + _HIGHER:
-                        best[key] = summit
+                for key, optimum in self._rivals({key: (best[key], constraints[key]) for key in unsettled}):
+                    if optimum.value > best[key].value + _HIGHER:
+                        best[key] = optimum
                 unsettled = [key for key in unsettled if best[key].value > before[key] and best[key].converged]
         return best
 
-    def _rivals(self, tasks: dict[int, tuple[Summit, Floats]]) -> list[tuple[int, Summit]]:
-        """Other summits under each task's constraints that could be higher than its own."""
-        origins = np.array([summit.parameters for summit, _ in tasks.values()])
+    def _rivals(self, tasks: dict[int, tuple[Optimum, Floats]]) -> list[tuple[int, Optimum]]:
+        """Other optima under each task's constraints that could be higher than its own."""
+        origins = np.array([optimum.parameters for optimum, _ in tasks.values()])
         fixed = np.array([rows for _, rows in tasks.values()])
         others = self.found if len(self.found) > 1 else []
         given = [
-            [peak.parameters + Compass(peak.root, rows).shift(rows @ (origin - peak.parameters)) for peak in others]
+            [peak.parameters + StepRule(peak.root, rows).shift(rows @ (origin - peak.parameters)) for peak in others]
             for origin, rows in zip(origins, fixed)
         ]
         size = origins.shape[1]
@@ -81,11 +81,11 @@ class Peaks:
         starts = [(key, each) for key, found in zip(tasks, sightings) for each in found[:2] if each.rise > least]
         searches = []
         for key, each in starts:
-            summit, rows = tasks[key]
-            compass = Compass(self.highest.root, rows, newton=True)
-            start = each.parameters + compass.shift(rows @ (summit.parameters - each.parameters))
-            searches.append(climb(self.objective, start, compass, _TOLERANCE))
-        return [(key, summit) for (key, _), summit in zip(starts, solve(self.objective, searches))]
+            optimum, rows = tasks[key]
+            rule = StepRule(self.highest.root, rows, newton=True)
+            start = each.parameters + rule.shift(rows @ (optimum.parameters - each.parameters))
+            searches.append(ascend(self.objective, start, rule, _TOLERANCE))
+        return [(key, optimum) for (key, _), optimum in zip(starts, solve(self.objective, searches))]
 
 
 def find_peaks(objective: PenalisedLikelihood, parameters: Floats, value: float, root: Floats) -> Peaks | None:
@@ -115,11 +115,11 @@ def find_peaks(objective: PenalisedLikelihood, parameters: Floats, value: float,
 
 
 def _new_peaks(objective: PenalisedLikelihood, starts: Sequence[Floats], known: Sequence[Peak]) -> list[Peak]:
-    searches = [climb(objective, start, Compass(known[0].root, newton=True), _TOLERANCE) for start in starts]
+    searches = [ascend(objective, start, StepRule(known[0].root, newton=True), _TOLERANCE) for start in starts]
     peaks: list[Peak] = []
-    for summit in solve(objective, searches):
-        if summit.converged and not any(peak.is_near(summit.parameters) for peak in (*known, *peaks)):
-            (value,), _, _, (root,) = objective.at(summit.parameters[None])
+    for optimum in solve(objective, searches):
+        if optimum.converged and not any(peak.is_near(optimum.parameters) for peak in (*known, *peaks)):
+            (value,), _, _, (root,) = objective.at(optimum.parameters[None])
             if np.isfinite(value):
-                peaks.append(Peak(summit.parameters, float(value), root))
+                peaks.append(Peak(optimum.parameters, float(value), root))
     return peaks

@@ -65,7 +65,7 @@ class Iteration:
 
 
 @dataclass(frozen=True)
-class Summit:
+class Optimum:
     """Where a search ended, after a last step that was not evaluated. The decrement is that of the step."""
 
     parameters: Floats
@@ -76,7 +76,7 @@ class Summit:
 
 
 @dataclass
-class Compass:
+class StepRule:
     """An inverse curvature for choosing steps that keep `fixed @ parameters` as it is.
 
     It is a root, improved by BFGS updates from the steps since that root was computed.
@@ -142,46 +142,46 @@ def rounding(value: float) -> float:
     return 1e-14 * (1 + abs(value))
 
 
-def climb(
+def ascend(
     objective: Likelihood,
     start: Floats,
-    compass: Compass,
+    rule: StepRule,
     tolerance: float,
     steps: int = 200,
     floor: float = -np.inf,
     history: list[Iteration] | None = None,
     progress: float = _GOOD_PROGRESS,
-) -> Search[Summit]:
+) -> Search[Optimum]:
     """Maximise until the Newton decrement is within tolerance. A start whose value is below `floor` is given up."""
-    point, need = start, Need.CURVATURE if compass.newton or compass.blank else Need.GRADIENT
+    point, need = start, Need.CURVATURE if rule.newton or rule.blank else Need.GRADIENT
     here = yield Request(point, need)
     if not (here.value > floor and np.isfinite(here.gradient).all()):
-        return Summit(point, -np.inf, np.inf, False)
+        return Optimum(point, -np.inf, np.inf, False)
     before, renewals = np.inf, 0
     for _ in range(steps):
         if here.matrix is not None:
-            compass.renew(here.matrix)
+            rule.renew(here.matrix)
             # What was learned over a long step says little about the curvature where it ended.
-            compass.pairs = [] if objective.true_curvature or before > 1 else compass.pairs
-        direction = compass.direction(here.gradient)
-        decrement = max(float(compass.free(here.gradient) @ direction), 0.0)
+            rule.pairs = [] if objective.true_curvature or before > 1 else rule.pairs
+        direction = rule.direction(here.gradient)
+        decrement = max(float(rule.free(here.gradient) @ direction), 0.0)
         if history is not None:
             history.append(Iteration(here.value, decrement, need, point))
         slow = decrement > progress * before
         noise = 1e-4 * rounding(here.value) if objective.true_curvature else _PENALTY_NOISE
         stuck = here.matrix is not None and before <= decrement < noise
         if decrement <= tolerance or stuck:
-            return Summit(point + direction, here.value + decrement / 2, decrement, True, here.gradient)
+            return Optimum(point + direction, here.value + decrement / 2, decrement, True, here.gradient)
         renewals += slow
-        compass.newton |= renewals > 1
-        need = Need.CURVATURE if slow or compass.newton else Need.GRADIENT
+        rule.newton |= renewals > 1
+        need = Need.CURVATURE if slow or rule.newton else Need.GRADIENT
         found = yield from _line_search(point, here, direction, need)
         if found is None:
             break
         step, there = found
-        compass.learn(step, compass.free(here.gradient - there.gradient))
+        rule.learn(step, rule.free(here.gradient - there.gradient))
         point, here, before = point + step, there, decrement
-    return Summit(point, here.value, before, False)
+    return Optimum(point, here.value, before, False)
 
 
 def _line_search(

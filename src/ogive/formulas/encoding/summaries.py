@@ -18,7 +18,7 @@ FEW_VALUES = 10
 
 
 @dataclass(frozen=True)
-class Summary:
+class ColumnSummary:
     """A column's weighted mean and SD, and its range. `values` lists them, with `weights`, for a factor or if few.
 
     All are of the cases that have a value. `missing` is the weighted share of those that do not.
@@ -112,7 +112,7 @@ def _pieces(encoder: Encoder, cases: Cases) -> dict[str, _Piece]:
     return pieces
 
 
-def summarise(encoder: Encoder, source: Source[Cases], n: int) -> Mapping[str, Summary]:
+def summarise(encoder: Encoder, source: Source[Cases], n: int) -> Mapping[str, ColumnSummary]:
     """One pass: a summary of each predictor column and each one-column transform, by name."""
     factors = factor_columns(encoder)
 
@@ -138,5 +138,5 @@ def summarise(encoder: Encoder, source: Source[Cases], n: int) -> Mapping[str, S
         levels = (tuple(tally.values.tolist()), tuple(tally.totals[0].tolist())) if tally and listed else ((), ())
         missing = float(piece.missing_weight / (piece.missing_weight + moments.weight))
         sd = moments.sd(n - piece.missing_cases)
-        summaries[name] = Summary(moments.mean, sd, moments.low, moments.high, *levels, missing=missing)
+        summaries[name] = ColumnSummary(moments.mean, sd, moments.low, moments.high, *levels, missing=missing)
     return summaries

@@ -19,7 +19,7 @@ from ogive.formulas.syntax.tree import Call, Chain, Node, Number, Prefix, Text, 
 State = Mapping[str, list[float]]
 
 
-class Observed(Protocol):
+class Learnable(Protocol):
     """The values of a transform's argument over the analysis sample."""
 
     def total(self, function: Callable[[Floats], list[Floats]]) -> Floats:
@@ -69,7 +69,7 @@ def digits(call: Call) -> int:
     return 0 if node is None else _whole(node, -15, 15)
 
 
-def _recurrence(observed: Observed, degree: int) -> State:
+def _recurrence(observed: Learnable, degree: int) -> State:
     """The three-term recurrence of the polynomials that are orthogonal over the sample (Stieltjes)."""
     count, total = observed.total(lambda x: [np.ones_like(x), x])
     # A second pass removes the rounding of the first, which matters when the mean dwarfs the spread.
@@ -99,7 +99,7 @@ def _polynomials(state: State, x: Floats) -> tuple[list[Floats], list[Floats]]:
     return values[2:], slopes[2:]
 
 
-def _learn_scale(call: Call, observed: Observed) -> State:
+def _learn_scale(call: Call, observed: Learnable) -> State:
     state = _recurrence(observed, call.function == "scale")
     if call.function == "center":
         return {"mean": state["mean"], "sd": [1.0]}
@@ -121,7 +121,7 @@ def _require_values(call: Call, tally: Tally, width: int) -> None:
         )
 
 
-def _learn_poly(call: Call, observed: Observed) -> State:
+def _learn_poly(call: Call, observed: Learnable) -> State:
     degree = _whole(bind(call)["degree"], 1, limits.POLYNOMIAL_DEGREE)
     if flag(call, "raw", False):
         return {"powers": [float(power) for power in range(1, degree + 1)]}
@@ -139,7 +139,7 @@ def _apply_poly(call: Call, state: State, x: Floats) -> tuple[Floats, Floats]:
     return np.array(values) / lengths, np.array(slopes) / lengths
 
 
-def _learn_ns(call: Call, observed: Observed) -> State:
+def _learn_ns(call: Call, observed: Learnable) -> State:
     arguments, tally = bind(call), observed.tally()
     if ("df" in arguments) == ("knots" in arguments):
         raise call.place.error("ns() needs either degrees of freedom or knots: ns(x, 3) or ns(x, knots = c(40, 60)).")
@@ -155,7 +155,7 @@ def _learn_ns(call: Call, observed: Observed) -> State:
     return {"knots": found}
 
 
-def _learn_cut(call: Call, observed: Observed | None) -> State:
+def _learn_cut(call: Call, observed: Learnable | None) -> State:
     node = bind(call)["breaks"]
     if is_call(node, "c") or observed is None:
         breaks = sorted(set(_numbers(node)))
@@ -207,7 +207,7 @@ def cut_labels(call: Call, state: State) -> list[str]:
 class Transform:
     """How to learn a state, and how to get values and their slopes from it."""
 
-    learn: Callable[[Call, Observed], State]
+    learn: Callable[[Call, Learnable], State]
     apply: Callable[[Call, State, Floats], tuple[Floats, Floats]]
 
 

@@ -13,7 +13,7 @@ from ogive.frontends.cli import flag_values, paths, printing
 from ogive.frontends.cli.commands import Command
 from ogive.frontends.cli.flags import READING, spelled
 from ogive.frontends.cli.process import UsageError, tell
-from ogive.frontends.cli.steps import Step, check_details, flags_of, plan
+from ogive.frontends.cli.steps import Task, check_details, flags_of, plan
 from ogive.frontends.python.comparison import Comparison
 from ogive.frontends.python.model import Model
 from ogive.output.formats.data_copies import check_table_name, write_table
@@ -49,7 +49,7 @@ def analyse(command: Command, given: Given) -> None:
         printing.print_text([*shown.values(), *_credit(command).values()])
 
 
-def _check_paths(steps: Sequence[Step], given: Given) -> None:
+def _check_paths(steps: Sequence[Task], given: Given) -> None:
     inputs = [given[name] for name in ("data", "new_data") if name in given]
     readers = sum("new_data" in flags_of(step.method) for step in steps) + (given.get("data") == "-")
     if given.get("new_data") == "-" and readers > 1:
@@ -98,7 +98,7 @@ def _credit(command: Command) -> dict[str, object]:
     return {"credit": CREDIT}
 
 
-def _call(step: Step, result: Any, details: Given) -> Any:
+def _call(step: Task, result: Any, details: Given) -> Any:
     owner = _model(result) if getattr(Model, step.method.__name__, None) is step.method else result
     keywords = step.keywords(details)
     if step.key == "plot" and "by" in keywords:

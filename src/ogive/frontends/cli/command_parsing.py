@@ -30,7 +30,7 @@ examples:
 Exit status: 0 done, 1 a problem in the data or model, 2 a mistyped command."""
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f'{message[0].upper()}{message[1:]}. See "{self.prog} --help".')
 
@@ -60,9 +60,9 @@ def find_command(word: str) -> Command:
     raise UsageError(f'There is no command "{word}". {suggestion(word, COMMANDS)}')
 
 
-def _parser(command: Command) -> _Parser:
+def _parser(command: Command) -> _ArgumentParser:
     forms = ({"+": "{} ...", "?": "[{}]"}.get(each.count or "", "{}").format(each.form) for each in command.operands)
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog=f"ogive {command.name}",
         usage=" ".join(["%(prog)s", *forms, "[options]"]),
         description=f"{command.summary[0].upper()}{command.summary[1:]}.\n\nexamples:\n"

@@ -17,7 +17,7 @@ _EQUALS = re.compile(r"(?<!\\)=")
 
 
 @dataclass(frozen=True)
-class Request:
+class OutputRequest:
     """A table or figure as asked for: `odds-ratios:age=ratios.csv`."""
 
     name: str
@@ -137,7 +137,7 @@ def grid(words: Words) -> dict[str, list[str]] | list[str]:
     return {str(name): each for name, each in found.items()}
 
 
-def requests(words: Words) -> list[Request]:
+def requests(words: Words) -> list[OutputRequest]:
     """Each NAME[:ARGUMENT][=FILE]."""
     found = []
     for word in words:
@@ -147,7 +147,7 @@ def requests(words: Words) -> list[Request]:
             raise ValueError(f'needs the name of a file after "{word}"')
         names = [name] if argument or path else items([name])
         found += [
-            Request(each.strip().lower().replace("_", "-"), _unescaped(argument) or None, *path) for each in names
+            OutputRequest(each.strip().lower().replace("_", "-"), _unescaped(argument) or None, *path) for each in names
         ]
     return found
 

@@ -14,7 +14,7 @@ from ogive.common.table import Table
 from ogive.frontends.cli import paths
 from ogive.frontends.cli.command_parsing import likely
 from ogive.frontends.cli.commands import Command
-from ogive.frontends.cli.flag_values import Request
+from ogive.frontends.cli.flag_values import OutputRequest
 from ogive.frontends.cli.flags import spelled
 from ogive.frontends.cli.process import UsageError
 from ogive.output import formats
@@ -34,7 +34,7 @@ _AFTER_COLON = ("predictor", "method")
 
 
 @dataclass(frozen=True)
-class Step:
+class Task:
     """A call of a method. What it returns is printed under `key`, unless it is saved to `path` or writes there."""
 
     key: str
@@ -90,30 +90,30 @@ def tables_of(command: Command) -> dict[str, Method]:
     return found
 
 
-def plan(command: Command, given: Mapping[str, Any]) -> list[Step]:
+def plan(command: Command, given: Mapping[str, Any]) -> list[Task]:
     """The steps that the flags ask for: the overview unless --show replaces it, then the rest."""
     methods, tables = methods_of(command), tables_of(command)
     requests = list(given.get("show", ()))
     if "hypothesis" in given and all(each.name != "hypothesis" for each in requests):
-        requests.append(Request("hypothesis"))
+        requests.append(OutputRequest("hypothesis"))
     steps = [_table_step(command, tables, each, given) for each in dict.fromkeys(requests)]
     if all(step.path for step in steps):
         steps[:0] = _overview(result_class(command))
     shown = {step.key for step in steps if not step.path}
     if "full" in given:
         names = [name for name in FULL if name not in shown and (name != "independence" or "ordered" in given)]
-        steps += [Step(name, methods[name], optional=True) for name in names]
+        steps += [Task(name, methods[name], optional=True) for name in names]
     if "explain" in given and "explain" not in shown:
-        steps.append(Step("explain", methods["explain"]))
+        steps.append(Task("explain", methods["explain"]))
     if path := given.get("save"):
-        steps.append(Step("save", methods["save"], {"path": path}, path, paths.check_model_path))
+        steps.append(Task("save", methods["save"], {"path": path}, path, paths.check_model_path))
     steps += [_plot_step(methods["plot"], each) for each in given.get("plot", ())]
     if path := given.get("report"):
-        steps.append(Step("report", methods["report"], {"path": path}, path, formats.check_path))
+        steps.append(Task("report", methods["report"], {"path": path}, path, formats.check_path))
     return steps
 
 
-def check_details(command: Command, steps: Sequence[Step], details: Mapping[str, Any]) -> None:
+def check_details(command: Command, steps: Sequence[Task], details: Mapping[str, Any]) -> None:
     """Refuse a flag that would be ignored."""
     for name in details:
         if not any(name in flags_of(step.method) for step in steps):
@@ -124,19 +124,21 @@ def check_details(command: Command, steps: Sequence[Step], details: Mapping[str,
             raise UsageError(f"Nothing that was asked for uses {spelled(name)}. It goes with {listing(users, 'or')}.")
 
 
-def _overview(kind: type) -> list[Step]:
+def _overview(kind: type) -> list[Task]:
     if summary := getattr(kind, "summary", None):
-        return [Step("summary", summary)]
+        return [Task("summary", summary)]
     if side_by_side := getattr(kind, "side_by_side", None):
-        return [Step("comparison", _itself), Step("side_by_side", side_by_side)]
-    return [Step("summary", _itself)]
+        return [Task("comparison", _itself), Task("side_by_side", side_by_side)]
+    return [Task("summary", _itself)]
 
 
 def _itself(result: object) -> object:
     return result
 
 
-def _table_step(command: Command, tables: Mapping[str, Method], request: Request, given: Mapping[str, Any]) -> Step:
+def _table_step(
+    command: Command, tables: Mapping[str, Method], request: OutputRequest, given: Mapping[str, Any]
+) -> Task:
     if request.name not in tables:
         hint = likely(request.name, list(tables)) or f'"ogive tables {command.name}" lists them.'
         raise UsageError(f'There is no table "{request.name}". {hint}')
@@ -146,13 +148,13 @@ def _table_step(command: Command, tables: Mapping[str, Method], request: Request
     if key == "hypothesis" and key not in given:
         raise UsageError('--show hypothesis needs one, as in --hypothesis "age = 0".')
     if request.argument is None:
-        return Step(key, method, path=request.path)
+        return Task(key, method, path=request.path)
     if (keyword := after_colon(method)) is None:
         raise UsageError(f'--show {request.name} takes nothing after a colon. "ogive tables" lists its options.')
-    return Step(f"{key}:{request.argument}", method, {keyword: request.argument}, request.path)
+    return Task(f"{key}:{request.argument}", method, {keyword: request.argument}, request.path)
 
 
-def _plot_step(method: Method, request: Request) -> Step:
+def _plot_step(method: Method, request: OutputRequest) -> Task:
     if request.path is None:
         raise UsageError(f"--plot needs a file to draw in, as in --plot {request.name}=figure.png.")
     from ogive.output.figures.kinds import KINDS
@@ -161,4 +163,4 @@ def _plot_step(method: Method, request: Request) -> Step:
         hint = likely(request.name, [each.replace("_", "-") for each in KINDS]) or '"ogive tables" lists them.'
         raise UsageError(f'There is no plot "{request.name}". {hint}')
     arguments = {"kind": kind, "predictor": request.argument, "path": request.path}
-    return Step("plot", method, arguments, request.path, paths.check_figure_path)
+    return Task("plot", method, arguments, request.path, paths.check_figure_path)

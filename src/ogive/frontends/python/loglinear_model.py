@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ogive.analysis.alternatives.contingency import Cells, cross, open_table
-from ogive.analysis.alternatives.poisson import POISSON, Design, TableFit, fit_table
+from ogive.analysis.alternatives.contingency import Contingency, cross, open_table
+from ogive.analysis.alternatives.poisson import POISSON, TableDesign, TableFit, fit_table
 from ogive.analysis.case_tables import labelled
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.analysis.inference.distributions import chi_square_tail, wald_columns, wald_test
@@ -24,7 +24,7 @@ from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import options_for
-from ogive.fitting.sample.analysis_sample import Sample, Selected, select_cases
+from ogive.fitting.sample.analysis_sample import Sample, SelectedCases, select_cases
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.solver.likelihood import Kernel
 from ogive.formulas.encoding.columns import Column
@@ -34,7 +34,7 @@ from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_n
 _G2 = Shown("G²", numerals.statistic)
 
 
-def _equation(cells: Cells, fit: TableFit, options: Options) -> Equation:
+def _equation(cells: Contingency, fit: TableFit, options: Options) -> Equation:
     """The fit as an equation. Only columns that the whole table cannot tell apart count as redundant."""
     basis = fit.basis if fit.support.all() else fit.design.basis(np.ones_like(fit.support))
     identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), fit.maximum.problem.totals
@@ -47,8 +47,8 @@ def _equation(cells: Cells, fit: TableFit, options: Options) -> Equation:
 class Loglinear(Result):
     """A loglinear model. Make one with `ogive.loglinear`."""
 
-    def __init__(self, cells: Cells, chosen: Selected, options: Options) -> None:
-        self._cells, self._fit, self._excluded = cells, fit_table(Design.of(cells)), chosen.account.incomplete
+    def __init__(self, cells: Contingency, chosen: SelectedCases, options: Options) -> None:
+        self._cells, self._fit, self._excluded = cells, fit_table(TableDesign.of(cells)), chosen.account.incomplete
         self._equation = equation = _equation(cells, self._fit, options)
         self._subject = " × ".join(equation.label(factor.name) for factor in cells.dimensions)
         sample = Sample(

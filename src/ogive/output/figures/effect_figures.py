@@ -18,15 +18,17 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.variables import Numeric
 from ogive.output.figures.captions import FEWEST_CASES, LARGE_SAMPLE, Described, trimmed_share
-from ogive.output.figures.drawing.effect_charts import Effect, effect_chart
+from ogive.output.figures.drawing.effect_charts import EffectCurves, effect_chart
 from ogive.output.figures.drawing.forest_chart import column
-from ogive.output.figures.effect_request import Request, Varied, read_request
+from ogive.output.figures.effect_request import EffectRequest, Varied, read_request
 from ogive.output.figures.observed import Observed
 
 _POINTS = 49
 
 
-def _what_observed(equation: Equation, request: Request, observed: str | None, straight_line: bool, scale: str) -> str:
+def _what_observed(
+    equation: Equation, request: EffectRequest, observed: str | None, straight_line: bool, scale: str
+) -> str:
     """What to draw of the sample, if the request allows it."""
     in_groups = request.by is None or request.by.categorical
     if observed is None:
@@ -77,7 +79,7 @@ def _on_scale(logits: Floats, scale: str) -> Floats:
 
 
 def _predicted(
-    equation: Equation, request: Request, values: Floats, others: str, scale: str, conf_level: float
+    equation: Equation, request: EffectRequest, values: Floats, others: str, scale: str, conf_level: float
 ) -> tuple[pl.DataFrame, Sequence[str]]:
     """The adjusted predictions in the frame that the chart takes, and the table's notes."""
     along, by = request.along, request.by
@@ -140,7 +142,7 @@ def effect_plot(
         within = pl.col("x").is_between(ends[0] - 0.01 * np.ptp(ends), ends[1] + 0.01 * np.ptp(ends))
     predicted, notes = _predicted(equation, request, values, others, scale, conf_level)
     measure = {"logit": "log odds", "link": family.link.name}.get(scale, scale)
-    effect = Effect(
+    effect = EffectCurves(
         predicted=predicted,
         proportions=_proportions(sample, groups, scale).filter(within)
         if sample and observed == "proportions"
@@ -163,7 +165,7 @@ def effect_plot(
     return Described(effect_chart(effect), caption, notes, f"{caption}. {_course(effect)}")
 
 
-def _reading(equation: Equation, effect: Effect, conf_level: float) -> list[str]:
+def _reading(equation: Equation, effect: EffectCurves, conf_level: float) -> list[str]:
     notes = []
     if equation.root is not None:
         notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
@@ -174,7 +176,7 @@ def _reading(equation: Equation, effect: Effect, conf_level: float) -> list[str]
     return notes
 
 
-def _course(effect: Effect) -> str:
+def _course(effect: EffectCurves) -> str:
     """Where each of the first few series is lowest and highest."""
     sentences = []
     for part in effect.predicted.drop_nans("estimate").drop_nulls("estimate").partition_by("outcome", "group")[:6]:

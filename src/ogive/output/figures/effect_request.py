@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ogive.analysis.effects.reference_grid import Axis, Grid, axes, find_axis, levels_of, resolve, usual_values
+from ogive.analysis.effects.reference_grid import Axis, ReferenceGrid, axes, find_axis, levels_of, resolve, usual_values
 from ogive.common.messages import listing, option, quoted
 from ogive.common.names import Names
 from ogive.errors import OgiveError
@@ -36,7 +36,7 @@ class Varied:
 
 
 @dataclass(frozen=True)
-class Request:
+class EffectRequest:
     """The predictor along the axis, the moderator, and the values of other predictors."""
 
     along: Varied
@@ -67,7 +67,9 @@ def _varied(equation: Equation, name: str, purpose: str, at: Mapping[str, object
     return Varied(axis, label, bool(levels), tuple(dict.fromkeys(values)), given, places)
 
 
-def read_request(equation: Equation, predictor: str | None, by: str | None, at: Mapping[str, object] | None) -> Request:
+def read_request(
+    equation: Equation, predictor: str | None, by: str | None, at: Mapping[str, object] | None
+) -> EffectRequest:
     """Check the options against the model. A model with one predictor need not name it."""
     names, at = equation.encoder.formula.predictors, {} if at is None else at
     if predictor is None and len(names) != 1:
@@ -89,7 +91,7 @@ def read_request(equation: Equation, predictor: str | None, by: str | None, at: 
     if moderator and moderator.axis.key == along.axis.key:
         raise OgiveError(f"{option('by')} needs a predictor other than {predictor}.")
     for name, value in fixed.items():
-        if len(Grid.of(equation, {name: value}).points) > 1:
+        if len(ReferenceGrid.of(equation, {name: value}).points) > 1:
             raise OgiveError(f"{option('at')} gives several values of {name}. Give one, or use {option('by', name)}.")
     for each, most in ((along, MOST_LEVELS), (moderator, MOST_PANELS)):
         if each and len(each.values) > most and (each.categorical or each is moderator):
@@ -97,4 +99,4 @@ def read_request(equation: Equation, predictor: str | None, by: str | None, at: 
                 f"{each.axis.name} has {len(each.values):,} values, and a figure holds {most} at most. "
                 f"Choose some with {option('at')}."
             )
-    return Request(along, moderator, fixed)
+    return EffectRequest(along, moderator, fixed)

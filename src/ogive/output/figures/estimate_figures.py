@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analysis.effects.grid_columns import grid_columns
 from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters
-from ogive.analysis.effects.reference_grid import Grid, find_axis
+from ogive.analysis.effects.reference_grid import ReferenceGrid, find_axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderators
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.coefficients import coefficients
@@ -108,7 +108,7 @@ def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Li
     """Each comparison of a predictor as a heading, over its odds ratio at each value of its moderators."""
     _check_size(len(table), "Read them in the table of odds ratios.")
     axis = find_axis(equation, predictor, option("predictor"), as_factor=True)
-    grid = Grid.of(equation, moderators(equation, axis))
+    grid = ReferenceGrid.of(equation, moderators(equation, axis))
     names = list(grid_columns(grid, []))
     sections: dict[tuple[str | None, str], list[Line]] = {}
     for position, row in enumerate(table.to_dicts()):

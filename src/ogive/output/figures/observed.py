@@ -13,7 +13,7 @@ from ogive.fitting.sample.outcome import Outcome
 from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
 from ogive.formulas.encoding.expressions import Scope
 from ogive.output.figures.captions import FEWEST_CASES
-from ogive.output.figures.effect_request import Request, Varied
+from ogive.output.figures.effect_request import EffectRequest, Varied
 
 _MOST_DOTS = 2000
 _CASES_PER_BIN = 20
@@ -75,7 +75,7 @@ class Observed:
     tallies: list[Tally]
 
     @classmethod
-    def of(cls, fit: Fit, request: Request) -> "Observed":
+    def of(cls, fit: Fit, request: EffectRequest) -> "Observed":
         along, by = request.along, request.by if request.by and request.by.categorical else None
         split = Split(fit.encoder.scope, fit.outcome, fit.population_weights, along, by)
         origin = 0.0 if along.categorical else fit.summaries[along.axis.key].mean

@@ -19,7 +19,7 @@ class Ruler:
 
 
 @dataclass(frozen=True)
-class Panel:
+class TablePanel:
     """The columns of a grid that are drawn side by side, and their widths without the gaps."""
 
     grid: Grid
@@ -54,7 +54,7 @@ def is_heading(row: Row, grid: Grid) -> bool:
     return len(row.cells) == 1 and len(grid.headings) > 1
 
 
-def panels(grid: Grid, width: int, ruler: Ruler) -> list[Panel]:
+def panels(grid: Grid, width: int, ruler: Ruler) -> list[TablePanel]:
     """Fit the grid to `width`: wrap headings, then text, then continue in panels that repeat the first column.
 
     Numbers never wrap, so a panel is too wide only if the first column and one other cannot fit.
@@ -75,7 +75,7 @@ def panels(grid: Grid, width: int, ruler: Ruler) -> list[Panel]:
             widths = _grow([min(w, 2 * ruler.gap) if cut else w for w, cut in zip(widths, text)], widths, room)
         for wanted in (body, natural, ideal):
             widths = _grow(widths, [wanted[at] for at in columns], room)
-        fitted.append(Panel(_select(grid, columns), tuple(widths)))
+        fitted.append(TablePanel(_select(grid, columns), tuple(widths)))
     return fitted
 
 

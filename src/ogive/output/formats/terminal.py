@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells
 from ogive.common.characters import printable
 from ogive.common.grid import Grid
 from ogive.output.formats.document import Bullets, Document, Figure, Paragraph, Section, label
-from ogive.output.formats.page_layout import Panel, Ruler, grouped, is_heading, panels, spans
+from ogive.output.formats.page_layout import Ruler, TablePanel, grouped, is_heading, panels, spans
 from ogive.output.formats.text import plain, words
 
 __all__ = ["RULER", "document_text", "grid_text", "printable", "underlined", "wrap"]
@@ -94,7 +94,7 @@ def _indented(text: str, indent: int, width: int) -> list[str]:
     return [" " * margin + line for line in _lines(text, width - margin)]
 
 
-def _panel(panel: Panel, width: int) -> Iterator[str]:
+def _panel(panel: TablePanel, width: int) -> Iterator[str]:
     grid, widths = panel.grid, panel.widths
     right = [heading.numeric for heading in grid.headings]
     rule = _RULE * (sum(widths) + RULER.gap * (len(widths) - 1))

@@ -14,7 +14,7 @@ from ogive.common import numerals
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Name, is_call
 from ogive.output.prose import wording
-from ogive.output.prose.predictors import Predictor, categories
+from ogive.output.prose.predictors import NamedPredictor, categories
 from ogive.output.prose.results import MOST_LEVELS, Contrast, Results, Terms, Unavailable
 from ogive.output.prose.wording import Row, bracketed, limits, p_part, paragraph, sentence, series
 
@@ -71,7 +71,7 @@ def _grouped(contrasts: Iterable[Contrast], key: Callable[[Contrast], Hashable])
     return list(groups.values())
 
 
-def step_phrase(results: Results, predictor: Predictor, per_coefficient: bool) -> str:
+def step_phrase(results: Results, predictor: NamedPredictor, per_coefficient: bool) -> str:
     """The step that an estimate is for: that of the predictor's coefficient, or of its column."""
     equation, axis = results.equation, predictor.axis
     if axis and is_straight(equation, axis):
@@ -89,11 +89,11 @@ def step_phrase(results: Results, predictor: Predictor, per_coefficient: bool) -
 
 
 @dataclass(frozen=True)
-class _Teller:
+class _ContrastWriter:
     """One predictor's contrasts on one scale."""
 
     results: Results
-    predictor: Predictor
+    predictor: NamedPredictor
     scale: Scale
 
     def sentences(self, contrasts: Sequence[Contrast], opening: str) -> list[str]:
@@ -184,7 +184,7 @@ def _estimated(amount: str) -> str:
     return f"an estimated {amount.removeprefix('a ').removeprefix('an ')}"
 
 
-def has_size_word(results: Results, predictor: Predictor, contrast: Contrast) -> bool:
+def has_size_word(results: Results, predictor: NamedPredictor, contrast: Contrast) -> bool:
     """Whether an odds ratio is between two groups and clear of 1. That of a number depends on its unit."""
     if not (results.equation.family.has_odds_ratios and predictor.is_plain and predictor.axis):
         return False
@@ -225,7 +225,7 @@ def _is_redundant(results: Results, terms: Terms) -> bool:
     return any(not test["df"] for test in results.tests(terms).values())
 
 
-def _shape(results: Results, predictor: Predictor) -> str:
+def _shape(results: Results, predictor: NamedPredictor) -> str:
     equation, axis = results.equation, predictor.axis
     if axis is None or not predictor.own or categories(equation, axis) or is_straight(equation, axis):
         return ""
@@ -240,7 +240,7 @@ def _shape(results: Results, predictor: Predictor) -> str:
     return f"It was modelled {form}, so no single {estimate} describes it."
 
 
-def held_moderators(results: Results, predictor: Predictor) -> str:
+def held_moderators(results: Results, predictor: NamedPredictor) -> str:
     """Where the moderators that simple effects do not run over are held; empty if there are none."""
     equation, varied = results.equation, {axis.name for axis in results.varied(predictor)}
     rest = [axis for axis in predictor.moderators if axis.name not in varied]
@@ -253,7 +253,7 @@ def held_moderators(results: Results, predictor: Predictor) -> str:
     )
 
 
-def _probabilities(results: Results, predictor: Predictor) -> str:
+def _probabilities(results: Results, predictor: NamedPredictor) -> str:
     equation, axis = results.equation, predictor.axis
     if axis is None or axis.name not in results.probabilities:
         return ""
@@ -267,7 +267,7 @@ def _probabilities(results: Results, predictor: Predictor) -> str:
     return f"The predicted probabilities of {series(equation.family.levels)} were {series(items, separator=';')}."
 
 
-def predictor_text(results: Results, predictor: Predictor) -> str:
+def predictor_text(results: Results, predictor: NamedPredictor) -> str:
     """The test, the estimates in words, and the probabilities."""
     equation = results.equation
     label, ratios = equation.label(predictor.name), equation.family.has_odds_ratios
@@ -281,14 +281,14 @@ def predictor_text(results: Results, predictor: Predictor) -> str:
         subject = f"apart from any interaction with {names}, {subject}"
     found = [_tested(results, predictor.own, subject)]
     if predictor.is_plain:
-        teller = _Teller(results, predictor, ODDS if ratios else COEFFICIENTS)
+        teller = _ContrastWriter(results, predictor, ODDS if ratios else COEFFICIENTS)
         found += teller.sentences(results.coefficient_contrasts(predictor), opening)
     else:
         found.append(_shape(results, predictor).replace("It", "It" if found[0] else f"The association with {label}", 1))
     if not (predictor.is_plain and ratios):
         contrasts = results.chosen_contrasts(predictor)
         if not isinstance(contrasts, Unavailable):
-            teller = _Teller(results, predictor, ODDS if ratios else POINTS)
+            teller = _ContrastWriter(results, predictor, ODDS if ratios else POINTS)
             found += teller.sentences(contrasts, opening if ratios else "on average, ")
             found.append(
                 f"These hold at {held}." if contrasts and (held := held_moderators(results, predictor)) else ""

@@ -7,12 +7,12 @@ from ogive.analysis.effects.reference_grid import Axis, axes, inner_range, level
 from ogive.analysis.effects.simple_effects import moderators, terms_with
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
-from ogive.formulas.encoding.summaries import Summary
+from ogive.formulas.encoding.summaries import ColumnSummary
 from ogive.formulas.encoding.variables import Factor
 
 
 @dataclass(frozen=True)
-class Predictor:
+class NamedPredictor:
     """A column or computed variable with its main effects, `own`. It has no `axis` if it combines several columns."""
 
     name: str
@@ -23,10 +23,10 @@ class Predictor:
     is_plain: bool = False
 
 
-def find_predictors(equation: Equation) -> list[Predictor]:
+def find_predictors(equation: Equation) -> list[NamedPredictor]:
     """Each predictor, in the order of the formula."""
     encoder, known = equation.encoder, axes(equation)
-    found: dict[str, Predictor] = {}
+    found: dict[str, NamedPredictor] = {}
     for term in encoder.terms:
         for variable in term.variables:
             columns = variable.node.columns
@@ -35,13 +35,13 @@ def find_predictors(equation: Equation) -> list[Predictor]:
             if _is_plain(equation, term):
                 axis = known[names[0]] if len(names) == 1 else None
                 name = axis.name if axis else variable.name
-                found[name] = Predictor(name, axis, (term,), is_plain=True)
+                found[name] = NamedPredictor(name, axis, (term,), is_plain=True)
                 continue
             for axis in (known[name] for name in names if name not in found):
                 others = tuple(known[name] for name in moderators(equation, axis))
                 reach = 1 if axis.key in columns else len(columns)
                 own = tuple(each for each in terms_with(equation, axis) if len(_columns(each)) == reach)
-                found[axis.name] = Predictor(axis.name, axis, own, others)
+                found[axis.name] = NamedPredictor(axis.name, axis, own, others)
     return list(found.values())
 
 
@@ -66,7 +66,7 @@ def telling_values(equation: Equation, axis: Axis) -> tuple[float, ...]:
     return categories(equation, axis) or _round_values(equation.summaries[axis.key])
 
 
-def _round_values(summary: Summary) -> tuple[float, ...]:
+def _round_values(summary: ColumnSummary) -> tuple[float, ...]:
     if 0 < len(summary.values) <= 3 or not summary.sd:
         return summary.values
     wanted = [summary.mean + side * summary.sd for side in (-1, 0, 1)]

@@ -24,7 +24,7 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import is_call
-from ogive.output.prose.predictors import Predictor, categories, find_predictors, telling_values
+from ogive.output.prose.predictors import NamedPredictor, categories, find_predictors, telling_values
 from ogive.output.prose.summary import MOST_PROFILED, main_table, recorded_measures, summary_interval
 from ogive.output.prose.wording import Row
 
@@ -115,7 +115,7 @@ class Results:
         return steps(self.equation, self.per, slope_names(self.equation))
 
     @cached_property
-    def predictors(self) -> list[Predictor]:
+    def predictors(self) -> list[NamedPredictor]:
         return find_predictors(self.equation)
 
     @cached_property
@@ -161,7 +161,7 @@ class Results:
         return next((test["p_value"] for test in self.tests(terms).values() if test["p_value"] is not None), 1.0)
 
     @cached_property
-    def detailed(self) -> list[Predictor]:
+    def detailed(self) -> list[NamedPredictor]:
         """The predictors that get probabilities and chosen comparisons: of very many, those with the least p."""
         if self.equation.root is None:
             return []
@@ -181,7 +181,7 @@ class Results:
         """The term's rows of the main table."""
         return [row for _, row in self._rows_by_term[term.name]]
 
-    def coefficient_contrasts(self, predictor: Predictor) -> list[Contrast]:
+    def coefficient_contrasts(self, predictor: NamedPredictor) -> list[Contrast]:
         """A plain predictor's rows of the main table."""
         (term,), axis = predictor.own, predictor.axis
         rows = self._rows_by_term[term.name]
@@ -199,7 +199,7 @@ class Results:
         spread = encoder.scope.learned[str(variable.node)]["sd"][0] if is_call(variable.node, "scale") else 1.0
         return self.units.get(variable.name, Step()).size * spread
 
-    def varied(self, predictor: Predictor) -> list[Axis]:
+    def varied(self, predictor: NamedPredictor) -> list[Axis]:
         """The moderators at whose values simple effects are given: the clearest ones, while the grid stays small."""
 
         def strength(axis: Axis) -> float:
@@ -210,13 +210,13 @@ class Results:
         sizes = itertools.accumulate((len(telling_values(self.equation, axis)) for axis in ranked), int.__mul__)
         return ranked[: max(sum(size <= MOST_LEVELS for size in sizes), 1)]
 
-    def chosen_contrasts(self, predictor: Predictor) -> list[Contrast] | Unavailable:
+    def chosen_contrasts(self, predictor: NamedPredictor) -> list[Contrast] | Unavailable:
         """Simple effects and points on a curve: odds ratios, or under another link changes in probability."""
         if predictor.name not in self._compared:
             self._compared[predictor.name] = attempt(lambda: self._compare(predictor))
         return self._compared[predictor.name]
 
-    def _compare(self, predictor: Predictor) -> list[Contrast]:
+    def _compare(self, predictor: NamedPredictor) -> list[Contrast]:
         equation, axis = self.equation, predictor.axis
         if axis is None or predictor not in self.detailed:
             return []

@@ -21,7 +21,7 @@ from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.cases import Cases
 from ogive.output.prose import wording
 from ogive.output.prose.effect_text import held_moderators, step_phrase
-from ogive.output.prose.predictors import Predictor
+from ogive.output.prose.predictors import NamedPredictor
 from ogive.output.prose.results import Contrast, Results
 
 _MOST_CASES = 10
@@ -52,7 +52,7 @@ def tests_table(results: Results) -> Table | None:
     return Table(records(rows, display), title, [note, *equation.caveats], display, lines)
 
 
-def _contrast_label(results: Results, predictor: Predictor, contrast: Contrast) -> str:
+def _contrast_label(results: Results, predictor: NamedPredictor, contrast: Contrast) -> str:
     equation, axis = results.equation, predictor.axis
     assert axis is not None
     if contrast.high is None or contrast.low is None:

@@ -15,7 +15,7 @@ from ogive.formulas.encoding.columns import Column
 from ogive.formulas.encoding.encoder import Encoder
 from ogive.formulas.encoding.expressions import Scope
 from ogive.formulas.encoding.learning import make_variables
-from ogive.formulas.encoding.summaries import Summary, factor_columns
+from ogive.formulas.encoding.summaries import ColumnSummary, factor_columns
 from ogive.formulas.encoding.transforms import TRANSFORMS, State
 from ogive.formulas.encoding.variables import is_factor
 from ogive.formulas.syntax.parser import parse
@@ -151,7 +151,7 @@ def decode_equation(content: Fields) -> Equation:
     return equation
 
 
-def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, Summary]:
+def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, ColumnSummary]:
     """What was recorded of each predictor and transformed variable."""
     summaries, factors = {}, factor_columns(encoder)
     for entry in content.entries("summaries"):
@@ -162,7 +162,7 @@ def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, Summary]:
         _require(len(values) == len(weights) >= listed, f'each level of {name} needs one of the "weights"')
         absent = {"mean": math.nan, "sd": math.nan, "low": -math.inf, "high": math.inf, "missing": 0.0}
         moments = {key: entry.number(key, otherwise) for key, otherwise in absent.items()}
-        summaries[name] = Summary(**moments, values=values, weights=weights)
+        summaries[name] = ColumnSummary(**moments, values=values, weights=weights)
     _require(summaries.keys() >= set(encoder.formula.predictors), 'a predictor is not among the "summaries"')
     return summaries
 

@@ -14,7 +14,7 @@ from ogive.data import inputs
 from ogive.data.whole_files import PathLike, whole_file
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import Equation
-from ogive.formulas.encoding.summaries import Summary
+from ogive.formulas.encoding.summaries import ColumnSummary
 from ogive.output.saved import version_1
 from ogive.output.saved.from_fields import decode_equation, decode_statistics, decode_summaries
 from ogive.output.saved.json_fields import Fields
@@ -31,12 +31,12 @@ _AGAIN = "Save the model again from its fit."
 class Saved(Equation):
     """An equation with what was recorded of its sample."""
 
-    recorded: Mapping[str, Summary] | None
+    recorded: Mapping[str, ColumnSummary] | None
     statistics: Mapping[str, Any] | None
     notes: tuple[str, ...]
 
     @property
-    def summaries(self) -> Mapping[str, Summary]:
+    def summaries(self) -> Mapping[str, ColumnSummary]:
         return super().summaries if self.recorded is None else self.recorded
 
 

@@ -13,7 +13,7 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.sample.analysis_sample import selects_by_id
 from ogive.formulas.encoding.columns import Column
 from ogive.formulas.encoding.encoder import Encoder
-from ogive.formulas.encoding.summaries import Summary, factor_columns
+from ogive.formulas.encoding.summaries import ColumnSummary, factor_columns
 from ogive.formulas.encoding.text_pooling import text_uses
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.output.saved import version_2
@@ -88,7 +88,7 @@ def _transforms(encoder: Encoder) -> list[dict[str, Any]]:
     ]
 
 
-def _summary(encoder: Encoder, name: str, summary: Summary, factors: set[str]) -> dict[str, Any]:
+def _summary(encoder: Encoder, name: str, summary: ColumnSummary, factors: set[str]) -> dict[str, Any]:
     column, entry = encoder.scope.columns.get(name), dict[str, Any](name=name)
     is_text = column is not None and column.kind == "text"
     if not is_text or any(isinstance(each, Numeric) and each.name == name for each in encoder.variables.values()):

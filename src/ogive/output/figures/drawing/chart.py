@@ -85,7 +85,7 @@ class Tag:
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     """`whole` keeps the ticks to whole numbers, and `ticks` fixes their places and words."""
 
     label: str
@@ -99,15 +99,15 @@ class Axis:
 class Panel:
     """One pair of axes. In a chart of rows there is no `y`, and a mark's y is the position of its row."""
 
-    x: Axis
-    y: Axis | None
+    x: ChartAxis
+    y: ChartAxis | None
     marks: Sequence[Mark]
     title: str = ""
     tags: Sequence[Tag] = ()
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     """A label down the left, and the `value` that is written on the right. A `heading` has no marks."""
 
     label: str
@@ -128,7 +128,7 @@ class Chart:
     legend_title: str = ""
     # Marks that are not drawn, but explain the kinds of mark in a legend of their own.
     keys: Sequence[Mark] = ()
-    rows: Sequence[Row] = ()
+    rows: Sequence[ChartRow] = ()
     value_heading: str = ""
     # Rows that hold several marks are set apart by shading, and others are joined to their labels by a line.
     shaded: bool = False
@@ -146,7 +146,7 @@ def span(*values: ArrayLike | None, log: bool = False, margin: float = 0.05) -> 
     return float(first), float(last)
 
 
-def level_line(x: Axis, y: float, style: Style = GUIDE, label: str = "") -> Curve:
+def level_line(x: ChartAxis, y: float, style: Style = GUIDE, label: str = "") -> Curve:
     """A horizontal line across a panel."""
     return Curve(np.array(x.limits), np.array([y, y], float), style, label)
 

@@ -14,7 +14,17 @@ from matplotlib.ticker import NullLocator
 
 from ogive.output.figures.drawing import fonts
 from ogive.output.figures.drawing.chart import INK, Chart, Mark, Panel
-from ogive.output.figures.drawing.figure_layout import EDGE, GAP, INDENT, TICK, Layout, Legend, Place, Rows, lay_out
+from ogive.output.figures.drawing.figure_layout import (
+    EDGE,
+    GAP,
+    INDENT,
+    TICK,
+    FigureLayout,
+    Frame,
+    Legend,
+    Rows,
+    lay_out,
+)
 from ogive.output.figures.drawing.marks import add_mark, add_tags, key
 from ogive.output.formats.document import Figure as Picture
 from ogive.output.formats.document import ImageFormat
@@ -72,7 +82,7 @@ def _guide_rows(axes: Axes, chart: Chart, rows: Rows) -> None:
     axes.add_artist(Line2D(np.resize([*axes.get_xlim(), np.nan], len(depths)), depths, linewidth=thickness, **look))
 
 
-def _write_rows(axes: Axes, chart: Chart, rows: Rows, place: Place) -> None:
+def _write_rows(axes: Axes, chart: Chart, rows: Rows, place: Frame) -> None:
     def write(offset: float, depth: float, text: str, **look: Any) -> None:
         axes.text(offset / place.width, depth, text, transform=axes.get_yaxis_transform(), va="center", **look)
 
@@ -85,7 +95,7 @@ def _write_rows(axes: Axes, chart: Chart, rows: Rows, place: Place) -> None:
         write(far, -fonts.LINE / 2, chart.value_heading, ha="right")
 
 
-def _frame(figure: Figure, panel: Panel, place: Place) -> Axes:
+def _frame(figure: Figure, panel: Panel, place: Frame) -> Axes:
     """Empty axes with their limits, ticks and labels. Fixed label positions spare matplotlib from measuring."""
     width, height = figure.get_size_inches()
     bottom = 1 - (place.top + place.height) / height
@@ -108,7 +118,7 @@ def _frame(figure: Figure, panel: Panel, place: Place) -> Axes:
     return axes
 
 
-def _add_panel(figure: Figure, chart: Chart, layout: Layout, position: int) -> None:
+def _add_panel(figure: Figure, chart: Chart, layout: FigureLayout, position: int) -> None:
     panel, place, rows = chart.panels[position], layout.places[position], layout.rows
     axes = _frame(figure, panel, place)
     if rows:

@@ -11,14 +11,14 @@ from ogive.output.figures.drawing.chart import (
     INK,
     OBSERVED,
     SERIES,
-    Axis,
     Chart,
+    ChartAxis,
+    ChartRow,
     Cloud,
     Curve,
     Mark,
     Panel,
     Points,
-    Row,
     Style,
     facets,
     outcome_title,
@@ -35,7 +35,7 @@ _ROW_SHARE = 0.76
 
 
 @dataclass(frozen=True)
-class Effect:
+class EffectCurves:
     """Frames with the columns `outcome` and `group`, which are positions among those names, and `x`.
 
     `predicted` adds estimate, conf_low and conf_high; the other frames add `y`. With `levels`, x is a position too.
@@ -70,7 +70,7 @@ class _Series:
         return [column(part, name) for name in names] if part.height else []
 
 
-def _arranged(effect: Effect) -> tuple[list[tuple[str, list[_Series]]], str]:
+def _arranged(effect: EffectCurves) -> tuple[list[tuple[str, list[_Series]]], str]:
     """Each panel's title and series, and the title of the legend."""
     outcomes = [(position, outcome_title(effect.outcome, name)) for position, name in enumerate(effect.outcomes)]
     groups = list(enumerate(effect.groups))
@@ -87,7 +87,7 @@ def _arranged(effect: Effect) -> tuple[list[tuple[str, list[_Series]]], str]:
     ], ""
 
 
-def _curve_marks(effect: Effect, series: _Series, style: Style, alone: bool) -> Iterator[Mark]:
+def _curve_marks(effect: EffectCurves, series: _Series, style: Style, alone: bool) -> Iterator[Mark]:
     x, y, low, high = series.of(effect.predicted, "x", "estimate", "conf_low", "conf_high")
     yield Curve(x, y, style, series.label, low, high)
     if found := series.of(effect.proportions, "x", "y"):
@@ -98,7 +98,7 @@ def _curve_marks(effect: Effect, series: _Series, style: Style, alone: bool) -> 
         yield Curve(found[0], found[1], _STRAIGHT if alone else replace(style, weight=_THIN))
 
 
-def _level_marks(effect: Effect, series: _Series, style: Style, shift: float, room: float) -> Iterator[Mark]:
+def _level_marks(effect: EffectCurves, series: _Series, style: Style, shift: float, room: float) -> Iterator[Mark]:
     """Marks in a strip of each level's row, `room` high and `shift` below the row's middle. Row 0 is the heading."""
     plain = OBSERVED if room == _ROW_SHARE else style
     apart = 0.0 if effect.proportions is None else room / 4
@@ -115,7 +115,7 @@ def _noise(series: _Series, x: Floats) -> Floats:
     return np.random.default_rng([series.outcome, series.group]).uniform(-1, 1, (2, len(x)))
 
 
-def _marks(effect: Effect, every: Sequence[_Series]) -> list[Mark]:
+def _marks(effect: EffectCurves, every: Sequence[_Series]) -> list[Mark]:
     marks: list[Mark] = []
     room = _ROW_SHARE / len(every)
     for position, (series, style) in enumerate(zip(every, SERIES)):
@@ -126,7 +126,7 @@ def _marks(effect: Effect, every: Sequence[_Series]) -> list[Mark]:
     return marks
 
 
-def _keys(effect: Effect, alone: bool) -> list[Mark]:
+def _keys(effect: EffectCurves, alone: bool) -> list[Mark]:
     """What the marks other than the predictions stand for."""
     none, caveat = np.empty(0), " (unadjusted)" * effect.adjusted
     keys: list[Mark] = []
@@ -142,7 +142,7 @@ def _keys(effect: Effect, alone: bool) -> list[Mark]:
     return [model, *keys] if keys and alone else keys
 
 
-def _measure_axis(effect: Effect) -> Axis:
+def _measure_axis(effect: EffectCurves) -> ChartAxis:
     estimate, low, high = (column(effect.predicted, name) for name in ("estimate", "conf_low", "conf_high"))
     seen = [column(frame, "y") for frame in (effect.proportions, effect.straight) if frame is not None]
     seen += [np.array([-_JITTER, 1 + _JITTER])] * (effect.cases is not None)
@@ -150,19 +150,19 @@ def _measure_axis(effect: Effect) -> Axis:
         # The upper limit of odds can be many times anything else.
         high = np.minimum(high, 2 * span(estimate, *seen)[1])
     floor = 0 if effect.scale in ("probability", "odds") else None
-    return Axis(effect.measure, span(estimate, low, high, floor, *seen, margin=0.03))
+    return ChartAxis(effect.measure, span(estimate, low, high, floor, *seen, margin=0.03))
 
 
-def effect_chart(effect: Effect) -> Chart:
+def effect_chart(effect: EffectCurves) -> Chart:
     """Curves along a number, or a row for each level of a factor."""
     (arranged, legend), measure = _arranged(effect), _measure_axis(effect)
     count = len(arranged[0][1])
     if not effect.levels:
-        x = Axis(effect.predictor, span(column(effect.predicted, "x"), margin=0.02))
+        x = ChartAxis(effect.predictor, span(column(effect.predicted, "x"), margin=0.02))
         chart = facets([Panel(x, measure, _marks(effect, series), title) for title, series in arranged], legend)
         return replace(chart, keys=_keys(effect, count == 1))
     chart = facets([Panel(measure, None, _marks(effect, series), title) for title, series in arranged], legend)
-    rows = [Row(effect.predictor, heading=True), *(Row(level, 1) for level in effect.levels)]
+    rows = [ChartRow(effect.predictor, heading=True), *(ChartRow(level, 1) for level in effect.levels)]
     strips = count * (1 if effect.proportions is None and effect.cases is None else 2)
     height = (0.16 if len(rows) <= 12 else 0.08) + 0.1 * strips
     return replace(chart, height=height, keys=_keys(effect, count == 1), rows=rows, shaded=strips > 1)

@@ -21,7 +21,7 @@ _KEY = 0.62
 
 
 @dataclass(frozen=True)
-class Place:
+class Frame:
     """A panel's box, measured from the top left of the figure, with its words wrapped to fit."""
 
     left: float
@@ -59,11 +59,11 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FigureLayout:
     """The whole figure."""
 
     height: float
-    places: Sequence[Place]
+    places: Sequence[Frame]
     legends: Sequence[Legend]
     rows: Rows | None
 
@@ -114,7 +114,7 @@ def _y_side(panel: Panel, height: float, labelled: bool) -> tuple[Ticks, str]:
     return ticks(panel.y, height, True), fonts.wrapped(panel.y.label, height + 0.1) if labelled else ""
 
 
-def lay_out(chart: Chart) -> Layout:
+def lay_out(chart: Chart) -> FigureLayout:
     """Panels of equal size, with a label that neighbours share written once."""
     panels, columns = chart.panels, chart.columns
     legends, rows = _legends(chart), _rows(chart) if chart.rows else None
@@ -139,6 +139,6 @@ def lay_out(chart: Chart) -> Layout:
         for column, (panel, title, x_label) in enumerate(zip(line, titles, x_labels)):
             y_ticks, y_label = sides[start + column]
             box = left + column * (width + between), top, width, height
-            places.append(Place(*box, title, x_label, y_label, ticks(panel.x, width, False), y_ticks, reach))
+            places.append(Frame(*box, title, x_label, y_label, ticks(panel.x, width, False), y_ticks, reach))
         top += height + TICK + fonts.LINE + max(map(fonts.height, x_labels)) + GAP
-    return Layout(top + EDGE / 2, places, legends, rows)
+    return FigureLayout(top + EDGE / 2, places, legends, rows)

@@ -8,7 +8,7 @@ import polars as pl
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.table import Line
-from ogive.output.figures.drawing.chart import Axis, Chart, Mark, Panel, Points, Row, span, upright_line
+from ogive.output.figures.drawing.chart import Chart, ChartAxis, ChartRow, Mark, Panel, Points, span, upright_line
 
 # A limit further than this beyond every estimate would squeeze the rest together, so it becomes an arrow.
 _FURTHEST = np.log(100)
@@ -45,7 +45,7 @@ def forest(frame: pl.DataFrame, lines: Sequence[Line], label: str, conf_level: f
     # Where every line but a few is indented, those few head the sections of a multinomial model.
     sections = "outcome" in frame.columns and all(heading or line.indent for line, heading in zip(lines, headings))
     rows = [
-        Row(line.label, line.indent, value(line), heading, sections and not line.indent)
+        ChartRow(line.label, line.indent, value(line), heading, sections and not line.indent)
         for line, heading in zip(lines, headings)
     ]
     places = np.array([position for position, line in enumerate(lines) if line.row is not None], float)
@@ -58,5 +58,5 @@ def forest(frame: pl.DataFrame, lines: Sequence[Line], label: str, conf_level: f
         Points(np.full(len(references), null), references, hollow=True),
     ]
     heading = ("OR" if log else "B") + ("" if np.isnan([low, high]).all() else f" [{numerals.level(conf_level)} CI]")
-    panel = Panel(Axis(label, _limits(estimate, low, high, log), log), None, marks)
+    panel = Panel(ChartAxis(label, _limits(estimate, low, high, log), log), None, marks)
     return Chart([panel], height=0.22 if len(rows) <= 30 else 0.15, rows=rows, value_heading=heading)

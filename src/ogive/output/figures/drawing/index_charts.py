@@ -9,8 +9,8 @@ from ogive.output.figures.drawing.chart import (
     FAINT_GUIDE,
     GUIDE,
     SERIES,
-    Axis,
     Chart,
+    ChartAxis,
     Cloud,
     Mark,
     Panel,
@@ -39,7 +39,7 @@ def worst(frame: pl.DataFrame, measure: str) -> pl.DataFrame:
     )[:LABELLED]
 
 
-def _panel(frame: pl.DataFrame, measure: str, guides: Sequence[float], x: Axis, name: str, thin: bool) -> Panel:
+def _panel(frame: pl.DataFrame, measure: str, guides: Sequence[float], x: ChartAxis, name: str, thin: bool) -> Panel:
     rows, values = column(frame, "row"), column(frame, measure)
     kept, top = thin_cloud(rows, values, x.limits) if thin else slice(None), worst(frame, measure)
     # A threshold far above every case would flatten them.
@@ -54,13 +54,13 @@ def _panel(frame: pl.DataFrame, measure: str, guides: Sequence[float], x: Axis, 
         for row, value, label in zip(top["row"], top[measure], top[name])
     ]
     low, high = span(values, near, 0, margin=0.06)
-    return Panel(x, Axis(MEASURES[measure], (low, high + 0.08 * (high - low))), marks, tags=tags)
+    return Panel(x, ChartAxis(MEASURES[measure], (low, high + 0.08 * (high - low))), marks, tags=tags)
 
 
 def index_plots(
     frame: pl.DataFrame, thresholds: Mapping[str, Sequence[float]], rows: int, name: str, thin: bool
 ) -> Chart:
     """A panel for each measure in `thresholds`, with the worst cases labelled by their value in the column `name`."""
-    x = Axis("Row number", span(1, rows, margin=0.015), whole=True)
+    x = ChartAxis("Row number", span(1, rows, margin=0.015), whole=True)
     panels = [_panel(frame, measure, guides, x, name, thin) for measure, guides in thresholds.items()]
     return Chart(panels, height=1.5 if len(panels) > 1 else 2.6)

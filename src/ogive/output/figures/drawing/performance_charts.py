@@ -11,8 +11,8 @@ from ogive.output.figures.drawing.chart import (
     GUIDE,
     OBSERVED,
     SERIES,
-    Axis,
     Chart,
+    ChartAxis,
     Curve,
     Mark,
     Panel,
@@ -45,7 +45,7 @@ def _squares(panels: Sequence[Panel]) -> Chart:
 
 def roc(frame: pl.DataFrame, areas: Mapping[str, str]) -> Chart:
     """The curve of each outcome, labelled with the words in `areas`."""
-    x, y, curves = Axis("1 − specificity", _UNIT), Axis("Sensitivity", _UNIT), {}
+    x, y, curves = ChartAxis("1 − specificity", _UNIT), ChartAxis("Sensitivity", _UNIT), {}
     for outcome, part in by_outcome(frame).items():
         across, up = 1 - column(part, "specificity"), column(part, "sensitivity")
         kept = thin_curve(across, up)
@@ -70,9 +70,9 @@ def _cutoff_panel(part: pl.DataFrame, title: str) -> Panel:
         ),
         upright_line(best, _UNIT, label="Largest Youden index"),
     ]
-    x = Axis("Cut-off probability", (0, min(1.0, 1.1 * cutoffs[1])))
+    x = ChartAxis("Cut-off probability", (0, min(1.0, 1.1 * cutoffs[1])))
     return Panel(
-        x, Axis("Proportion classified correctly", _UNIT), marks, title, [Tag(best, 0.06, numerals.number(best))]
+        x, ChartAxis("Proportion classified correctly", _UNIT), marks, title, [Tag(best, 0.06, numerals.number(best))]
     )
 
 
@@ -91,8 +91,8 @@ def calibration(frame: pl.DataFrame, subject: str) -> Chart:
             Points(predicted, observed, label="Group of cases", low=low, high=high),
             replace(_DIAGONAL, label="Perfect calibration"),
         ]
-        x = Axis("Predicted probability" + ("" if outcome else f" of {subject}"), limits)
-        panels.append(Panel(x, Axis("Observed proportion", limits), marks, outcome_title(subject, outcome)))
+        x = ChartAxis("Predicted probability" + ("" if outcome else f" of {subject}"), limits)
+        panels.append(Panel(x, ChartAxis("Observed proportion", limits), marks, outcome_title(subject, outcome)))
     return _squares(panels)
 
 
@@ -101,7 +101,7 @@ def binned_residuals(frame: pl.DataFrame, subject: str) -> Chart:
     panels = []
     for outcome, part in by_outcome(frame).items():
         predicted, residual, limit = (column(part, name) for name in ("predicted", "residual", "limit"))
-        x = Axis("Predicted probability" + ("" if outcome else f" of {subject}"), span(predicted))
+        x = ChartAxis("Predicted probability" + ("" if outcome else f" of {subject}"), span(predicted))
         outside, banded = np.abs(residual) > limit, not np.isnan(limit).all()
         marks: list[Mark] = [
             level_line(x, 0),
@@ -113,7 +113,7 @@ def binned_residuals(frame: pl.DataFrame, subject: str) -> Chart:
         panels.append(
             Panel(
                 x,
-                Axis("Mean residual", span(residual, -residual, limit, -limit)),
+                ChartAxis("Mean residual", span(residual, -residual, limit, -limit)),
                 marks,
                 outcome_title(subject, outcome),
             )

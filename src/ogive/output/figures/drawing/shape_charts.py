@@ -9,8 +9,8 @@ from ogive.common.arrays import Floats
 from ogive.output.figures.drawing.chart import (
     GUIDE,
     SERIES,
-    Axis,
     Chart,
+    ChartAxis,
     Curve,
     Mark,
     Panel,
@@ -37,11 +37,13 @@ def linearity_panel(
     ]
     # A band that flares where cases are few may leave the panel.
     low, high = span(line[1], curve[0], *groups, margin=0.5)
-    y = Axis(labels[1], span(line[1], curve[0], *groups, np.clip(curve[1:], low, high)))
-    return Panel(Axis(labels[0], span(line[0], margin=0.04)), y, marks, title)
+    y = ChartAxis(labels[1], span(line[1], curve[0], *groups, np.clip(curve[1:], low, high)))
+    return Panel(ChartAxis(labels[0], span(line[0], margin=0.04)), y, marks, title)
 
 
 def links(eta: Floats, probabilities: Mapping[str, Floats]) -> Chart:
     """The probability that each link gives to a linear predictor."""
     curves = [Curve(eta, values, style, name) for (name, values), style in zip(probabilities.items(), SERIES)]
-    return facets([Panel(Axis("Linear predictor", span(eta, margin=0)), Axis("Probability", (-0.02, 1.02)), curves)])
+    return facets(
+        [Panel(ChartAxis("Linear predictor", span(eta, margin=0)), ChartAxis("Probability", (-0.02, 1.02)), curves)]
+    )

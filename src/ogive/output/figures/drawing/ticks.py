@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from ogive.output.figures.drawing import fonts
-from ogive.output.figures.drawing.chart import Axis
+from ogive.output.figures.drawing.chart import ChartAxis
 
 Ticks = list[tuple[float, str]]
 
@@ -28,12 +28,12 @@ def _written(values: list[float], log: bool) -> list[str]:
     return [text.replace("-", "−") for text in texts]
 
 
-def _linear(axis: Axis, count: int) -> list[float]:
+def _linear(axis: ChartAxis, count: int) -> list[float]:
     locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=axis.whole)
     return np.asarray(locator.tick_values(*axis.limits)).tolist()
 
 
-def _candidates(axis: Axis) -> list[list[float]]:
+def _candidates(axis: ChartAxis) -> list[list[float]]:
     """Sets of round values, densest first."""
     linear = [_linear(axis, count) for count in (8, 6, 5, 4, 3, 2)]
     if not axis.log:
@@ -45,7 +45,7 @@ def _candidates(axis: Axis) -> list[list[float]]:
     return linear if high - low < 0.55 else decades + sparse
 
 
-def ticks(axis: Axis, length: float, upright: bool) -> Ticks:
+def ticks(axis: ChartAxis, length: float, upright: bool) -> Ticks:
     """The densest round ticks whose words stay apart along `length` inches."""
     if axis.ticks:
         return [(place, fonts.one_line(text)) for place, text in axis.ticks]

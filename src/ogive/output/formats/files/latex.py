@@ -7,7 +7,7 @@ from ogive.output.formats.document import Bullets, Document, Figure, Paragraph, 
 from ogive.output.formats.files import Link
 from ogive.output.formats.files.latex_text import needs_xelatex, spell
 from ogive.output.formats.files.paper import INDENT, PADDING, PICTURE_HEIGHT, printed
-from ogive.output.formats.page_layout import Panel, grouped, is_heading, spans
+from ogive.output.formats.page_layout import TablePanel, grouped, is_heading, spans
 from ogive.output.formats.text import Text, column_heading, note
 
 _PDFLATEX = r"""% !TeX program = pdflatex
@@ -131,12 +131,12 @@ def _tables(grid: Grid, number: int) -> Iterator[str]:
             yield "\n".join([r"\roomtostart", caption, setup, body + r"}\addtocounter{table}{-1}", below, r"\medskip"])
 
 
-def _reach(panel: Panel, start: int, stop: int) -> str:
+def _reach(panel: TablePanel, start: int, stop: int) -> str:
     """The width of text across some columns."""
     return _length(sum(panel.widths[start:stop]) - 2 * PADDING)
 
 
-def _head(panel: Panel) -> Iterator[str]:
+def _head(panel: TablePanel) -> Iterator[str]:
     grid = panel.grid
 
     def heading(text: Text, start: int, stop: int, align: str) -> str:
@@ -156,7 +156,7 @@ def _head(panel: Panel) -> Iterator[str]:
         yield r"\midrule"
 
 
-def _row(row: Row, panel: Panel) -> str:
+def _row(row: Row, panel: TablePanel) -> str:
     cells = [spell(cell.text) for cell in row.cells]
     if row.indent:
         cells[0] = rf"\leftskip={_length(row.indent * INDENT)}\relax {cells[0]}"

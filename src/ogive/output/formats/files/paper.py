@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from unicodedata import east_asian_width
 
 from ogive.common.grid import Grid
-from ogive.output.formats.page_layout import Panel, Ruler, is_heading, panels
+from ogive.output.formats.page_layout import Ruler, TablePanel, is_heading, panels
 
 INCH = 1440
 # A4 with margins of an inch. Both limits suit US Letter too.
@@ -32,9 +32,9 @@ class PrintedTable:
     """A font size in points, and panels whose widths include `PADDING` on both sides of each column."""
 
     size: int
-    panels: tuple[Panel, ...]
+    panels: tuple[TablePanel, ...]
 
-    def is_short(self, panel: Panel) -> bool:
+    def is_short(self, panel: TablePanel) -> bool:
         """Whether the panel should move to the next page rather than break across two."""
         rows = panel.grid.rows
         lines = (
@@ -63,7 +63,7 @@ def _measure(size: int, text: str) -> int:
     return math.ceil(20 * size * ems)
 
 
-def _padded(panel: Panel) -> Panel:
+def _padded(panel: TablePanel) -> TablePanel:
     """Spread the columns towards the margins, but not so far that the eye loses its row."""
     spare = (TEXT_WIDTH - sum(panel.widths)) // len(panel.widths)
     return replace(panel, widths=tuple(width + min(spare, INCH) for width in panel.widths))

@@ -22,7 +22,7 @@ from ogive.output.formats.document import Bullets, Document, Figure, Paragraph, 
 from ogive.output.formats.files import Link
 from ogive.output.formats.files.paper import INCH, INDENT, PICTURE_HEIGHT, TEXT_WIDTH, PrintedTable, printed
 from ogive.output.formats.files.word_styles import STYLES
-from ogive.output.formats.page_layout import Panel, grouped, is_heading, spans
+from ogive.output.formats.page_layout import TablePanel, grouped, is_heading, spans
 from ogive.output.formats.text import Text, column_heading, note, plain, runs
 
 _A4_HEIGHT = 16838
@@ -148,7 +148,7 @@ def _tables(grid: Grid) -> Iterator[str]:
     yield _note(*grid.notes)
 
 
-def _rows(table: PrintedTable, panel: Panel, noted: bool) -> Iterator[str]:
+def _rows(table: PrintedTable, panel: TablePanel, noted: bool) -> Iterator[str]:
     grid = panel.grid
     style = "TableText" if table.size == 10 else "TableTextSmall"
     align = ['<w:jc w:val="right"/>' if heading.numeric else "" for heading in grid.headings]

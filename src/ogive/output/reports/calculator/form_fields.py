@@ -8,7 +8,7 @@ from ogive.analysis.effects.reference_grid import axes, inner_range, typical
 from ogive.common import numerals
 from ogive.common.characters import printable
 from ogive.fitting.equation import Equation
-from ogive.formulas.encoding.summaries import Summary, factor_columns
+from ogive.formulas.encoding.summaries import ColumnSummary, factor_columns
 from ogive.formulas.encoding.variables import Factor
 
 
@@ -30,7 +30,7 @@ def choices(equation: Equation) -> dict[str, Sequence[float]]:
     return {name: (*values, math.nan) if name in optional else values for name, values in found.items()}
 
 
-def _two_codes(summary: Summary) -> tuple[float, ...]:
+def _two_codes(summary: ColumnSummary) -> tuple[float, ...]:
     """The values of a column coded 0/1, 1/2 or the like."""
     low, high = summary.low, summary.high
     if summary.values:
@@ -69,7 +69,7 @@ def _nearest(values: Sequence[float], wanted: float) -> int:
     return min((abs(value - wanted), at) for at, value in enumerate(values) if not math.isnan(value))[1]
 
 
-def _number(summary: Summary) -> dict[str, Any]:
+def _number(summary: ColumnSummary) -> dict[str, Any]:
     """A start that a case could have, a range that holds every case but shows no one's own value, and a slider."""
     low = numerals.rounded_outward(summary.low, summary.sd, -1)
     high = numerals.rounded_outward(summary.high, summary.sd, 1)
@@ -85,7 +85,7 @@ def _number(summary: Summary) -> dict[str, Any]:
     return field
 
 
-def _looks_whole(summary: Summary) -> bool:
+def _looks_whole(summary: ColumnSummary) -> bool:
     if summary.values:
         return _are_whole(*summary.values)
     whole_ends = _are_whole(summary.low, summary.high)
