@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ogive.common.arrays import Array, Floats
+from ogive.common.effect_measures import EffectMeasure
 from ogive.fitting.families.links import Link
 
 # A symmetric m by m matrix for each case, as its entries (a, b) with a <= b that are not zero.
@@ -37,6 +38,11 @@ class Family(ABC):
     def reported(self) -> Sequence[int]:
         """The levels whose probabilities are reported."""
         return range(len(self.levels))
+
+    @property
+    def measure(self) -> EffectMeasure | None:
+        """What the exponential of a coefficient is, if it is anything."""
+        return self.link.measure
 
     @property
     def has_odds_ratios(self) -> bool:

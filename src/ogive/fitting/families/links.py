@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ogive.common.arrays import Floats
+from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
 
 # exp() stays finite, and its square root times itself does too.
 _LARGEST_EXPONENT = 460.0
@@ -16,6 +17,8 @@ class Link(ABC):
     """A continuous distribution F with density f."""
 
     name: ClassVar[str]
+    # What the exponential of a coefficient is, if it is anything.
+    measure: ClassVar[EffectMeasure | None] = None
 
     @abstractmethod
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
@@ -50,6 +53,7 @@ class Logit(Link):
     """The logistic distribution."""
 
     name = "logit"
+    measure = ODDS_RATIO
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
         # Nearly all of a large fit's arithmetic outside BLAS happens here, hence the work in place.
