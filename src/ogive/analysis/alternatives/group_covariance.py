@@ -11,10 +11,10 @@ from ogive.common.arrays import Floats, Ints, sums_by
 from ogive.common.messages import counted, listing, option
 from ogive.compute import MemorySource, Source
 from ogive.errors import DataError
+from ogive.fitting.basis import Basis, find_basis, gram
+from ogive.fitting.linalg import inverse_root
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block, BlockMaker
-from ogive.fitting.solver.basis import Basis, find_basis, gram
-from ogive.fitting.solver.linalg import inverse_root
 from ogive.formulas.encoding.cases import or_ones
 
 

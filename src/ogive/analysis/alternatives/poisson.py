@@ -13,12 +13,12 @@ from ogive.analysis.alternatives.contingency import Contingency
 from ogive.common.arrays import Array, Floats, Ints, Mask, sums_by
 from ogive.compute import MemorySource, Source
 from ogive.errors import ConvergenceError
+from ogive.fitting.basis import Basis, find_basis
 from ogive.fitting.families import LINKS, Binary, Weights
 from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.linalg import inverse_root
 from ogive.fitting.sample.blocks import TILE, Block
-from ogive.fitting.solver.basis import Basis, find_basis
 from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.linalg import inverse_root
 from ogive.fitting.solver.maximum import Maximum, Problem, maximise
 from ogive.formulas.encoding.cases import or_ones
 

@@ -21,12 +21,12 @@ from ogive.compute.source import add
 from ogive.compute.threads import single_threaded_blas
 from ogive.errors import ConvergenceError, SeparationError
 from ogive.fitting.auxiliary import Addition, refit
+from ogive.fitting.basis import Basis
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
+from ogive.fitting.linalg import inverse_root
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.basis import Basis
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
-from ogive.fitting.solver.linalg import inverse_root
 from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, evaluate, solve
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import as_columns, score_variance, unit_slopes

@@ -12,9 +12,9 @@ from ogive.common.messages import choose
 from ogive.common.table import Line, Table, frame_of
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
+from ogive.fitting.basis import gram
 from ogive.fitting.fit import Fit
-from ogive.fitting.solver.basis import gram
-from ogive.fitting.solver.linalg import inverse_root
+from ogive.fitting.linalg import inverse_root
 from ogive.formulas.encoding.encoder import EncodedTerm
 
 VIF_LIMIT = 10

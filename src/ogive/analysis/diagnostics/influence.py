@@ -15,6 +15,7 @@ from ogive.common.arrays import Floats, sums_by
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown
 from ogive.fitting.fit import Fit
+from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
 from ogive.formulas.encoding.cases import or_ones
@@ -75,7 +76,7 @@ class Casewise:
     def _deletion(self, block: Block, share: Floats) -> tuple[Floats, ...]:
         family, eta = self.kernel.family, block.predictors(self.kernel.layout.expand(self.point))
         log_p, slope = family.score(eta, block.outcome)
-        variance = self.kernel.variances(block, self.root)
+        variance = predictor_variances(self.kernel.layout, block, self.root)
         hat = np.zeros_like(variance)
         for (a, b), weights in family.information(eta, block.outcome, slope).items():
             for first, second in {(a, b), (b, a)}:

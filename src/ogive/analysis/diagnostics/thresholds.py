@@ -17,9 +17,9 @@ from ogive.common.arrays import Floats
 from ogive.fitting.families import Link
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
+from ogive.fitting.linalg import inverse_root
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.linalg import inverse_root
 from ogive.fitting.variance.sandwich import as_columns, score_variance
 
 

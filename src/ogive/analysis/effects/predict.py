@@ -21,9 +21,9 @@ from ogive.errors import DataError
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import Link
 from ogive.fitting.fit import crossing_message, require_data
+from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.partition import Part
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.covariance import Clustering
 from ogive.formulas.encoding.cases import Cases
 from ogive.formulas.encoding.matrix import Matrix
@@ -124,7 +124,7 @@ class Predictor:
         equation = self.equation
         if equation.clustering is not None:
             return _clustered(equation, block.matrix, jacobian)
-        variances = Kernel(equation.family, equation.layout).variances(block, equation.variance.root)
+        variances = predictor_variances(equation.layout, block, equation.variance.root)
         if jacobian is None:
             errors = np.sqrt(np.einsum("aan->an", variances))
         else:

@@ -12,10 +12,10 @@ from ogive.analysis.inference.distributions import wald_test
 from ogive.analysis.inference.nesting import choose_test, run_tests, without
 from ogive.analysis.inference.statistics import model_test
 from ogive.common.arrays import Floats, Ints
+from ogive.fitting.basis import gram
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.basis import gram
 from ogive.formulas.encoding.cases import or_ones
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.terms import Term

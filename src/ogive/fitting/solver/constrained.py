@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from ogive.common.arrays import Floats
+from ogive.fitting.linalg import quadratic_form
 from ogive.fitting.solver.likelihood import Need, Request
-from ogive.fitting.solver.linalg import quadratic_form
 from ogive.fitting.solver.maximum import Maximum
 from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, rounding, solve
 

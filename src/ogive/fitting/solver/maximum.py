@@ -9,11 +9,11 @@ from ogive.common.arrays import Array, Floats
 from ogive.compute import Source
 from ogive.compute.threads import single_threaded_blas
 from ogive.errors import ConvergenceError, SeparationError
+from ogive.fitting.basis import Basis, find_basis, gram, is_well_conditioned
 from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.linalg import inflation, inverse_root
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.basis import Basis, find_basis, gram, is_well_conditioned
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
-from ogive.fitting.solver.linalg import inflation, inverse_root
 from ogive.fitting.solver.peaks import Peaks, find_peaks
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.pilot import draw_pilot

@@ -14,9 +14,10 @@ import numpy as np
 from ogive.common.arrays import Floats, Ints, Mask
 from ogive.compute import MemorySource
 from ogive.fitting.families import Link
+from ogive.fitting.linalg import inverse_roots
+from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.linalg import inverse_roots
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.pilot import join, thin
 from ogive.fitting.solver.separation import typical_sizes
@@ -77,7 +78,7 @@ def _importance(kernel: Kernel, point: Floats, root: Floats, block: Block) -> tu
     link, margins = kernel.family.link, _margins(kernel, block)
     with np.errstate(all="ignore"):
         eta = np.einsum("cmn,mn->cn", margins, block.predictors(kernel.layout.expand(point))) * _sides(margins)
-        variance = np.einsum("can,abn,cbn->cn", margins, kernel.variances(block, root), margins)
+        variance = np.einsum("can,abn,cbn->cn", margins, predictor_variances(kernel.layout, block, root), margins)
         possible = _leverages(link, eta, variance, or_ones(block.weight, len(block)))[1]
         # In a thinner tail than the logistic, a case loses its weight over a shorter distance.
         unsteady = variance * np.clip(link.bend(eta) ** 2, 1, 100) > _UNSTEADY_VARIANCE

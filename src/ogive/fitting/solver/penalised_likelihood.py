@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from ogive.common.arrays import Floats
+from ogive.fitting.linalg import inverse_roots
+from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import TILE, Block
 from ogive.fitting.solver.likelihood import Evaluation, Kernel, Likelihood, Need, Request
-from ogive.fitting.solver.linalg import inverse_roots
 
 # Up to so many numbers in the design, the calls cost more than the arithmetic, so points are stacked to share them.
 _SMALL_DESIGN = 20_000
@@ -50,7 +51,7 @@ def _penalty_gradients(kernel: Kernel, points: Floats, roots: Floats, block: Blo
     for position in np.flatnonzero(np.isfinite(roots).all(axis=(1, 2))):
         with np.errstate(all="ignore"):
             eta = block.predictors(kernel.layout.expand(points[position]))
-            slope = kernel.family.penalty_slope(eta, kernel.variances(block, roots[position]))
+            slope = kernel.family.penalty_slope(eta, predictor_variances(kernel.layout, block, roots[position]))
             gradients[position] = kernel.layout.contract(block.matrix.transposed(block.weighted(slope)))
     return gradients
 

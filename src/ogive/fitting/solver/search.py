@@ -12,8 +12,8 @@ import numpy as np
 
 from ogive.common.arrays import Floats
 from ogive.compute.threads import single_threaded_blas
+from ogive.fitting.linalg import inverse_root, orthonormal
 from ogive.fitting.solver.likelihood import Evaluation, Likelihood, Need, Request
-from ogive.fitting.solver.linalg import inverse_root, orthonormal
 
 Result = TypeVar("Result")
 Search = Generator[Request, Evaluation, Result]

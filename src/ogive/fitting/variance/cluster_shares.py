@@ -13,8 +13,9 @@ from ogive.common.arrays import Floats, Ints, sums_by
 from ogive.compute import Source
 from ogive.compute.tally import distinct
 from ogive.fitting.families import Weights
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.products import predictor_variances, weighted_gram
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.satterthwaite import Shares
 from ogive.formulas.encoding.cases import CLUSTER
 
@@ -46,16 +47,16 @@ class ClusterShares:
         return result
 
 
-def _leverages(kernel: Kernel, information: Information, bread: Floats, block: Block) -> tuple[Ints, Floats]:
-    variances = kernel.variances(block, bread)
+def _leverages(layout: Layout, information: Information, bread: Floats, block: Block) -> tuple[Ints, Floats]:
+    variances = predictor_variances(layout, block, bread)
     traces = sum((1 if a == b else 2) * weights * variances[a, b] for (a, b), weights in information(block).items())
     present, codes = distinct(block.cases.values[CLUSTER])
     return present.astype(np.intp), sums_by(codes, block.weighted(np.asarray(traces)), len(present))
 
 
-def _padded_grams(kernel: Kernel, block: Block, weights: Weights, rows: Ints, sizes: Ints) -> Floats:
+def _padded_grams(layout: Layout, block: Block, weights: Weights, rows: Ints, sizes: Ints) -> Floats:
     """X'WX for runs of rows of the given sizes, in one batched product over pieces of equal length."""
-    layout, length = kernel.layout, -(-len(rows) // len(sizes))
+    length = -(-len(rows) // len(sizes))
     pieces = -(-sizes // length)
     first_pieces = np.cumsum(pieces) - pieces
     places = np.arange(len(rows)) + np.repeat(first_pieces * length - (np.cumsum(sizes) - sizes), sizes)
@@ -72,18 +73,20 @@ def _padded_grams(kernel: Kernel, block: Block, weights: Weights, rows: Ints, si
     return result
 
 
-def _informations(kernel: Kernel, information: Information, positions: Ints, block: Block) -> tuple[Ints, Floats]:
+def _informations(layout: Layout, information: Information, positions: Ints, block: Block) -> tuple[Ints, Floats]:
     """The information of each cluster that has a position, and those positions."""
     own = positions[block.cases.values[CLUSTER]]
     rows = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]
     present, sizes = np.unique(own[rows], return_counts=True)
     if not len(rows):
-        return present, np.zeros((0, kernel.layout.size, kernel.layout.size))
+        return present, np.zeros((0, layout.size, layout.size))
     weights = information(block)
     if block.matrix.width < _WIDE and len(rows) < _LONG * len(sizes):
-        return present, _padded_grams(kernel, block, weights, rows, sizes)
+        return present, _padded_grams(layout, block, weights, rows, sizes)
     runs = np.split(rows, np.cumsum(sizes)[:-1])
-    grams = (kernel.gram(block.take(run), {pair: each[run] for pair, each in weights.items()}) for run in runs)
+    grams = (
+        weighted_gram(layout, block.take(run), {pair: each[run] for pair, each in weights.items()}) for run in runs
+    )
     return present, np.array(list(grams))
 
 
@@ -104,7 +107,7 @@ def _silent_directions(scores: Floats, clusters: int) -> Floats:
 
 
 def cluster_shares(
-    blocks: Source[Block], kernel: Kernel, information: Information, bread: Floats, scores: Floats
+    blocks: Source[Block], layout: Layout, information: Information, bread: Floats, scores: Floats
 ) -> ClusterShares | None:
     """The shares, given a root of the inverse information and each cluster's whitened score.
 
@@ -117,7 +120,7 @@ def cluster_shares(
         return None
     if count > min(_MOST_CLUSTERS, _MOST_NUMBERS // size**2):
         leverages = np.zeros(count)
-        for present, found in blocks.map(partial(_leverages, kernel, information, bread)):
+        for present, found in blocks.map(partial(_leverages, layout, information, bread)):
             leverages[present] += found
         separate, clusters = _choose(leverages, size), int(np.count_nonzero(leverages))
         left_out = np.delete(leverages, separate)
@@ -127,7 +130,7 @@ def cluster_shares(
     positions = np.full(count, -1, np.int16)
     positions[separate] = np.arange(len(separate))
     matrices = np.zeros((len(separate), len(bread), len(bread)))
-    for present, found in blocks.map(partial(_informations, kernel, information, positions)):
+    for present, found in blocks.map(partial(_informations, layout, information, positions)):
         matrices[present] += found
     matrices, counts = bread.T @ matrices @ bread, np.ones(len(separate))
     if rest := clusters - len(separate):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ogive.common.arrays import Floats, Ints, Mask
-from ogive.fitting.solver.linalg import orthonormal, quadratic_form
+from ogive.fitting.linalg import orthonormal, quadratic_form
 from ogive.fitting.variance.satterthwaite import MOST_TABULATED, EntryCovariance, Shares, degrees_of_freedom
 
 # A combination has no clustered variance if more than this part of its model-based one lies in single clusters.

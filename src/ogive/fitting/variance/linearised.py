@@ -13,7 +13,6 @@ from ogive.common.arrays import Floats
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.survey import Survey
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.cluster_shares import ALONE, ClusterShares
 from ogive.fitting.variance.sandwich import (
     Scores,
@@ -52,20 +51,20 @@ def _columns(values: ByCase, block: Block) -> Block:
 
 
 def _influences(scores: Scores, quantities: Quantities, block: Block) -> Floats:
-    directions = scores.kernel.layout.expand(quantities.gradients @ scores.bread.T)
+    directions = scores.layout.expand(quantities.gradients @ scores.bread.T)
     moves = replace(block, offset=None).predictors(directions)
     return quantities.direct(block) + np.einsum("kan,an->kn", moves, scores.slopes(block))
 
 
 def linearise(scores: Scores, survey: Survey, shares: ClusterShares | None, quantities: Quantities) -> Linearised:
     """The covariance of the quantities under the design."""
-    kernel = Kernel(scores.kernel.family, Layout.separate(1, len(quantities.gradients)))
+    layout = Layout.separate(1, len(quantities.gradients))
     if not survey.is_clustered:
         blocks = scores.blocks.lazily(partial(_columns, partial(_influences, scores, quantities)))
-        return Linearised(score_variance(blocks, kernel, unit_slopes, survey))
+        return Linearised(score_variance(blocks, layout, unit_slopes, survey))
 
     def by_cluster(values: ByCase) -> Floats:
-        return cluster_totals(scores.blocks.lazily(partial(_columns, values)), kernel, unit_slopes, survey)
+        return cluster_totals(scores.blocks.lazily(partial(_columns, values)), layout, unit_slopes, survey)
 
     direct, whitened = by_cluster(quantities.direct), scores.by_cluster(survey)
     if shares is None or not survey.small_sample:

@@ -10,6 +10,8 @@ from ogive.common.arrays import Floats, Ints
 from ogive.compute import Source
 from ogive.compute.tally import distinct
 from ogive.fitting.families import Weights
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.products import weighted_gram
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.survey import Survey
 from ogive.fitting.solver.likelihood import Kernel
@@ -44,38 +46,38 @@ def unit_slopes(block: Block) -> Floats:
     return np.ones((1, len(block)))
 
 
-def _totals(kernel: Kernel, block: Block, slopes: Floats, groups: Ints) -> tuple[Ints | slice, Floats]:
+def _totals(layout: Layout, block: Block, slopes: Floats, groups: Ints) -> tuple[Ints | slice, Floats]:
     """The groups that occur in the block, and each one's total score."""
     low, high = int(groups.min()), int(groups.max()) + 1
     # A range of groups is added to the totals much faster than a list of them.
     present, codes = (slice(low, high), groups.astype(np.intp) - low) if high - low <= len(block) else distinct(groups)
     count = high - low if isinstance(present, slice) else len(present)
     totals = [block.matrix.grouped(slope, codes, count) for slope in block.weighted(slopes)]
-    return present, kernel.layout.contract(totals[0][:, None] if len(totals) == 1 else np.stack(totals, axis=1))
+    return present, layout.contract(totals[0][:, None] if len(totals) == 1 else np.stack(totals, axis=1))
 
 
-def _cluster_totals(kernel: Kernel, slopes_of: Slopes, block: Block) -> tuple[Ints | slice, Floats]:
-    return _totals(kernel, block, slopes_of(block), block.cases.values[CLUSTER])
+def _cluster_totals(layout: Layout, slopes_of: Slopes, block: Block) -> tuple[Ints | slice, Floats]:
+    return _totals(layout, block, slopes_of(block), block.cases.values[CLUSTER])
 
 
-def cluster_totals(blocks: Source[Block], kernel: Kernel, slopes_of: Slopes, survey: Survey) -> Floats:
+def cluster_totals(blocks: Source[Block], layout: Layout, slopes_of: Slopes, survey: Survey) -> Floats:
     """Each cluster's total score, one row each."""
     assert survey.units is not None
-    totals = np.zeros((len(survey.units.stratum), kernel.layout.size), order="F")
-    for present, found in blocks.map(partial(_cluster_totals, kernel, slopes_of)):
+    totals = np.zeros((len(survey.units.stratum), layout.size), order="F")
+    for present, found in blocks.map(partial(_cluster_totals, layout, slopes_of)):
         totals[present] += found
     return totals
 
 
 def _case_squares(
-    kernel: Kernel, slopes_of: Slopes, factors: Floats, block: Block
+    layout: Layout, slopes_of: Slopes, factors: Floats, block: Block
 ) -> tuple[Ints | slice, Floats, Floats]:
     slopes = slopes_of(block)
     strata = block.cases.values.get(STRATUM, np.zeros(len(block), np.intp))
     # The Gram matrix applies the row's weight once; each of its cases carries an equal share of it again.
     scaled = slopes * block.weighted(factors[strata] / or_ones(block.cases.count, len(block)))
     pairs = {(a, b): scaled[a] * slopes[b] for a in range(len(slopes)) for b in range(a, len(slopes))}
-    return *_totals(kernel, block, slopes, strata), kernel.gram(block, pairs)
+    return *_totals(layout, block, slopes, strata), weighted_gram(layout, block, pairs)
 
 
 def _stratum_factors(survey: Survey) -> Floats:
@@ -98,13 +100,13 @@ def between_clusters(totals: Floats, survey: Survey) -> Floats:
     return _centred(scaled.T @ scaled, by_stratum, survey)
 
 
-def score_variance(blocks: Source[Block], kernel: Kernel, slopes_of: Slopes, survey: Survey) -> Floats:
+def score_variance(blocks: Source[Block], layout: Layout, slopes_of: Slopes, survey: Survey) -> Floats:
     """The design variance of the total score, without CR2's correction. The blocks must keep the rows apart."""
     if survey.is_clustered:
-        return between_clusters(cluster_totals(blocks, kernel, slopes_of, survey), survey)
-    size = kernel.layout.size
+        return between_clusters(cluster_totals(blocks, layout, slopes_of, survey), survey)
+    size = layout.size
     squares, by_stratum = np.zeros((size, size)), np.zeros((len(survey.counts), size))
-    for present, found, products in blocks.map(partial(_case_squares, kernel, slopes_of, _stratum_factors(survey))):
+    for present, found, products in blocks.map(partial(_case_squares, layout, slopes_of, _stratum_factors(survey))):
         by_stratum[present] += found
         squares += products
     return _centred(squares, by_stratum, survey)
@@ -127,7 +129,7 @@ class Scores:
     """Estimating equations at their solution. `bread` is a root of the inverse of the summed `information`."""
 
     blocks: Source[Block]
-    kernel: Kernel
+    layout: Layout
     slopes: Slopes
     information: Information
     bread: Floats
@@ -136,21 +138,21 @@ class Scores:
     def of_likelihood(cls, blocks: Source[Block], kernel: Kernel, parameters: Floats, bread: Floats) -> "Scores":
         slopes = partial(likelihood_slopes, kernel, parameters)
         information = partial(likelihood_information, kernel, parameters)
-        return cls(blocks, kernel, slopes, information, bread)
+        return cls(blocks, kernel.layout, slopes, information, bread)
 
     def by_cluster(self, survey: Survey) -> Floats:
         """Each cluster's total score, whitened."""
-        return cluster_totals(self.blocks, self.kernel, self.slopes, survey) @ self.bread
+        return cluster_totals(self.blocks, self.layout, self.slopes, survey) @ self.bread
 
 
 def design_variance(scores: Scores, survey: Survey) -> tuple[Variance, ClusterShares | None]:
     """The variance of the estimates, and the clusters' shares of the information if any of them matter."""
     bread = scores.bread
     if not survey.is_clustered:
-        meat = score_variance(scores.blocks, scores.kernel, scores.slopes, survey)
+        meat = score_variance(scores.blocks, scores.layout, scores.slopes, survey)
         return Variance(sandwich_root(bread, meat), survey.df), None
     totals = scores.by_cluster(survey)
-    found = cluster_shares(scores.blocks, scores.kernel, scores.information, bread, totals)
+    found = cluster_shares(scores.blocks, scores.layout, scores.information, bread, totals)
     clustering = None
     if found is not None and survey.small_sample:
         corrected = found.corrected(totals)

@@ -24,9 +24,9 @@ from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import options_for
+from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.analysis_sample import Sample, SelectedCases, select_cases
 from ogive.fitting.sample.outcome import Outcome
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.formulas.encoding.columns import Column
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
@@ -179,7 +179,7 @@ class Loglinear(Result):
     def cells(self) -> Table:
         """Each cell's observed and expected count, with its residuals."""
         cells, fit, expected = self._cells, self._fit, self._expected
-        variances = Kernel(POISSON, self._equation.layout).variances(fit.design.whole, fit.root)[0, 0]
+        variances = predictor_variances(self._equation.layout, fit.design.whole, fit.root)[0, 0]
         gaps, left = cells.counts - expected, 1 - expected * variances
         with np.errstate(all="ignore"):
             pearson = gaps / np.sqrt(expected)

@@ -13,8 +13,8 @@ import numpy as np
 from ogive.common.arrays import Floats, Ints, Mask
 from ogive.compute import Source
 from ogive.errors import ConvergenceError
+from ogive.fitting.linalg import inflation, inverse_root
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.linalg import inflation, inverse_root
 from ogive.formulas.encoding.cases import or_ones
 
 # A column is purified if it would magnify rounding errors more than this.

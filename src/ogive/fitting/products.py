@@ -1,0 +1,68 @@
+"""X'WX and the diagonal of XVX' for one block, in the parameters of a layout. They need no likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.common.arrays import Floats
+from ogive.fitting.families import Weights
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.sample.blocks import Block
+from ogive.formulas.encoding.matrix import Matrix
+from ogive.formulas.encoding.panels import Coded
+
+
+def weighted_gram(layout: Layout, block: Block, weights: Weights) -> Floats:
+    """X'WX in the parameters."""
+    if 2 * np.count_nonzero(layout.shared) > len(layout.shared):
+        return _parallel_gram(layout, block, weights)
+    return layout.assemble({pair: block.matrix.gram(block.weighted(each)) for pair, each in weights.items()})
+
+
+def _parallel_gram(layout: Layout, block: Block, weights: Weights) -> Floats:
+    """The shared slopes need one product with the summed weights, however many linear predictors there are."""
+    matrix = block.matrix
+    shared, free = np.flatnonzero(layout.shared), np.flatnonzero(~layout.shared)
+    own = matrix.times(np.eye(matrix.width)[free]) * layout.sign[free, None]
+    result, sums = np.zeros((layout.size, layout.size)), np.zeros((len(layout.index), len(block)))
+    for (a, b), each in weights.items():
+        weighted = block.weighted(each)
+        product = (own * weighted) @ own.T
+        for first, second in {(a, b), (b, a)}:
+            sums[first] += weighted
+            result[layout.index[first, free, None], layout.index[second, free]] = product
+    slopes, others = layout.index[0, shared], layout.index[:, free].ravel()
+    crossed = matrix.transposed((sums[:, None] * own).reshape(-1, len(block)))[:, shared]
+    result[others[:, None], slopes], result[slopes[:, None], others] = crossed, crossed.T
+    result[slopes[:, None], slopes] = matrix.gram(sums.sum(axis=0))[shared[:, None], shared]
+    return result
+
+
+def predictor_variances(layout: Layout, block: Block, root: Floats) -> Floats:
+    """The covariance of each case's linear predictors, (m, m, cases), given a root of the parameters'."""
+    coefficients, apart = _set_apart(block.matrix, layout.expand(root.T))
+    count, equations, width = coefficients.shape
+    flat = coefficients.reshape(count * equations, width)
+    spreads = (
+        tile.matrix.times(flat).reshape(count, equations, len(tile)) for tile in block.tiles(count * equations or 1)
+    )
+    return np.concatenate([np.einsum("kan,kbn->abn", each, each) for each in spreads], axis=-1) + apart
+
+
+def _set_apart(matrix: Matrix, root: Floats) -> tuple[Floats, Floats | float]:
+    """A shorter root (count, m, columns), and the variance that it leaves out.
+
+    Once rotated so that the other columns load only on its first few rows, the rest of a root adds one constant
+    for each level of a large factor.
+    """
+    coded = (panel for panel in matrix.panels if isinstance(panel, Coded))
+    factor = max(coded, key=lambda panel: len(panel.columns), default=None)
+    count, equations, width = root.shape
+    if factor is None or len(factor.columns) < max(2 * width // 3, 40) or matrix.rows < count:
+        return root, 0.0
+    own = np.isin(np.arange(width), factor.columns)
+    rotation = np.linalg.qr(root[..., ~own].reshape(count, -1))[0]
+    shorter = np.tensordot(rotation.T, root, 1)
+    rest = (root - np.tensordot(rotation, shorter, 1)) * own
+    by_level = np.einsum("kaj,kbj->abj", rest, rest).reshape(-1, width)
+    return shorter, replace(matrix, panels=(factor,)).squared().times(by_level).reshape(equations, equations, -1)
