@@ -8,11 +8,10 @@ import numpy as np
 
 from ogive.common.arrays import Floats, Ints
 from ogive.compute import Source
-from ogive.fitting.families import FAMILIES, LINKS, Weights
+from ogive.fitting.families import Weights
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.survey import Survey
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import Scores, covariance_root, design_variance, score_variance
 from ogive.formulas.encoding.cases import Cases
@@ -41,13 +40,12 @@ def cell_variance(cases: Source[Cases], locate: Callable[[Cases], Ints], weights
     """
     blocks, flat = cases.derive(partial(_block, locate, weights.shape)), weights.ravel()
     layout = Layout(np.arange(flat.size).reshape(weights.shape).T, np.ones(len(weights)))
-    kernel = Kernel(FAMILIES["binary"](LINKS["logit"], ("", "")), layout)
     shares = np.divide(weights, weights.sum(axis=1, keepdims=True), out=np.zeros_like(weights), where=weights > 0).T
     bread = np.diag(np.divide(1, np.sqrt(flat), out=np.zeros_like(flat), where=flat > 0))
-    scores = Scores(blocks, kernel, partial(_residuals, shares), partial(_information, shares), bread)
+    scores = Scores(blocks, layout, partial(_residuals, shares), partial(_information, shares), bread)
     variance = design_variance(scores, survey)[0].of(np.diag(flat))
     if variance.is_corrected:
         return variance
     # CR2 takes the rows' totals as given; the plain linearised variance lets them vary too.
-    totals = score_variance(blocks, kernel, partial(_residuals, np.zeros_like(shares)), survey)
+    totals = score_variance(blocks, layout, partial(_residuals, np.zeros_like(shares)), survey)
     return replace(variance, root=covariance_root(totals))

@@ -221,9 +221,7 @@ def _design_covariances(fit: Fit, batch: _Batch, points: list[Floats], rows: lis
     assert fit.sample.survey is not None
     ends = np.cumsum([len(each) for each in rows])
     blocks = fit.sample.cases.derive(partial(_pulls, batch, points, rows, fit.maker))
-    whole = score_variance(
-        blocks, Kernel(fit.family, Layout.separate(1, int(ends[-1]))), unit_slopes, fit.sample.survey
-    )
+    whole = score_variance(blocks, Layout.separate(1, int(ends[-1])), unit_slopes, fit.sample.survey)
     return [whole[end - len(each) : end, end - len(each) : end] for each, end in zip(rows, ends)]
 
 

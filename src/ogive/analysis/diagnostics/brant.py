@@ -56,9 +56,8 @@ def _separate_fits(fit: Fit) -> dict[int, Maximum]:
 def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
     """The binary fits' coefficients, (fits, columns), and their variance, one fit after another."""
     found = np.array([top.lift @ top.parameters for top in tops.values()])
-    joint = Kernel(fit.family, Layout.separate(*found.shape))
     bread = block_diag(*(top.lift @ top.root for top in tops.values()))
-    variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, joint, found))))
+    variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, fit.family.link, found))))
     transform = fit.maximum.basis.transform
     return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
 

@@ -18,8 +18,8 @@ from ogive.fitting.families import Link
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
 from ogive.fitting.linalg import inverse_root
+from ogive.fitting.products import weighted_gram
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.sandwich import as_columns, score_variance
 
 
@@ -34,16 +34,17 @@ def _slopes(link: Link, levels: list[int], coefficients: Floats, block: Block) -
     return link.tail(_predictors(coefficients, block), sides)[1]
 
 
-def score_covariance(kernel: Kernel, coefficients: Floats, block: Block) -> Floats:
+def score_covariance(link: Link, coefficients: Floats, block: Block) -> Floats:
     """The covariance of the binary fits' scores, which arises because each event implies the next."""
-    link, eta = kernel.family.link, _predictors(coefficients, block)
+    eta = _predictors(coefficients, block)
     lower, upper = link.tail(eta, 1.0)[1], -link.tail(eta, -1.0)[1]
-    return kernel.gram(block, {(a, b): upper[a] * lower[b] for a in range(len(eta)) for b in range(a, len(eta))})
+    weights = {(a, b): upper[a] * lower[b] for a in range(len(eta)) for b in range(a, len(eta))}
+    return weighted_gram(Layout.separate(*coefficients.shape), block, weights)
 
 
-def _sums(kernel: Kernel, start: Floats, block: Block) -> tuple[Floats, Floats]:
-    slopes = _slopes(kernel.family.link, list(range(len(start))), start, block)
-    return block.matrix.transposed(block.weighted(slopes)).ravel(), score_covariance(kernel, start, block)
+def _sums(link: Link, start: Floats, block: Block) -> tuple[Floats, Floats]:
+    slopes = _slopes(link, list(range(len(start))), start, block)
+    return block.matrix.transposed(block.weighted(slopes)).ravel(), score_covariance(link, start, block)
 
 
 def _contributions(link: Link, start: Floats, weights: Floats, block: Block) -> Block:
@@ -67,15 +68,15 @@ class ScoreForm:
     def of(cls, fit: Fit) -> "ScoreForm | None":
         """None if a binary model has no information on some coefficient."""
         start, survey = -fit.kernel.layout.expand(fit.point), fit.sample.survey
-        kernel = Kernel(fit.family, Layout.separate(*start.shape))
-        score, covariance = fit.blocks.total(partial(_sums, kernel, start))
+        layout = Layout.separate(*start.shape)
+        score, covariance = fit.blocks.total(partial(_sums, fit.family.link, start))
         steps = []
-        for own in kernel.layout.index:
+        for own in layout.index:
             if (root := inverse_root(covariance[own[:, None], own])) is None:
                 return None
             steps.append(fit.maximum.basis.transform @ root @ root.T)
         slopes = partial(_slopes, fit.family.link, list(range(len(start))), start)
-        by_design = score_variance(fit.case_blocks, kernel, slopes, survey) if survey else None
+        by_design = score_variance(fit.case_blocks, layout, slopes, survey) if survey else None
         return cls(fit, start, score, block_diag(*steps), covariance, by_design)
 
     def test(self, gaps: Floats) -> dict[str, Any]:
