@@ -1,0 +1,373 @@
+"""Every option, described once, and which functions take which.
+
+Checks, signatures, docstrings, the command line's flags and the options in saved models all come from here. Type
+checkers read the TypedDicts, and everything else the `OptionSet`s at the end. Nothing here may import NumPy or polars.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, TypedDict
+
+from ogive.common.option_sets import Form, Option, OptionSet, records
+
+FamilyName = Literal["binary", "multinomial", "ordinal"]
+LinkName = Literal["logit", "probit", "cloglog", "loglog"]
+MethodName = Literal["ml", "firth", "flic"]
+Direction = Literal["backward", "forward", "both"]
+Criterion = Literal["lr", "wald", "aic", "bic"]
+IntervalName = Literal["profile", "wald"]
+TestName = Literal["lr", "wald", "score"]
+TestType = Literal[2, 3]
+ScaleName = Literal["probability", "odds", "logit", "link"]
+Others = Literal["observed", "typical"]
+ContrastName = Literal["difference", "ratio"]
+CollinearityMethod = Literal["model", "linear"]
+LinearityMethod = Literal["box-tidwell", "spline", "quartiles"]
+WeightType = Literal["sampling", "frequency"]
+PlotKind = Literal[
+    "odds_ratios",
+    "forest",
+    "coefficients",
+    "effect",
+    "influence",
+    "leverage",
+    "residuals",
+    "cooks_d",
+    "linearity",
+    "binned_residuals",
+    "roc",
+    "cutoff",
+    "calibration",
+    "links",
+]
+
+Cutoff = float | Literal["youden"]
+Per = Mapping[str, float | str] | Literal["sd"] | None
+Prior = Mapping[Any, float] | Literal["equal"] | None
+Values = str | float | Iterable[str | float]
+Tokens = Values | Mapping[str, Values]
+Rows = int | Iterable[int]
+
+_BINARY = ("binary",)
+_Labels = Annotated[
+    Mapping[str, str] | None,
+    Option("names for columns in tables and reports", Form.LABEL_BY_COLUMN, example={"sysBP": "Systolic pressure"}),
+]
+_Identify = Annotated[bool, Option("name unusual cases by their `id`, and not only by row number", default=False)]
+
+
+class ModelOptions(TypedDict, total=False):
+    """The kind of model, and how it is estimated."""
+
+    family: Annotated[FamilyName, Option("the kind of outcome", default="binary", synonyms={"binomial": "binary"})]
+    link: Annotated[LinkName, Option("the link function", default="logit")]
+    method: Annotated[
+        MethodName,
+        Option(
+            "maximum likelihood, Firth's for small or separated samples, or his slopes with an unbiased intercept",
+            default="ml",
+        ),
+    ]
+    order: Annotated[
+        Sequence[object] | None,
+        Option("an ordinal outcome's levels from lowest to highest", Form.LEVELS, example=["low", "middle", "high"]),
+    ]
+    nonproportional: Annotated[
+        Sequence[str] | None,
+        Option("terms that get a slope for each threshold", Form.TERMS, example=["age"], families=("ordinal",)),
+    ]
+    prevalence: Annotated[
+        float | None,
+        Option("the population's event rate, for a case-control sample", Form.PROPORTION, families=_BINARY, saved=True),
+    ]
+
+
+class CaseOptions(TypedDict, total=False):
+    """Which cases are analysed, and what their columns mean."""
+
+    event: Annotated[
+        object,
+        Option(
+            "the level of the outcome to model; needed unless it is numeric or a pair such as yes/no",
+            Form.LEVEL,
+            families=_BINARY,
+        ),
+    ]
+    reference: Annotated[
+        Mapping[str, object] | None,
+        Option(
+            "the reference level of factors, or a multinomial outcome's base",
+            Form.LEVEL_BY_COLUMN,
+            example={"sex": "male"},
+        ),
+    ]
+    where: Annotated[
+        str | None,
+        Option("a condition that cases must meet", Form.CONDITION, example="age >= 65 & sex == 'female'", saved=True),
+    ]
+    frequency: Annotated[
+        str | None, Option("a column that counts the identical cases in each row", Form.COLUMN, saved=True)
+    ]
+    trials: Annotated[
+        str | None,
+        Option("a column of trials, when the outcome counts events", Form.COLUMN, families=_BINARY, saved=True),
+    ]
+    id: Annotated[str | None, Option("a column that identifies cases in the results", Form.COLUMN, saved=True)]
+    labels: _Labels
+
+
+class DesignOptions(TypedDict, total=False):
+    """How the sample was drawn."""
+
+    sampling_weights: Annotated[str | None, Option("a column of a survey's weights", Form.COLUMN, saved=True)]
+    cluster: Annotated[
+        str | None, Option("a column that identifies clusters, such as schools or persons", Form.COLUMN, saved=True)
+    ]
+    strata: Annotated[str | None, Option("a column that identifies sampling strata", Form.COLUMN, saved=True)]
+    robust: Annotated[
+        bool, Option("use sandwich standard errors, as weights, clusters and strata do", default=False, saved=True)
+    ]
+    small_sample: Annotated[
+        bool,
+        Option(
+            "the correction (CR2) for few or unequal clusters without weights or strata, which Stata and svyglm omit",
+            default=True,
+            saved=True,
+        ),
+    ]
+    single_cluster: Annotated[
+        Literal["center", "certainty"] | None, Option("how to treat a stratum with one cluster", saved=True)
+    ]
+
+
+class ReadingOptions(TypedDict, total=False):
+    """How a file is read."""
+
+    sheet: Annotated[
+        str | int | None, Option("a sheet's name, or its number from 1; by default the first that holds a table")
+    ]
+    separator: Annotated[str | None, Option('the character between cells, or "tab"; by default found from the file')]
+    decimal: Annotated[Literal[".", ","] | None, Option("the decimal mark; by default found from the file")]
+    encoding: Annotated[str | None, Option("the text encoding, if it is not found from the file", example="cp1250")]
+    missing: Annotated[
+        Tokens | None,
+        Option("more text or codes that mean missing, in all columns or some", Form.CODES, example={"income": [-99]}),
+    ]
+    keep: Annotated[
+        Tokens | None, Option("text that is a value although it looks missing or stray", Form.CODES, example="NA")
+    ]
+    case: Annotated[
+        Literal["keep", "merge"] | None, Option("what to do with spellings that differ only in letter case")
+    ]
+    header: Annotated[
+        Rows | None, Option("the row of column names, counting from 1, or several to join", Form.ROWS, example=[1, 2])
+    ]
+    skip: Annotated[
+        Rows | None, Option("how many of the first rows to leave out, or a list of rows", Form.ROWS, example=[2, 3])
+    ]
+
+
+class SizeOptions(TypedDict, total=False):
+    """Where the work is done."""
+
+    memory: Annotated[
+        str | int | None, Option("the most memory to work in, beyond which a file is streamed", example="2GB")
+    ]
+    scheduler: Annotated[str | None, Option("the address of a Dask scheduler to work on")]
+
+
+class FitOptions(ModelOptions, CaseOptions, DesignOptions, ReadingOptions, SizeOptions):
+    """The keywords of `ogive.fit`. The other analyses take some of them."""
+
+
+class SelectionOptions(TypedDict, total=False):
+    """How terms are selected."""
+
+    direction: Annotated[Direction, Option("how to search", default="backward")]
+    criterion: Annotated[Criterion | None, Option("how to judge a term; by default lr, or under a design wald")]
+    enter: Annotated[float, Option("the p-value below which a term enters", Form.NUMBER, default=0.05)]
+    remove: Annotated[float, Option("the p-value above which a term leaves", Form.NUMBER, default=0.10)]
+    force: Annotated[Sequence[str], Option("terms that stay in whatever their test says", Form.TERMS)]
+
+
+class EstimateOptions(TypedDict, total=False):
+    """How estimates are given, in tables, figures and sentences alike."""
+
+    interval: Annotated[
+        IntervalName | None, Option("the method of intervals and their p-values; SPSS and Stata use Wald's")
+    ]
+    per: Annotated[
+        Per,
+        Option(
+            'the step of numeric predictors: "sd" for all, or each its own', Form.STEP_BY_COLUMN, example={"age": 10}
+        ),
+    ]
+    conf_level: Annotated[float, Option("the confidence level", Form.PROPORTION, default=0.95)]
+
+
+class TableOptions(TypedDict, total=False):
+    """The keywords of tables. Each table's signature says which it takes, and may have a default of its own."""
+
+    at: Annotated[
+        Mapping[str, object] | None,
+        Option(
+            'values at which to set predictors, or "sd" or "levels"', Form.VALUES_BY_COLUMN, example={"age": [40, 60]}
+        ),
+    ]
+    by: Annotated[str | Sequence[str] | None, Option("separately for each level of these predictors", Form.COLUMNS)]
+    values: Annotated[
+        object,
+        Option("a predictor's values to compare with `versus`, or else with the reference or first", Form.VALUES),
+    ]
+    versus: Annotated[object, Option("the value to compare with", Form.VALUE)]
+    pairwise: Annotated[bool, Option("compare every two levels, with Holm-adjusted p-values", default=False)]
+    opposite: Annotated[bool, Option("give the reciprocals, which are the other outcome's odds ratios", default=False)]
+    scale: Annotated[ScaleName, Option("the scale of predictions", default="probability")]
+    others: Annotated[
+        Others,
+        Option("keep the predictors not in `at` as observed, or hold them at means and modes", default="observed"),
+    ]
+    contrast: Annotated[
+        ContrastName, Option("effects as slopes and risk differences, or as risk ratios", default="difference")
+    ]
+    predictors: Annotated[str | Sequence[str] | None, Option("give only these predictors' effects", Form.COLUMNS)]
+    test: Annotated[TestName | None, Option("the test of terms")]
+    type: Annotated[TestType, Option("the type of term tests", default=2)]
+    groups: Annotated[int | None, Option("the number of groups of predicted risk", Form.WHOLE_NUMBER)]
+    data: Annotated[object, Option("new data to predict or validate on, in place of the sample", Form.FILE)]
+    resamples: Annotated[int, Option("the number of bootstrap resamples", Form.WHOLE_NUMBER, default=200)]
+    seed: Annotated[int | None, Option("the seed of the resamples", Form.WHOLE_NUMBER, default=0)]
+    digits: Annotated[int, Option("the significant digits of the equation", Form.WHOLE_NUMBER, default=4)]
+
+
+class PlotOptions(EstimateOptions, total=False):
+    """The keywords of `Model.plot`."""
+
+    by: Annotated[
+        str | None,
+        Option("a second predictor, with an effect curve for each of its levels, or its mean and ±1 SD", Form.COLUMN),
+    ]
+    at: Annotated[
+        Mapping[str, object] | None,
+        Option("an effect's range, the values of `by`, and one value for any other predictor", Form.VALUES_BY_COLUMN),
+    ]
+    scale: Annotated[ScaleName | None, Option("the scale of an effect; by default the probability")]
+    others: Annotated[
+        Others | None,
+        Option("average an effect over the sample, as for probabilities, or hold means and modes, as for other scales"),
+    ]
+    observed: Annotated[
+        Literal["proportions", "jitter", "none"] | None,
+        Option("what lies under the curve of an effect; by default proportions"),
+    ]
+    straight_line: Annotated[bool | None, Option("add the least-squares line to an effect")]
+    groups: Annotated[
+        int | None, Option("the number of bins of observed proportions, residuals or calibration", Form.WHOLE_NUMBER)
+    ]
+    data: Annotated[
+        object, Option("a validation sample for the ROC, cut-off, calibration and binned residual plots", Form.FILE)
+    ]
+    identify: _Identify
+    path: Annotated[str | os.PathLike[str] | None, Option("also save the figure, as .png, .svg or .pdf", Form.FILE)]
+
+
+class ExplainOptions(EstimateOptions, total=False):
+    """The keywords of `explain`."""
+
+    labels: _Labels
+    ordered: Annotated[
+        bool, Option("the rows are in order of time or place, so judge their independence", default=False)
+    ]
+    cutoff: Annotated[
+        Cutoff | None,
+        Option(
+            'the probability at which cases are classified, 0.5 unless given; or "youden" for the best', Form.CUTOFF
+        ),
+    ]
+
+
+class ReportOptions(ExplainOptions, total=False):
+    """The keywords of `report`."""
+
+    style: Annotated[
+        Literal["apa", "spss"], Option("the report's layout; that of SPSS has Wald intervals", default="apa")
+    ]
+    title: Annotated[str | None, Option("the report's title")]
+    identify: _Identify
+
+
+class CrosstabOptions(TypedDict, total=False):
+    """What `ogive.crosstab` adds."""
+
+    by: Annotated[
+        str | Sequence[str] | None,
+        Option("columns to stratify by, for each stratum's odds ratios and Mantel and Haenszel's", Form.COLUMNS),
+    ]
+
+
+class DescribeOptions(TypedDict, total=False):
+    """What `ogive.describe` adds."""
+
+    by: Annotated[str | None, Option("a column of groups to compare, as a paper's Table 1 does", Form.COLUMN)]
+    columns: Annotated[Sequence[str] | None, Option("the columns to describe; by default all", Form.COLUMNS)]
+
+
+class DiscriminantOptions(TypedDict, total=False):
+    """What `ogive.discriminant` and its tables add."""
+
+    prior: Annotated[
+        Prior,
+        Option('each group\'s share of the population, or "equal"; by default that of the sample', Form.SHARE_BY_LEVEL),
+    ]
+    cross_validated: Annotated[bool, Option("classify each case by the functions of all the others", default=False)]
+
+
+# Which functions take which options. A group's name is its heading in the help.
+
+_MODEL = "the model"
+_CASES = records(CaseOptions, _MODEL)
+DESIGN = OptionSet(records(DesignOptions, "surveys and clusters"))
+READING = OptionSet(records(ReadingOptions, "reading the file"))
+_FILES = {**READING, **records(SizeOptions, "large data")}
+
+FIT = OptionSet({**records(ModelOptions, _MODEL), **_CASES, **DESIGN, **_FILES})
+STEPWISE = OptionSet({**records(SelectionOptions, "selection"), **FIT})
+
+EXPLAIN = OptionSet(records(ExplainOptions))
+REPORT = OptionSet(records(ReportOptions))
+# Each kind of plot has its own defaults.
+PLOT = OptionSet({name: replace(each, default=None) for name, each in records(PlotOptions).items()})
+TABLES = OptionSet(
+    {**EXPLAIN, **records(TableOptions), "cross_validated": records(DiscriminantOptions)["cross_validated"]}
+)
+
+
+def _analysis(subject: str, options: Mapping[str, Option], reason: str = "") -> OptionSet:
+    """These options and those for files. Any other option of `fit` is refused."""
+    taken = {**options, **_FILES}
+    refused = {name: each for name, each in FIT.items() if name not in taken}
+    return OptionSet(taken, refused=refused, subject=subject, reason=reason)
+
+
+COMPARE_LINKS = _analysis("a comparison of links", {**_CASES, **FIT.only("method"), **DESIGN})
+LINEAR_PROBABILITY = _analysis("a linear probability model", {**_CASES, **DESIGN})
+LOGLINEAR = _analysis("a loglinear model", FIT.only("reference", "where", "frequency", "labels"))
+DISCRIMINANT = _analysis(
+    "discriminant analysis", {**_CASES, **FIT.only("order"), "prior": records(DiscriminantOptions, _MODEL)["prior"]}
+)
+CROSSTAB = _analysis(
+    "a crosstab",
+    {**records(CrosstabOptions), **TABLES.only("conf_level"), **_CASES, **FIT.only("family", "order"), **DESIGN},
+    reason="belongs to a model, and a crosstab has none",
+)
+DESCRIBE = _analysis(
+    "describe", {**records(DescribeOptions), **FIT.only("labels", "where", "frequency", "sampling_weights")}
+)
+FROM_COEFFICIENTS = OptionSet(
+    {
+        "link": FIT["link"],
+        "reference": replace(FIT["reference"], help="each factor's level that has no coefficient"),
+        "event": replace(FIT["event"], help="the outcome's name, and its 0/1 column in new data", form=Form.TEXT),
+    }
+)
