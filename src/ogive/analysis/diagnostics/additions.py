@@ -150,7 +150,7 @@ def _steered(objective: Likelihood, start: Floats, root: Floats, floor: float, c
     search = ascend(objective, start, StepRule(root), min(1e-13 * cases, 1e-7), floor=floor)
     try:
         request = next(search)
-        while request.need is Need.GRADIENT:
+        while request.derivatives is Need.GRADIENT:
             request = search.send((yield request))
     except StopIteration as finished:
         return finished.value if finished.value.converged else None

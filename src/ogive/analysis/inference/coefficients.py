@@ -83,13 +83,17 @@ def distinct_names(names: list[str], taken: tuple[str, ...]) -> list[str]:
 def iterations(fit: Fit) -> Table:
     """The points that the solver accepted."""
     history = fit.maximum.history
-    steps = {Need.GRADIENT: "quasi-Newton", Need.CURVATURE: "Newton", Need.INFORMATION: "final check"}
+    steps = {
+        Need.GRADIENT: "quasi-Newton",
+        Need.CURVATURE: "Newton",
+        Need.INFORMATION: "final check",
+    }
     columns = {
         "iteration": np.arange(len(history)),
         "log_likelihood": [each.value for each in history],
         "deviance": [-2 * each.value for each in history],
         "decrement": [each.decrement for each in history],
-        "step": [steps[each.need] for each in history],
+        "step": [steps[each.derivatives] for each in history],
     }
     notes = ["The Newton decrement is the squared distance to the maximum, in standard errors."]
     notes += ["The log-likelihood includes Firth's penalty."] * (fit.options.method != "ml")

@@ -1,5 +1,6 @@
 """The log-likelihood and its derivatives, as sums over blocks, for many parameter vectors in one pass."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -20,7 +21,7 @@ _VECTORS_PER_PRODUCT = 48
 
 
 class Need(Enum):
-    """How much to compute besides the value and the gradient."""
+    """What to compute besides the value: the gradient alone, or with it the observed curvature or the information."""
 
     GRADIENT = auto()
     CURVATURE = auto()
@@ -32,7 +33,7 @@ class Request:
     """A point at which to evaluate."""
 
     parameters: Floats
-    need: Need = Need.GRADIENT
+    derivatives: Need = Need.GRADIENT
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Kernel:
         """The value, the gradient and the matrix that the request asks for."""
         eta = block.predictors(self.layout.expand(request.parameters))
         log_p, slope = self.family.score(eta, block.outcome)
-        second = self.family.curvature if request.need is Need.CURVATURE else self.family.information
+        second = self.family.curvature if request.derivatives is Need.CURVATURE else self.family.information
         gradient = self.layout.contract(block.matrix.transposed(block.weighted(slope)))
         return block.sum(log_p), gradient, weighted_gram(self.layout, block, second(eta, block.outcome, slope))
 
@@ -91,12 +92,12 @@ class Likelihood:
 
     def evaluate(self, requests: Sequence[Request]) -> list[Evaluation]:
         """One pass that serves every request."""
-        quick = [each.parameters for each in requests if each.need is Need.GRADIENT]
-        exact = [each for each in requests if each.need is not Need.GRADIENT]
-        batches = np.array_split(np.array(quick), -(-len(quick) // _VECTORS_PER_PRODUCT)) if quick else []
+        quick = [each.parameters for each in requests if each.derivatives is Need.GRADIENT]
+        exact = [each for each in requests if each.derivatives is not Need.GRADIENT]
+        batches = np.array_split(np.array(quick), math.ceil(len(quick) / _VECTORS_PER_PRODUCT)) if quick else []
         with np.errstate(all="ignore"):
             scores, matrices = self.blocks.total(partial(self.kernel, batches=batches, exact=exact))
         plain = (pair for batch in scores for pair in zip(*batch))
         full = iter(matrices)
-        found = (next(plain if each.need is Need.GRADIENT else full) for each in requests)
+        found = (next(plain if each.derivatives is Need.GRADIENT else full) for each in requests)
         return [Evaluation(float(value), *rest) for value, *rest in found]

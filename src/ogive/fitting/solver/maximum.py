@@ -14,7 +14,7 @@ from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.linalg import inflation, inverse_root
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
-from ogive.fitting.solver.peaks import Peaks, find_peaks
+from ogive.fitting.solver.peaks import Peak, Peaks, find_peaks
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.pilot import draw_pilot
 from ogive.fitting.solver.regularity import is_regular
@@ -26,6 +26,14 @@ _PATIENCE = 25
 # The last Newton step may move no linear predictor by more than this, which also bounds the standard errors'
 # relative error by half as much.
 _SETTLED = 1e-6
+# A larger move than this, or more inflation of rounding errors than this, could be separation.
+_UNSETTLED, _ILL_CONDITIONED = 1e-3, 1e10
+# With more inflation than this, no digit of the variances can be trusted.
+_SINGULAR = 1e11
+# The most steps once separation is ruled out, and the most times that a search goes on with a tighter tolerance.
+_MOST_STEPS, _MOST_ROUNDS = 400, 12
+# With fewer parameters or less arithmetic than this, the exact curvature costs little more than the gradient.
+_FEW_PARAMETERS, _LITTLE_ARITHMETIC = 12, 200_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Separated(SeparationError):
 
 @dataclass(frozen=True)
 class Maximum:
-    """The top of `objective`, in the solver's columns. `lift` takes its parameters to the design's own."""
+    """The maximum of `objective`, in the solver's columns. `lift` takes its parameters to the design's own."""
 
     problem: Problem
     basis: Basis
@@ -95,6 +103,16 @@ class _Start:
     tolerance: float
 
 
+@dataclass(frozen=True)
+class _Proof:
+    """One exact pass at an optimum: the peak after a last Newton step, and the evidence that it is one."""
+
+    peak: Peak
+    # The most that the step moves any linear predictor.
+    largest_move: float
+    inflation: float
+
+
 def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
     """Fit the problem. A `start`, in the design's own parameters, should be near the answer."""
     with single_threaded_blas():
@@ -116,19 +134,28 @@ def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
         try:
             found = _converge(objective, steering, history)
         except ConvergenceError:
-            if (
-                other := _start_against_offset(replace(problem, mean_offset=0.0).null_start()[kept], objective)
-            ) is None:
+            other = _start_against_offset(replace(problem, mean_offset=0.0).null_start()[kept], objective)
+            if other is None:
                 raise
             history.clear()
             found = _converge(objective, _unsteered(objective, other), history)
         if isinstance(found, Separator):
             raise Separated(problem, basis, found)
-        peaks = find_peaks(objective, *found) if isinstance(objective, PenalisedLikelihood) else None
-        if peaks is not None and peaks.highest.parameters is not found[0]:
+        peaks = find_peaks(objective, found) if isinstance(objective, PenalisedLikelihood) else None
+        if peaks is not None and peaks.highest is not found:
             found = _converge(objective, _unsteered(objective, peaks.highest.parameters), history)
             assert not isinstance(found, Separator)
-        return Maximum(problem, basis, objective, *found, lift, tuple(history), peaks)
+        return Maximum(
+            problem=problem,
+            basis=basis,
+            objective=objective,
+            parameters=found.parameters,
+            value=found.value,
+            root=found.root,
+            lift=lift,
+            history=tuple(history),
+            peaks=peaks,
+        )
 
 
 def _offset_products(block: Block) -> tuple[Floats, Floats]:
@@ -146,14 +173,15 @@ def _start_against_offset(plain: Floats, objective: Likelihood) -> Floats | None
         return None
     layout, cancelling = objective.kernel.layout, plain.copy()
     cancelling[layout.index] -= layout.sign * np.linalg.solve(products, moments)
-    values = [evaluate(objective, start, Need.GRADIENT).value for start in (plain, cancelling)]
-    return plain if values[0] > values[1] else cancelling
+    ignored, cancelled = (evaluate(objective, start, Need.GRADIENT).value for start in (plain, cancelling))
+    return plain if ignored > cancelled else cancelling
 
 
 def _unsteered(objective: Likelihood, point: Floats) -> _Start:
     """Newton's method, unless the curvature costs so much more than the gradient that it pays to reuse it."""
     size = objective.kernel.layout.size
-    newton = not objective.true_curvature or size < 12 or size * (objective.rows + size**2) < 200_000
+    is_cheap = size < _FEW_PARAMETERS or size * (objective.rows + size**2) < _LITTLE_ARITHMETIC
+    newton = not objective.true_curvature or is_cheap
     # Newton's last step squares the decrement; with borrowed curvature it only shrinks it.
     # The more rows there are for each parameter, the less a step with a given decrement moves any one case.
     tolerance = min(_SETTLED / 20 * objective.rows / max(size, 1), 1e-4) if newton else 1e-12
@@ -161,7 +189,7 @@ def _unsteered(objective: Likelihood, point: Floats) -> _Start:
 
 
 def _steer(problem: Problem, start: Floats | None) -> _Start | None:
-    """A course set by a subsample, provided that it has full rank and a clear maximum."""
+    """A start set by a subsample, provided that it has full rank and a clear maximum."""
     layout = problem.kernel.layout
     pilot = draw_pilot(problem.blocks, problem.rows, problem.totals / problem.totals.sum(), layout.size)
     if pilot is None or not layout.size:
@@ -171,7 +199,8 @@ def _steer(problem: Problem, start: Floats | None) -> _Start | None:
     if start is None:
         # Its own sampling error, a decrement of about this size, dwarfs any finer convergence.
         noise = layout.size * problem.totals.sum() / rows
-        (optimum,) = solve(objective, [ascend(objective, problem.null_start(), rule, noise / 50, 15, progress=0.7)])
+        search = ascend(objective, problem.null_start(), rule, tolerance=noise / 50, steps=15, progress=0.7)
+        (optimum,) = solve(objective, [search])
         if not optimum.converged:
             return None
         start = optimum.parameters
@@ -184,28 +213,25 @@ def _steer(problem: Problem, start: Floats | None) -> _Start | None:
     return _Start(start, StepRule(root), min(0.02 * rows / layout.size * (_SETTLED / reach) ** 2, 1e-5))
 
 
-def _converge(
-    objective: Likelihood, course: _Start, history: list[Iteration]
-) -> tuple[Floats, float, Floats] | Separator:
-    """The maximum's parameters, value and root; under separation, the programme that showed it.
+def _converge(objective: Likelihood, start: _Start, history: list[Iteration]) -> Peak | Separator:
+    """The maximum; under separation, the programme that showed it.
 
     A full Newton step that barely moves any case, on a well-conditioned information matrix, proves that a
     finite maximum exists: it turns the residuals into positive weights under which the margins cancel
     (Stiemke's theorem). Only a fit that lacks this proof needs the linear programme.
     """
     examined = not objective.true_curvature
-    point, rule, tolerance = course.point, course.rule, 1e-17 if examined else course.tolerance
-    for _ in range(12):
-        search = ascend(objective, point, rule, tolerance, 400 if examined else _PATIENCE, history=history)
+    point, rule, tolerance = start.point, start.rule, 1e-17 if examined else start.tolerance
+    for _ in range(_MOST_ROUNDS):
+        search = ascend(objective, point, rule, tolerance, _MOST_STEPS if examined else _PATIENCE, history=history)
         (optimum,) = solve(objective, [search])
-        found = _confirm(objective, optimum, history) if optimum.converged else None
-        if found is not None:
-            top, move, magnification = found
-            if move < _SETTLED and (examined or magnification < 1e10):
-                if magnification > 1e11:
-                    break
-                return top
-        if not examined and (found is None or found[1] > 1e-3 or found[2] >= 1e10):
+        proof = _confirm(objective, optimum, history) if optimum.converged else None
+        if proof is not None and proof.largest_move < _SETTLED and (examined or proof.inflation < _ILL_CONDITIONED):
+            if proof.inflation > _SINGULAR:
+                break
+            return proof.peak
+        could_be_separated = proof is None or proof.largest_move > _UNSETTLED or proof.inflation >= _ILL_CONDITIONED
+        if could_be_separated and not examined:
             if (separator := Separator(objective)).direction() is not None:
                 return separator
             examined = True
@@ -219,10 +245,8 @@ def _converge(
     )
 
 
-def _confirm(
-    objective: Likelihood, optimum: Optimum, history: list[Iteration]
-) -> tuple[tuple[Floats, float, Floats], float, float] | None:
-    """One exact pass at the optimum: the result, the largest move of a further step, and the conditioning."""
+def _confirm(objective: Likelihood, optimum: Optimum, history: list[Iteration]) -> _Proof | None:
+    """None if the information at the optimum is singular."""
     here = evaluate(objective, optimum.parameters, Need.INFORMATION)
     if here.matrix is None or (root := inverse_root(here.matrix)) is None:
         return None
@@ -230,7 +254,7 @@ def _confirm(
     step = root @ whitened
     history.append(Iteration(here.value, float(whitened @ whitened), Need.INFORMATION, optimum.parameters))
     moves = objective.blocks.map(partial(_largest_move, objective.kernel.layout, np.array([optimum.parameters, step])))
-    return (optimum.parameters + step, here.value, root), max(moves), inflation(here.matrix, root)
+    return _Proof(Peak(optimum.parameters + step, here.value, root), max(moves), inflation(here.matrix, root))
 
 
 def _largest_move(layout: Layout, point_and_step: Floats, block: Block) -> float:

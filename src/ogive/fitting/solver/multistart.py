@@ -1,4 +1,4 @@
-"""Look for other peaks of the penalised likelihood, from many starts at once, on a small stand-in for the data.
+"""Look for other peaks of the penalised likelihood, from many starts at once, on a small subsample of the data.
 
 The determinant in the penalty is a sum over sets of cases, and the likelihood times any one of its terms has a single
 peak. So peaks differ in which cases supply the information. From one peak, the way to the others is to push a case
@@ -27,7 +27,7 @@ from ogive.formulas.encoding.cases import or_ones
 _UNSTEADY_VARIANCE = 0.8
 # Unsteady cases matter only if together they could reach this much leverage.
 _LEAST_LEVERAGE = 0.05
-# The stand-in's rows, at least and for each parameter.
+# The subsample's rows, at least and for each parameter.
 _FEWEST_ROWS, _ROWS_PER_PARAMETER = 600, 20
 # How far a case is pushed out, in its linear predictor, and the multiples of all parameters that are tried.
 _PUSHES = (40.0, 8.0, 3.0)
@@ -46,7 +46,7 @@ _SETTLED = 1e-4
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Candidate:
     """A point near a peak, and about how much higher it is than where the search set out."""
 
     parameters: Floats
@@ -122,16 +122,16 @@ def _whole(block: Block) -> Block:
 
 
 @dataclass(frozen=True)
-class Scout:
-    """The stand-in: all rows if they are few, and otherwise a weighted sample with those that could have leverage."""
+class PeakSearch:
+    """Searches all rows if they are few, and otherwise a weighted sample with those that could have leverage."""
 
     objective: PenalisedLikelihood
     block: Block
     is_exact: bool
 
     @classmethod
-    def around(cls, objective: PenalisedLikelihood, point: Floats, root: Floats) -> "Scout | None":
-        """The scout for the surroundings of a peak; None if no case there could make another."""
+    def around(cls, objective: PenalisedLikelihood, point: Floats, root: Floats) -> "PeakSearch | None":
+        """The search of the surroundings of a peak; None if no case there could make another."""
         kernel = objective.kernel
         total, unsteady = objective.blocks.total(partial(_importance_totals, kernel, point, root))
         if unsteady < _LEAST_LEVERAGE:
@@ -158,7 +158,7 @@ class Scout:
         size = self.objective.kernel.layout.size
         return (len(self.block) + size) * (size + 6) ** 2
 
-    def search(self, origins: Floats, fixed: Floats, cases: int, given: Floats) -> list[list[Sighting]]:
+    def candidates(self, origins: Floats, fixed: Floats, cases: int, given: Floats) -> list[list[Candidate]]:
         """The other peaks, highest first, that have the same `fixed @ parameters` as each origin, itself a peak.
 
         The starts move so many `cases` each way, and include those `given`: (origins, starts, parameters).
@@ -170,14 +170,14 @@ class Scout:
             made = [self._starts(*each, cases) for each in zip(origins, matrices, _free_roots(roots, fixed))]
             starts = [np.vstack([own, more]) for own, more in zip(made, given)]
             owners = np.repeat(np.arange(len(origins)), [len(each) for each in starts])
-            ends, values, metrics = self._climb(np.vstack(starts), owners, origins, fixed, tilts, matrices)
+            ends, values, metrics = self._ascend_together(np.vstack(starts), owners, origins, fixed, tilts, matrices)
             rises = values - heights[owners]
-        found: list[list[Sighting]] = [[] for _ in origins]
+        found: list[list[Candidate]] = [[] for _ in origins]
         usable = np.flatnonzero(np.isfinite(rises))
         for start in usable[np.argsort(-rises[usable], kind="stable")]:
             gaps = (ends[start] - each.parameters for each in found[owners[start]])
             if all(gap @ metrics[start] @ gap > SAME_PEAK for gap in gaps):
-                found[owners[start]].append(Sighting(ends[start], float(rises[start])))
+                found[owners[start]].append(Candidate(ends[start], float(rises[start])))
         return found
 
     def _starts(self, origin: Floats, information: Floats, root: Floats, cases: int) -> Floats:
@@ -194,7 +194,7 @@ class Scout:
         present, possible = _leverages(kernel.family.link, own * _sides(margins), variance, weight)
         spreads, own, variance = spreads.reshape(len(root), -1), own.ravel(), variance.ravel()
 
-        def levers(merit: Floats) -> tuple[Floats, Floats]:
+        def steps_for(merit: Floats) -> tuple[Floats, Floats]:
             """For the best cases that point different ways: the cheapest change that adds 1 to the margin, and it."""
             merit, chosen = np.where(variance > 1e-3, merit, 0), list[int]()
             while len(chosen) < cases and merit.max() > _LEAST_MERIT:
@@ -202,8 +202,8 @@ class Scout:
                 merit = np.where(spreads[:, best] @ spreads > 0.98 * np.sqrt(variance * variance[best]), 0, merit)
             return (root @ spreads[:, chosen] / variance[chosen]).T, own[chosen]
 
-        outward, _ = levers(present.ravel() * np.minimum(variance, 4))
-        inward, distances = levers((possible - 2 * present).ravel())
+        outward, _ = steps_for(present.ravel() * np.minimum(variance, 4))
+        inward, distances = steps_for((possible - 2 * present).ravel())
         starts = [origin + push * outward for push in _PUSHES] + [origin - distances[:, None] * inward]
         starts.append(origin + _FARTHEST_PUSH * outward[:2])
         # The part of the origin that the constraints leave free to grow or shrink.
@@ -215,7 +215,7 @@ class Scout:
         directions *= np.resize(_RADII, (count, 1)) / np.linalg.norm(directions, axis=1, keepdims=True)
         return np.vstack([*starts, origin + directions @ root.T, origin - directions @ root.T])
 
-    def _climb(
+    def _ascend_together(
         self, points: Floats, owners: Ints, origins: Floats, fixed: Floats, tilts: Floats, home: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Scoring steps from all starts together: their ends, values and information. One that comes home gets -inf."""

@@ -1,4 +1,4 @@
-"""The peaks of a penalised likelihood, with or without constraints. A scout proposes them, and all the rows decide."""
+"""The peaks of a penalised likelihood, with or without constraints. A subsample proposes, and all the rows decide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ogive.common.arrays import Floats
-from ogive.fitting.solver.multistart import SAME_PEAK, Scout
+from ogive.fitting.solver.multistart import SAME_PEAK, PeakSearch
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.search import Optimum, StepRule, ascend, solve
 
 _MOST_PEAKS, _MOST_ROUNDS = 12, 8
 # A peak this far below the highest is beyond any usual confidence level.
 _DEPTH = 10.0
-# How far a sample may misjudge the height of a peak.
-_SAMPLING_ERROR = 2.0
+# How far a search of a sample, and a rough one of all rows, may misjudge the height of a peak.
+_SAMPLING_ERROR, _CONVERGENCE_ERROR = 2.0, 0.02
 # The most cases that are moved to make starts, and the arithmetic that one step from all of them may take.
 _MOST_CASES, _BUDGET = 8, 30_000_000
 # A smaller rise than this is the error of the searches.
@@ -37,10 +37,10 @@ class Peak:
 
 @dataclass(frozen=True)
 class Peaks:
-    """The peaks that were found, highest first, and the scout that can look for more under constraints."""
+    """The peaks that were found, highest first, and the search that can look for more under constraints."""
 
     objective: PenalisedLikelihood
-    scout: Scout
+    search: PeakSearch
     found: Sequence[Peak]
 
     @property
@@ -73,12 +73,12 @@ class Peaks:
         ]
         size = origins.shape[1]
         # There are about as many of these searches as there are parameters.
-        cases = min(_BUDGET // (3 * size * self.scout.cost), _MOST_CASES)
+        cases = min(_BUDGET // (3 * size * self.search.cost), _MOST_CASES)
         if not cases and not others:
             return []
-        sightings = self.scout.search(origins, fixed, cases, np.reshape(given, (len(origins), len(others), size)))
-        least = -0.02 if self.scout.is_exact else -_SAMPLING_ERROR
-        starts = [(key, each) for key, found in zip(tasks, sightings) for each in found[:2] if each.rise > least]
+        candidates = self.search.candidates(origins, fixed, cases, np.reshape(given, (len(origins), len(others), size)))
+        least = -_CONVERGENCE_ERROR if self.search.is_exact else -_SAMPLING_ERROR
+        starts = [(key, each) for key, found in zip(tasks, candidates) for each in found[:2] if each.rise > least]
         searches = []
         for key, each in starts:
             optimum, rows = tasks[key]
@@ -88,19 +88,20 @@ class Peaks:
         return [(key, optimum) for (key, _), optimum in zip(starts, solve(self.objective, searches))]
 
 
-def find_peaks(objective: PenalisedLikelihood, parameters: Floats, value: float, root: Floats) -> Peaks | None:
+def find_peaks(objective: PenalisedLikelihood, first: Peak) -> Peaks | None:
     """Search outwards from one peak, and then from each new one; None if there can be no other."""
-    if not len(parameters) or (scout := Scout.around(objective, parameters, root)) is None:
+    size = len(first.parameters)
+    if not size or (search := PeakSearch.around(objective, first.parameters, first.root)) is None:
         return None
-    found = fresh = [Peak(parameters, value, root)]
+    found = fresh = [first]
     for _ in range(_MOST_ROUNDS):
-        highest, size = found[0], len(parameters)
+        highest = found[0]
         nothing = np.zeros((len(fresh), 0, size))
-        cases = min(max(_BUDGET // scout.cost, 1), _MOST_CASES)
+        cases = min(max(_BUDGET // search.cost, 1), _MOST_CASES)
         starts: list[Floats] = []
         origins = np.array([peak.parameters for peak in fresh])
-        for origin, sightings in zip(fresh, scout.search(origins, nothing, cases, nothing)):
-            high = (each.parameters for each in sightings if origin.value + each.rise > highest.value - _DEPTH)
+        for origin, candidates in zip(fresh, search.candidates(origins, nothing, cases, nothing)):
+            high = (each.parameters for each in candidates if origin.value + each.rise > highest.value - _DEPTH)
             starts += [point for point in high if not any(peak.is_near(point) for peak in found)][:_MOST_PEAKS]
         fresh = _new_peaks(objective, starts, found)
         # A peak must be clearly higher to take the lead, so that rounding does not choose between mirror images.
@@ -109,9 +110,9 @@ def find_peaks(objective: PenalisedLikelihood, parameters: Floats, value: float,
         fresh = [peak for peak in fresh if any(peak is kept for kept in found)]
         if not fresh:
             break
-        if found[0] is not highest and not scout.is_exact:
-            scout = Scout.around(objective, found[0].parameters, found[0].root) or scout
-    return Peaks(objective, scout, found)
+        if found[0] is not highest and not search.is_exact:
+            search = PeakSearch.around(objective, found[0].parameters, found[0].root) or search
+    return Peaks(objective, search, found)
 
 
 def _new_peaks(objective: PenalisedLikelihood, starts: Sequence[Floats], known: Sequence[Peak]) -> list[Peak]:

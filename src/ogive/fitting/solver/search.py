@@ -6,7 +6,7 @@ reads as a plain loop, while `solve` advances any number of them through the sam
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,9 +20,11 @@ Search = Generator[Request, Evaluation, Result]
 
 # Borrowed curvature must shrink the decrement by this factor in each pass, or it is replaced by the exact one.
 _GOOD_PROGRESS = 0.2
-_MOST_TRIALS = 100
+_MOST_TRIALS, _MOST_UPDATES = 100, 30
 # A step is long enough once the slope along it has fallen to this share (Wolfe's condition).
 _FLATTER = 0.9
+# A step must gain this share of what its slope promises (Armijo's condition).
+_SUFFICIENT = 1e-4
 # A smaller relative change of the value may be rounding error, where large terms of a linear predictor cancel.
 _DOUBTFUL_CHANGE = 1e-9
 # The gradient of a penalty passes through an inverse, whose rounding errors can leave a decrement this large.
@@ -47,7 +49,9 @@ def solve(objective: Likelihood, searches: Sequence[Search[Result]]) -> list[Res
         for position in range(len(searches)):
             advance(position, None)
         while waiting:
-            quick = [key for key, each in waiting.items() if each.need is Need.GRADIENT and objective.true_curvature]
+            quick = [
+                key for key, each in waiting.items() if each.derivatives is Need.GRADIENT and objective.true_curvature
+            ]
             served = quick + sorted(waiting.keys() - quick)[:room]
             for position, evaluation in zip(served, objective.evaluate([waiting.pop(key) for key in served])):
                 advance(position, evaluation)
@@ -60,7 +64,7 @@ class Iteration:
 
     value: float
     decrement: float
-    need: Need
+    derivatives: Need
     parameters: Floats
 
 
@@ -73,6 +77,24 @@ class Optimum:
     decrement: float
     converged: bool
     gradient: Floats | None = None
+
+    @classmethod
+    def at(cls, parameters: Floats, value: float) -> "Optimum":
+        """A point that is known to be a maximum."""
+        return cls(parameters, value, decrement=0.0, converged=True)
+
+    @classmethod
+    def lost(cls, parameters: Floats) -> "Optimum":
+        """A search that was given up."""
+        return cls(parameters, -np.inf, decrement=np.inf, converged=False)
+
+
+class _Update(NamedTuple):
+    """A step, the fall of the gradient over it, and their product."""
+
+    step: Floats
+    change: Floats
+    curvature: float
 
 
 @dataclass
@@ -88,7 +110,9 @@ class StepRule:
     newton: bool = False
     # Whether the root is only a placeholder, so that the first step needs the exact curvature.
     blank: bool = False
-    pairs: list[tuple[Floats, Floats, float]] = field(default_factory=list)
+    # If not, a search that this root serves poorly is given up.
+    renewable: bool = True
+    updates: list[_Update] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._first = self.root
@@ -100,16 +124,16 @@ class StepRule:
         return vector if self._held is None else vector - self._held @ (vector @ self._held)
 
     def direction(self, gradient: Floats) -> Floats:
-        """The step to the top of the quadratic model."""
+        """The step to the maximum of the quadratic model."""
         shares, gradient = [], self.free(gradient)
-        for step, change, curvature in reversed(self.pairs):
+        for step, change, curvature in reversed(self.updates):
             shares.append(step @ gradient / curvature)
             gradient = gradient - shares[-1] * change
         whitened = gradient @ self.root
         if self._blocked is not None:
             whitened -= self._blocked @ (whitened @ self._blocked)
         direction = self.root @ whitened
-        for (step, change, curvature), share in zip(self.pairs, reversed(shares)):
+        for (step, change, curvature), share in zip(self.updates, reversed(shares)):
             direction += (share - change @ direction / curvature) * step
         return self.free(direction)
 
@@ -121,10 +145,10 @@ class StepRule:
     def learn(self, step: Floats, change: Floats) -> None:
         """Take in how the gradient fell over a step."""
         if (curvature := float(step @ change)) > 0:
-            self.pairs = [*self.pairs[-29:], (step, change, curvature)]
+            self.updates = [*self.updates, _Update(step, change, curvature)][-_MOST_UPDATES:]
 
     def renew(self, matrix: Floats) -> None:
-        """Adopt a new curvature. Far from the top it may be singular; damping it then only steers."""
+        """Adopt a new curvature. Far from the maximum it may be singular; damping it then only steers."""
         if self.fixed is not None:
             # Stiffening the fixed directions changes no step, and spares them from having any curvature.
             unit = self.fixed / np.linalg.norm(self.fixed @ self._first, axis=1)[:, None]
@@ -153,39 +177,46 @@ def ascend(
     progress: float = _GOOD_PROGRESS,
 ) -> Search[Optimum]:
     """Maximise until the Newton decrement is within tolerance. A start whose value is below `floor` is given up."""
-    point, need = start, Need.CURVATURE if rule.newton or rule.blank else Need.GRADIENT
-    here = yield Request(point, need)
+    point, derivatives = start, Need.CURVATURE if rule.newton or rule.blank else Need.GRADIENT
+    here = yield Request(point, derivatives)
     if not (here.value > floor and np.isfinite(here.gradient).all()):
-        return Optimum(point, -np.inf, np.inf, False)
+        return Optimum.lost(point)
     before, renewals = np.inf, 0
     for _ in range(steps):
         if here.matrix is not None:
             rule.renew(here.matrix)
             # What was learned over a long step says little about the curvature where it ended.
-            rule.pairs = [] if objective.true_curvature or before > 1 else rule.pairs
+            if objective.true_curvature or before > 1:
+                rule.updates = []
         direction = rule.direction(here.gradient)
         decrement = max(float(rule.free(here.gradient) @ direction), 0.0)
         if history is not None:
-            history.append(Iteration(here.value, decrement, need, point))
+            history.append(Iteration(here.value, decrement, derivatives, point))
         slow = decrement > progress * before
         noise = 1e-4 * rounding(here.value) if objective.true_curvature else _PENALTY_NOISE
         stuck = here.matrix is not None and before <= decrement < noise
         if decrement <= tolerance or stuck:
-            return Optimum(point + direction, here.value + decrement / 2, decrement, True, here.gradient)
-        renewals += slow
-        rule.newton |= renewals > 1
-        need = Need.CURVATURE if slow or rule.newton else Need.GRADIENT
-        found = yield from _line_search(point, here, direction, need)
+            return Optimum(
+                point + direction, here.value + decrement / 2, decrement, converged=True, gradient=here.gradient
+            )
+        if slow and not rule.renewable:
+            break
+        if slow:
+            renewals += 1
+        if renewals > 1:
+            rule.newton = True
+        derivatives = Need.CURVATURE if slow or rule.newton else Need.GRADIENT
+        found = yield from _line_search(point, here, direction, derivatives)
         if found is None:
             break
         step, there = found
         rule.learn(step, rule.free(here.gradient - there.gradient))
         point, here, before = point + step, there, decrement
-    return Optimum(point, here.value, before, False)
+    return Optimum(point, here.value, before, converged=False)
 
 
 def _line_search(
-    point: Floats, here: Evaluation, direction: Floats, need: Need
+    point: Floats, here: Evaluation, direction: Floats, derivatives: Need
 ) -> Search[tuple[Floats, Evaluation] | None]:
     """A step that gains, and after which the slope is flatter; None if no step gains.
 
@@ -195,9 +226,9 @@ def _line_search(
     promised = float(here.gradient @ direction)
     short, long, length, best = 0.0, np.inf, 1.0, None
     for _ in range(_MOST_TRIALS):
-        there = yield Request(point + length * direction, need)
+        there = yield Request(point + length * direction, derivatives)
         gain, slope = there.value - here.value, float(there.gradient @ direction)
-        gains = gain >= 1e-4 * length * promised - rounding(here.value)
+        gains = gain >= _SUFFICIENT * length * promised - rounding(here.value)
         level = abs(gain) < _DOUBTFUL_CHANGE * abs(here.value) and abs(slope) <= _FLATTER * promised
         if np.isfinite(slope) and (gains or level):
             short, best = length, (length * direction, there)
@@ -210,13 +241,13 @@ def _line_search(
         elif short:
             length = (short + long) / 2
         elif np.isfinite(gain) and gain < length * promised:
-            # Retreat to the top of the parabola through what is known, but by no less than half.
+            # Retreat to the vertex of the parabola through what is known, but by no less than half.
             length *= min(max(length * promised / (2 * (length * promised - gain)), 0.05), 0.5)
         else:
             length *= 0.2
     return best
 
 
-def evaluate(objective: Likelihood, parameters: Floats, need: Need) -> Evaluation:
+def evaluate(objective: Likelihood, parameters: Floats, derivatives: Need) -> Evaluation:
     """The objective at one point."""
-    return objective.evaluate([Request(parameters, need)])[0]
+    return objective.evaluate([Request(parameters, derivatives)])[0]
