@@ -68,6 +68,6 @@ def refit(fit: Fit, addition: Addition) -> Auxiliary:
     problem, start = extended(fit, addition)
     top, layout = maximise(problem, None if addition.dropped else start), problem.kernel.layout
     added = layout.parameters(range(layout.index.shape[1] - addition.count, layout.index.shape[1]))
-    variance, _ = variance_of(fit.sample, partial(_make, fit.maker, addition), top)
+    variance, _ = variance_of(fit.variance_method, fit.sample, partial(_make, fit.maker, addition), top)
     identified = np.isin(added, layout.parameters(top.basis.kept))
     return Auxiliary(top, top.lift[added] @ top.parameters, variance.of(top.lift[added]), identified)

@@ -1,21 +1,24 @@
 """A fitted equation: all that predicting and Wald inference need, and none of the rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from ogive.common.arrays import Floats, Mask
-from ogive.common.messages import either, option, suggestion
+from ogive.common.messages import either, listing, option, row_list, suggestion
 from ogive.common.names import Names
 from ogive.errors import DataError, OgiveError, UnsupportedError
+from ogive.fitting.abilities import Ability, Decider, Declares
+from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.families import Family
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
-from ogive.fitting.variance.covariance import Clustering, Variance
+from ogive.fitting.variance.covariance import Variance
+from ogive.fitting.variance.methods import VarianceMethod
 from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
 from ogive.formulas.encoding.matrix import Matrix
 from ogive.formulas.encoding.summaries import ColumnSummary
@@ -56,31 +59,63 @@ class Parameter:
         return self.term if self.outcome is None else f"{self.outcome}:{self.term}"
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+class NoRows(Declares):
+    """What a model has of its data once it is saved or published."""
+
+    def lacking(self, ability: Ability) -> str:
+        return "needs the data, and a saved or published model holds none. Fit the model to the data again."
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Equation:
     """Estimates in the user's units, with 0 for those that are not `identified`."""
+
+    holding: ClassVar[Declares] = NoRows()
 
     encoder: Encoder
     family: Family
     outcome: Outcome
     options: Options
+    estimator: Estimator
     estimates: Floats
     identified: Mask
-    # The covariance is root @ root.T; a published equation has none.
-    root: Floats | None
+    variance: Variance
     # Combinations of the columns that are zero throughout the sample.
     dependencies: Floats
-    # The design's degrees of freedom, if it has clusters or strata. Under CR2 each test has its own.
-    df: int | None
     # What every table of estimates must add, such as that the terms were selected from the data.
     caveats: tuple[str, ...]
-    clustering: Clustering | None = field(default=None, kw_only=True)
+
+    @property
+    def root(self) -> Floats | None:
+        return self.variance.root if self.offers(Ability.ERRORS) else None
+
+    @property
+    def df(self) -> int | None:
+        return self.variance.df
 
     @cached_property
-    def variance(self) -> Variance:
-        """The covariance of the estimates. That of a published equation is NaN."""
-        root = np.full((len(self.estimates), 1), np.nan) if self.root is None else self.root
-        return Variance(root, self.df, self.clustering)
+    def variance_method(self) -> VarianceMethod:
+        """How the standard errors were found."""
+        return self.estimator.variance_method(self.options).as_used(self.variance)
+
+    def _lacking(self, ability: Ability) -> str | None:
+        """Why the ability is not offered, from the first part that has a say in it; None if it is."""
+        parts: dict[Decider, Declares] = {
+            Decider.VARIANCE: self.variance_method,
+            Decider.DATA: self.holding,
+            Decider.ESTIMATOR: self.estimator,
+        }
+        refusing = (parts[decider] for decider in ability.deciders if ability not in parts[decider].offers)
+        return next((part.lacking(ability) for part in refusing), None)
+
+    def offers(self, *abilities: Ability) -> bool:
+        """Whether it has all of these abilities."""
+        return all(self._lacking(ability) is None for ability in abilities)
+
+    def require(self, ability: Ability, purpose: str, instead: str = "") -> None:
+        """Refuse the `purpose`, with the reason and what to do `instead`, unless the ability is offered."""
+        if reason := self._lacking(ability):
+            raise UnsupportedError(f"{purpose} {reason} {instead}".rstrip())
 
     @cached_property
     def layout(self) -> Layout:
@@ -148,3 +183,13 @@ class Equation:
             return np.zeros(matrix.rows, bool)
         sizes = np.sqrt(matrix.squared().times(self.dependencies**2))
         return np.asarray((np.abs(matrix.times(self.dependencies)) > _ESTIMABLE * sizes + 1e-12).any(axis=0))
+
+
+def crossing_message(terms: Sequence[str], rows: Sequence[int]) -> str:
+    """The error for cumulative probabilities that are out of order."""
+    place = f"in {row_list(rows)}" if rows[0] else "at these values"
+    return (
+        f"With separate slopes for {listing(terms)}, the cumulative probabilities cross, which makes a category's "
+        f"probability negative, as {place}. Free fewer terms, merge sparse categories, "
+        f"or use {option('family', 'multinomial')}."
+    )

@@ -7,38 +7,39 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from ogive.common import limits
 from ogive.common.arrays import Floats
-from ogive.common.messages import listing, option, row_list
-from ogive.common.progress import working
 from ogive.common.table import Table
 from ogive.compute import Source
-from ogive.errors import ConvergenceError, DataError, SeparationError, UnsupportedError
-from ogive.fitting import separation_message
-from ogive.fitting.equation import Equation, make_layout
-from ogive.fitting.families import FAMILIES, LINKS, Family
+from ogive.fitting.abilities import Ability, Declares
+from ogive.fitting.equation import Equation
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block, BlockMaker
-from ogive.fitting.sample.matching import could_be_sets, refuse_matched_factor
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.solver.constrained import restricted_maxima
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
-from ogive.fitting.solver.maximum import Maximum, Problem, Separated, maximise
-from ogive.fitting.solver.search import Optimum, StepRule, ascend, evaluate, solve
+from ogive.fitting.solver.maximum import Maximum
+from ogive.fitting.solver.search import Optimum, evaluate
 from ogive.fitting.variance.case_control import with_fixed_counts
 from ogive.fitting.variance.cluster_shares import ClusterShares
 from ogive.fitting.variance.covariance import Variance
-from ogive.fitting.variance.sandwich import Scores, design_variance
+from ogive.fitting.variance.methods import VarianceMethod
+from ogive.fitting.variance.sandwich import Scores
 from ogive.formulas.encoding.cases import OUTCOME, WEIGHT, Cases, or_ones
 from ogive.formulas.encoding.summaries import ColumnSummary, summarise
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+class _Rows(Declares):
+    offers = frozenset({Ability.ROWS})
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Fit(Equation):
     """`point` holds the estimates in the solver's columns."""
+
+    holding = _Rows()
 
     sample: Sample
     maker: BlockMaker
@@ -80,7 +81,7 @@ class Fit(Equation):
 
     @cached_property
     def log_likelihood(self) -> float:
-        if self.options.method == "ml":
+        if not self.maximum.problem.penalised:
             return self.maximum.value
         return evaluate(self.likelihood, self.point, Need.GRADIENT).value
 
@@ -96,6 +97,10 @@ class Fit(Equation):
         other._memory.update({key: each for key, each in self._memory.items() if not isinstance(each, Table)})
         vars(other).update(vars(self) | vars(other))
         return other
+
+    def refit(self, sample: Sample, start: Floats | None = None) -> "Fit":
+        """The same estimator's fit to other rows or terms."""
+        return self.estimator.fit(sample, start)
 
     def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """A result that several tables share, computed once."""
@@ -118,10 +123,8 @@ def _reweighted(outcome: Outcome, factors: Floats, cases: Cases) -> Cases:
 
 def require_data(equation: Equation, purpose: str) -> Fit:
     """The equation as a fit, or an error that says that the rows are needed."""
-    if not isinstance(equation, Fit):
-        raise UnsupportedError(
-            f"{purpose} needs the data, and a saved or published model holds none. Fit the model to the data again."
-        )
+    equation.require(Ability.ROWS, purpose)
+    assert isinstance(equation, Fit)
     return equation
 
 
@@ -138,125 +141,14 @@ def _scores(sample: Sample, make: Callable[[Cases], Block], maximum: Maximum) ->
 
 
 def variance_of(
-    sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
+    method: VarianceMethod, sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
 ) -> tuple[Variance, ClusterShares | None]:
     """The variance of a maximum's parameters under the sample's design, and the clusters' shares of the information.
 
     `make` gives the maximum's blocks.
     """
     scores, survey = _scores(sample, make, maximum), sample.survey
-    variance, shares = design_variance(scores, survey) if survey else (Variance(maximum.root), None)
+    variance, shares = method.estimate(scores, survey)
     if sample.options.prevalence is not None:
         variance = with_fixed_counts(variance, scores, survey, shares, sample.outcome.counts)
     return variance, shares
-
-
-def make_problem(sample: Sample, family: Family | None = None) -> tuple[Problem, BlockMaker]:
-    """The sample as a problem for the solver, in the given family or else that of the options."""
-    options, outcome, encoder = sample.options, sample.outcome, sample.encoder
-    family = family or FAMILIES[options.family](LINKS[options.link], outcome.labels)
-    layout = make_layout(family, encoder, options.nonproportional)
-    if layout.size > limits.COEFFICIENTS:
-        raise DataError(
-            f"With {len(family.levels)} outcomes the model has {layout.size:,} coefficients; the limit is "
-            f"{limits.COEFFICIENTS:,}. Merge levels, or use fewer terms."
-        )
-    shift = 0.0
-    if options.prevalence is not None:
-        if not encoder.formula.intercept:
-            raise DataError(f"{option('prevalence')} corrects the intercept. Remove the 0 or -1 from the formula.")
-        shift = float(np.log(outcome.counts[1] / outcome.counts[0] * (1 - options.prevalence) / options.prevalence))
-    maker = BlockMaker(encoder, outcome, sample.n / outcome.weights.sum(), shift)
-    blocks, totals = sample.patterns.derive(maker), outcome.weights * maker.scale
-    mean_offset = float(blocks.total(_offset_sum) / totals.sum()) if encoder.formula.offsets else shift
-    kernel, penalised = Kernel(family, layout), options.method != "ml"
-    return Problem(
-        blocks, kernel, sample.pattern_rows, totals, encoder.formula.intercept, penalised, mean_offset
-    ), maker
-
-
-def _offset_sum(block: Block) -> Floats | float:
-    return 0.0 if block.offset is None else block.sum(block.offset)
-
-
-def estimate(
-    sample: Sample, start: Floats | None = None, caveats: tuple[str, ...] = (), family: Family | None = None
-) -> Fit:
-    """Fit the sample's model."""
-    with working("Fitting"):
-        _check_matching(sample)
-        problem, maker = make_problem(sample, family)
-        try:
-            maximum = maximise(problem, start)
-        except Separated as error:
-            raise SeparationError(separation_message.explain(error, sample)) from None
-        variance, shares = variance_of(sample, maker, maximum)
-        point = _refit_intercept(maximum) if sample.options.method == "flic" else maximum.parameters
-        if sample.options.nonproportional:
-            _check_crossing(maximum, sample)
-    identified = np.zeros(problem.kernel.layout.size, bool)
-    identified[problem.kernel.layout.parameters(maximum.basis.kept)] = True
-    variance = variance if maximum.basis.is_identity else variance.of(maximum.lift)
-    return Fit(
-        encoder=sample.encoder,
-        family=problem.kernel.family,
-        outcome=sample.outcome,
-        options=sample.options,
-        estimates=maximum.lift @ point,
-        identified=identified,
-        root=variance.root,
-        dependencies=maximum.basis.dependencies,
-        df=variance.df,
-        clustering=variance.clustering,
-        caveats=caveats,
-        sample=sample,
-        maker=maker,
-        maximum=maximum,
-        point=point,
-        shares=shares,
-    )
-
-
-def _check_matching(sample: Sample) -> None:
-    if len(sample.outcome.values) == 2:
-        for factor in {each.node: each for term in sample.encoder.terms for each in term.factors}.values():
-            if could_be_sets(len(factor.levels), sample.n):
-                refuse_matched_factor(factor, sample.encoder.scope, sample.patterns, sample.outcome.values[1])
-
-
-def _refit_intercept(top: Maximum) -> Floats:
-    """Firth's slopes with the maximum-likelihood intercept (Puhr et al. 2017)."""
-    if not top.problem.intercept or top.kernel.family.link.name != "logit":
-        raise UnsupportedError(
-            f"{option('method', 'flic')} needs the logit link and an intercept. Use {option('method', 'firth')}."
-        )
-    plain = Likelihood(top.objective.blocks, top.kernel, top.objective.rows)
-    slopes = np.eye(len(top.parameters))[1:]
-    rule = StepRule(top.root, slopes if len(slopes) else None, newton=True)
-    (optimum,) = solve(plain, [ascend(plain, top.parameters, rule, 1e-14)])
-    if not optimum.converged:
-        raise ConvergenceError(f"The intercept could not be refitted. Use {option('method', 'firth')}.")
-    return optimum.parameters
-
-
-def _crossing_rows(kernel: Kernel, parameters: Floats, block: Block) -> list[int]:
-    eta = block.predictors(kernel.layout.expand(parameters))
-    return block.cases.rows[(np.diff(eta, axis=0) >= 0).any(axis=0)][:10].tolist()
-
-
-def _check_crossing(top: Maximum, sample: Sample) -> None:
-    rows = [
-        row for found in top.objective.blocks.map(partial(_crossing_rows, top.kernel, top.parameters)) for row in found
-    ]
-    if rows:
-        raise DataError(crossing_message(sample.options.nonproportional, rows[:5]))
-
-
-def crossing_message(terms: Sequence[str], rows: Sequence[int]) -> str:
-    """The error for cumulative probabilities that are out of order."""
-    place = f"in {row_list(rows)}" if rows[0] else "at these values"
-    return (
-        f"With separate slopes for {listing(terms)}, the cumulative probabilities cross, which makes a category's "
-        f"probability negative, as {place}. Free fewer terms, merge sparse categories, "
-        f"or use {option('family', 'multinomial')}."
-    )

@@ -81,11 +81,6 @@ class Options:
             raise OgiveError(f"{option('nonproportional')} applies only with {option('family', 'ordinal')}.")
         if self.single_cluster is not None:
             choose("single_cluster", self.single_cluster, ("center", "certainty"))
-        if self.has_design and self.method != "ml":
-            raise UnsupportedError(
-                f"{option('method', self.method)} penalises a likelihood, and with sampling weights, clusters, strata "
-                "or robust errors there is none. Leave one of the two out."
-            )
         if self.prevalence is not None:
             self._check_prevalence(self.prevalence)
 

@@ -15,7 +15,7 @@ from ogive.common.messages import choose, listing, row_list
 from ogive.common.remedies import advising_without
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import Equation
-from ogive.fitting.fit import estimate
+from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.analysis_sample import read_sample

@@ -14,7 +14,7 @@ from ogive.common.messages import listing
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import ConvergenceError, DataError, SeparationError
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import merge_identical
 from ogive.fitting.sample.partition import block_rows
 from ogive.formulas.encoding.cases import COUNT, OUTCOME, ROW, WEIGHT, Cases
@@ -39,7 +39,7 @@ def _alone(fit: Fit, term: EncodedTerm) -> Fit:
     if patterns.capacity:
         # Otherwise every pass would read all the other columns too.
         patterns = patterns.expand(partial(_narrowed, {*columns, ROW, COUNT, WEIGHT}))[0]
-    return estimate(replace(sample, encoder=encoder, patterns=patterns, pattern_rows=rows))
+    return fit.refit(replace(sample, encoder=encoder, patterns=patterns, pattern_rows=rows))
 
 
 def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:

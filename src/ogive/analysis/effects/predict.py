@@ -1,6 +1,6 @@
 """Predictions for each case of the sample or of new data."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
 import numpy as np
@@ -18,9 +18,9 @@ from ogive.common.names import Names
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import DataError
-from ogive.fitting.equation import Equation
+from ogive.fitting.equation import Equation, crossing_message
 from ogive.fitting.families import Link
-from ogive.fitting.fit import crossing_message, require_data
+from ogive.fitting.fit import require_data
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.partition import Part
@@ -35,7 +35,7 @@ _RUN_NUMBERS = 1 << 19
 def bare(equation: Equation, clustering: Clustering | None = None) -> Equation:
     """The equation without any data, which is all that a worker should be sent."""
     own = {each.name: getattr(equation, each.name) for each in fields(Equation)}
-    own["clustering"] = clustering
+    own["variance"] = replace(equation.variance, clustering=clustering)
     return Equation(**own)
 
 
@@ -122,7 +122,7 @@ class Predictor:
     def _uncertainty(self, block: Block, jacobian: Floats | None) -> tuple[Floats, Floats | None]:
         """The errors and df of the linear predictors, or of the probabilities if their jacobian is given."""
         equation = self.equation
-        if equation.clustering is not None:
+        if equation.variance.clustering is not None:
             return _clustered(equation, block.matrix, jacobian)
         variances = predictor_variances(equation.layout, block, equation.variance.root)
         if jacobian is None:
@@ -182,7 +182,7 @@ class Predictor:
 def make_predictor(equation: Equation, scale: str, conf_level: float) -> Predictor:
     """The predictor for a user's options."""
     critical(conf_level)
-    clustering = equation.clustering and equation.clustering.portable
+    clustering = equation.variance.clustering and equation.variance.clustering.portable
     return Predictor(bare(equation, clustering), choose("scale", scale, SCALES), conf_level)
 
 

@@ -36,7 +36,7 @@ def chi_square_tail(statistic: float, df: float) -> float:
     return float(special.chdtrc(df, max(statistic, 0))) if df > 0 else np.nan
 
 
-def wald_test(chi_square: float, count: int, df: float | None) -> dict[str, Any]:
+def wald_test(chi_square: float, count: int, df: float | None, adjusted: bool = True) -> dict[str, Any]:
     """The test of `count` coefficients: χ², or with a design's `df` the adjusted F (Korn and Graubard 1990)."""
     if df is None:
         return {
@@ -44,7 +44,7 @@ def wald_test(chi_square: float, count: int, df: float | None) -> dict[str, Any]
             "df": count,
             "p_value": chi_square_tail(chi_square, count),
         }
-    left = df - count + 1
+    left = df - count + 1 if adjusted else df
     f = chi_square * left / (df * count) if count and left > 0 else np.nan
     return {
         "statistic": f,
@@ -56,7 +56,9 @@ def wald_test(chi_square: float, count: int, df: float | None) -> dict[str, Any]
 
 def joint_wald_test(variance: Variance, values: Floats, gradients: Floats) -> dict[str, Any]:
     """The test that several functions of the estimates, with these values and gradients, are all zero."""
-    return wald_test(variance.chi_square(values, gradients), len(values), variance.joint_degrees(gradients))
+    return wald_test(
+        variance.chi_square(values, gradients), len(values), variance.joint_degrees(gradients), variance.adjusts_f
+    )
 
 
 def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: Degrees = None) -> dict[str, Floats]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.inference.contrasts import refuse_under_design
 from ogive.analysis.inference.distributions import joint_wald_test, wald_test
 from ogive.common import numerals
 from ogive.common.arrays import Floats
@@ -13,6 +12,7 @@ from ogive.common.messages import choose, option
 from ogive.common.progress import working
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.fitting.solver.likelihood import Need, Request
@@ -51,20 +51,19 @@ def without(equation: Equation, terms: Iterable[EncodedTerm]) -> Floats:
 def choose_test(equation: Equation, test: str | None) -> str:
     """The test asked for; by default the likelihood ratio, wherever a likelihood is at hand."""
     if test is None:
-        return "lr" if isinstance(equation, Fit) and not equation.options.has_design else "wald"
+        return "lr" if equation.offers(Ability.LIKELIHOOD_RATIOS, Ability.ROWS) else "wald"
     if choose("test", test, ("lr", "wald", "score")) != "wald":
         name = "A likelihood-ratio test" if test == "lr" else "A score test"
-        refuse_under_design(equation, name, f"Use {option('test', 'wald')}.")
-        require_data(equation, name)
+        equation.require(Ability.ROWS, name)
+        equation.require(Ability.LIKELIHOOD_RATIOS, name, f"Use {option('test', 'wald')}.")
     return test
 
 
 def test_name(equation: Equation, test: str) -> str:
     """The test in words."""
     name = {"lr": "likelihood-ratio", "wald": "Wald", "score": "score"}[test]
-    if equation.options.has_design:
-        return f"design-based {name}"
-    return f"penalised {name}" if equation.options.method != "ml" and test != "wald" else name
+    prefix = "" if test == "wald" else equation.estimator.likelihood_prefix
+    return f"{equation.variance_method.test_prefix}{prefix}{name}"
 
 
 def test_display(equation: Equation) -> dict[str, Shown | None]:
@@ -106,7 +105,7 @@ def _wald(equation: Equation, smaller: Floats, larger: Floats) -> dict[str, Any]
         rows = _beyond(smaller, larger, variance.clustering.model_root)
         return joint_wald_test(variance, rows @ equation.estimates, rows)
     first, second = (variance.chi_square(rows @ equation.estimates, rows) for rows in (smaller, larger))
-    return wald_test(float(np.maximum(first - second, 0)), count, equation.df)
+    return wald_test(float(np.maximum(first - second, 0)), count, variance.df, variance.adjusts_f)
 
 
 def _likelihood_ratios(fit: Fit, pairs: Sequence[Pair]) -> list[float]:

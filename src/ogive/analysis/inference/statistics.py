@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,11 +12,11 @@ from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, 
 from ogive.common.arrays import Floats, sums_by
 from ogive.common.table import Table, one_row
 from ogive.errors import ConvergenceError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
-from ogive.fitting.fit import Fit, make_problem
+from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.maximum import maximise
 
 # How far the solver's error can move a mean probability.
 _ROUNDING = 1e-9
@@ -28,9 +27,8 @@ def null_log_likelihood(fit: Fit) -> float:
     totals, formula = fit.maximum.problem.totals, fit.encoder.formula
     if formula.intercept and not formula.offsets:
         return float(totals @ np.log(totals / totals.sum()))
-    problem, _ = make_problem(fit.sample.with_terms(()))
     try:
-        return maximise(replace(problem, penalised=False)).value
+        return fit.refit(fit.sample.with_terms(())).log_likelihood
     except ConvergenceError:
         # Without the predictors that cancel it, a huge offset leaves every probability at 0 or 1.
         return np.nan
@@ -51,7 +49,7 @@ def _tjur(fit: Fit) -> float:
 def model_test(fit: Fit) -> dict[str, Any]:
     """The test of all terms together."""
     pair = without(fit, fit.encoder.terms), without(fit, ())
-    if fit.options.method == "ml" and not fit.options.has_design:
+    if fit.offers(Ability.INFORMATION_CRITERIA):
         null = fit.remembered("null", lambda: null_log_likelihood(fit))
         return wald_test(max(2 * (fit.log_likelihood - null), 0.0), len(pair[0]), None)
     return run_tests(fit, [pair], choose_test(fit, None))[0]

@@ -18,7 +18,8 @@ from ogive.common.messages import either, listing
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import DataError, FormulaError
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.estimators.registry import estimate
+from ogive.fitting.fit import Fit
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import build_sample, open_formula
 from ogive.formulas.syntax.terms import read_formula

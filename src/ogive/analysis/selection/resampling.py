@@ -69,10 +69,12 @@ def resamples_of(sample: Sample, seed: int | None, keep_design: bool) -> Iterato
     units = survey.units if survey else None
     source = sample.cases if survey else sample.patterns
     clustered = units is not None and units.clustered
+    if not keep_design:
+        plain = replace(sample.options, sampling_weights=None, cluster=None, strata=None, robust=False)
+        sample = replace(sample, survey=None, options=plain)
     for draw in _cluster_draws(len(units.stratum), random) if units and clustered else _case_draws(source, random):
         cases, reports = source.expand(partial(_drawn, sample.outcome, draw))
         rows, (counts, weights) = sum(each for each, _ in reports), np.sum([each for _, each in reports], axis=0)
         outcome = replace(sample.outcome, counts=counts, weights=weights)
-        design = survey if keep_design else None
-        drawn = replace(sample, cases=cases, patterns=cases, pattern_rows=rows, outcome=outcome, survey=design)
+        drawn = replace(sample, cases=cases, patterns=cases, pattern_rows=rows, outcome=outcome)
         yield drawn if counts.all() else None

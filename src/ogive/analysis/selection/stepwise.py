@@ -1,7 +1,7 @@
 """Stepwise selection of whole terms, on one sample, respecting hierarchy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -18,7 +18,8 @@ from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.errors import ConvergenceError, OgiveError, SeparationError, UnsupportedError
 from ogive.fitting.equation import find_term, make_layout
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.estimators.registry import estimate
+from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.terms import Term
@@ -87,12 +88,12 @@ class _Search:
     def fitted(self, chosen: set[Term], near: Fit | None = None) -> Fit:
         sample = with_only(self.sample, (term.nodes for term in self.terms if term.nodes in chosen))
         if near is None:
-            return estimate(sample, None, (CAVEAT,))
+            return replace(estimate(sample), caveats=(CAVEAT,))
         layout, start = make_layout(near.family, sample.encoder, sample.options.nonproportional), None
         if set(near.encoder.names) <= set(sample.encoder.names):
             start = np.zeros(layout.size)
             start[layout.parameters([sample.encoder.names.index(name) for name in near.encoder.names])] = near.estimates
-        return estimate(sample, start, (CAVEAT,))
+        return replace(estimate(sample, start), caveats=(CAVEAT,))
 
     def test(self, fit: Fit) -> str:
         if not self.rule.by_information:

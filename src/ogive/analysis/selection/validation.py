@@ -19,7 +19,7 @@ from ogive.common.table import Line, Table, frame_of
 from ogive.errors import ConvergenceError, DataError, OgiveError, SeparationError
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import LINKS, Binary
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
 from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
@@ -58,7 +58,7 @@ def _refit(fit: Fit, selected: Selected | None, drawn: Sample | None) -> Fit | N
     if drawn is None:
         return None
     try:
-        return select(drawn, selected.rule).fit if selected else estimate(drawn, fit.estimates)
+        return select(drawn, selected.rule).fit if selected else fit.refit(drawn, fit.estimates)
     except (SeparationError, ConvergenceError, DataError):
         return None
 

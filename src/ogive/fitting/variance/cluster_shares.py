@@ -106,6 +106,17 @@ def _silent_directions(scores: Floats, clusters: int) -> Floats:
     return vectors[:, silent] if np.count_nonzero(~silent) < clusters - 1 else vectors[:, :0]
 
 
+def pooled_shares(matrices: Floats, counts: Floats, rest: float) -> tuple[Shares, Floats]:
+    """Shares for `counts` units each, and one for the `rest`; and the directions that one alone informs."""
+    if rest > 0:
+        remainder = np.eye(matrices.shape[1]) - np.tensordot(counts, matrices, 1)
+        matrices, counts = np.concatenate([matrices, [remainder / rest]]), np.r_[counts, rest]
+    values, vectors = np.linalg.eigh(matrices)
+    alone = values > ALONE
+    shares = Shares(values=np.where(alone, 0, np.maximum(values, 0)), vectors=vectors, counts=counts)
+    return shares, vectors.swapaxes(1, 2)[alone].T
+
+
 def cluster_shares(
     blocks: Source[Block], layout: Layout, information: Information, bread: Floats, scores: Floats
 ) -> ClusterShares | None:
@@ -132,14 +143,7 @@ def cluster_shares(
     matrices = np.zeros((len(separate), len(bread), len(bread)))
     for present, found in blocks.map(partial(_informations, layout, information, positions)):
         matrices[present] += found
-    matrices, counts = bread.T @ matrices @ bread, np.ones(len(separate))
-    if rest := clusters - len(separate):
-        matrices = np.concatenate([matrices, [(np.eye(size) - matrices.sum(axis=0)) / rest]])
-        counts = np.r_[counts, rest]
-    values, vectors = np.linalg.eigh(matrices)
-    alone = values > ALONE
-    confined = vectors.swapaxes(1, 2)[alone].T
+    shares, confined = pooled_shares(bread.T @ matrices @ bread, np.ones(len(separate)), clusters - len(separate))
     if could_be_alone:
         confined = max(confined, _silent_directions(scores, clusters), key=np.size)
-    shares = Shares(values=np.where(alone, 0, np.maximum(values, 0)), vectors=vectors, counts=counts)
     return ClusterShares(separate, shares, confined)

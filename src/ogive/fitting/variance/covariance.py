@@ -74,6 +74,13 @@ class Variance:
     root: Floats
     df: int | None = None
     clustering: Clustering | None = None
+    # Whether a joint test allows for the covariance being estimated from `df` units, or is F on the residual df.
+    adjusts_f: bool = True
+
+    @classmethod
+    def unknown(cls, size: int) -> "Variance":
+        """That of estimates without standard errors."""
+        return cls(np.full((size, 1), np.nan))
 
     @property
     def is_corrected(self) -> bool:

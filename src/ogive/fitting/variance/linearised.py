@@ -60,7 +60,7 @@ def linearise(scores: Scores, survey: Survey, shares: ClusterShares | None, quan
     """The covariance of the quantities under the design."""
     layout = Layout.separate(1, len(quantities.gradients))
     if not survey.is_clustered:
-        blocks = scores.blocks.lazily(partial(_columns, partial(_influences, scores, quantities)))
+        blocks = scores.blocks.lazily(partial(_columns, partial(_influences, scores.bare, quantities)))
         return Linearised(score_variance(blocks, layout, unit_slopes, survey))
 
     def by_cluster(values: ByCase) -> Floats:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ogive.common.arrays import Floats, Ints
-from ogive.compute import Source
+from ogive.compute import MemorySource, Source
 from ogive.compute.tally import distinct
 from ogive.fitting.families import Weights
 from ogive.fitting.families.parameter_layout import Layout
@@ -139,6 +139,11 @@ class Scores:
         slopes = partial(likelihood_slopes, kernel, parameters)
         information = partial(likelihood_information, kernel, parameters)
         return cls(blocks, kernel.layout, slopes, information, bread)
+
+    @property
+    def bare(self) -> "Scores":
+        """Without the data, which a worker should not be sent."""
+        return replace(self, blocks=MemorySource([]))
 
     def by_cluster(self, survey: Survey) -> Floats:
         """Each cluster's total score, whitened."""

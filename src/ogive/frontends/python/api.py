@@ -9,7 +9,7 @@ from ogive.common.progress import working
 from ogive.compute.threads import single_threaded_blas
 from ogive.data.whole_files import PathLike
 from ogive.errors import OgiveError
-from ogive.fitting.fit import estimate
+from ogive.fitting.estimators.registry import estimator_for
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import read_sample
 from ogive.frontends.python.comparison import Comparison
@@ -76,7 +76,7 @@ def fit(
     given = {name: value for name, value in locals().items() if name not in ("formula", "data", "reading")}
     options = Options.of({**given, **reading})
     with working("Fitting"), single_threaded_blas():
-        return Model(estimate(read_sample(formula, data, options)))
+        return Model(estimator_for(options).fit(read_sample(formula, data, options)))
 
 
 def blocks(formulas: Sequence[str], data: object, **options: Any) -> Comparison:

@@ -23,9 +23,11 @@ from ogive.common.table import Line, Table, frame_of, one_row
 from ogive.common.vocabulary import Shown
 from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
+from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.families import FAMILIES, LINKS
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.variance.covariance import Variance
 from ogive.frontends.python.model import Model
 from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
 from ogive.output.prose.data_notes import outcome_counts
@@ -67,16 +69,16 @@ class Discriminant(Result):
         encoder, outcome, logits = sample.encoder, sample.outcome, self._groups.logits(self._prior).ravel()
         family = FAMILIES[sample.options.family](LINKS["logit"], outcome.labels)
         self._equation = equation = Equation(
-            encoder,
-            family,
-            outcome,
-            sample.options,
-            logits,
-            np.ones(len(logits), bool),
-            None,
-            np.zeros((0, encoder.width)),
-            None,
-            (),
+            encoder=encoder,
+            family=family,
+            outcome=outcome,
+            options=sample.options,
+            estimator=Published(),
+            estimates=logits,
+            identified=np.ones(len(logits), bool),
+            variance=Variance.unknown(len(logits)),
+            dependencies=np.zeros((0, encoder.width)),
+            caveats=(),
         )
         self._names, self._outcome = encoder.names[1:], outcome.name
         self._labels = [equation.label(name) for name in self._names]

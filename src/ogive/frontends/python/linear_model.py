@@ -6,22 +6,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
-from scipy import special
 
 from ogive.analysis.alternatives.group_samples import read_binary
-from ogive.analysis.alternatives.least_squares import fit_least_squares, samples_design
 from ogive.analysis.effects.predict import rate_note
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.statistics import model_test
-from ogive.analysis.inference.variance_words import error_kind, t_phrase
+from ogive.analysis.inference.variance_words import t_phrase
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.progress import working
 from ogive.common.table import Table, one_row
 from ogive.common.vocabulary import Shown
+from ogive.fitting.estimators.least_squares import LeastSquares
 from ogive.fitting.families import Link
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.fit import Fit
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
@@ -53,22 +51,12 @@ def fitted_range(fit: Fit) -> dict[str, float]:
     return dict(zip(RANGE_DISPLAY, (int(sum(outside)), min(lowest), max(highest))))
 
 
-def _as_f(test: Mapping[str, Any], left: int) -> dict[str, Any]:
-    """Wald's χ² as F on the residual df."""
-    f = test["statistic"] / test["df"] if test["df"] and test["statistic"] is not None else np.nan
-    return {"statistic": f, "df": test["df"], "df_denominator": left, "p_value": special.fdtrc(test["df"], left, f)}
-
-
 class LinearProbability(Result):
     """A linear probability model. Make one with `ogive.linear_probability`."""
 
     def __init__(self, sample: Sample) -> None:
-        fit = self._fit = fit_least_squares(sample)
-        self._model, self._sample = Model(fit), sample
-        self._errors = error_kind(fit) if samples_design(sample) else "robust (HC1)"
-        # Under HC1 the df are the residual ones, for which a design's adjustment of F is not meant.
-        self._residual_df = None if samples_design(sample) else fit.df
-        self._tested = fit if self._residual_df is None else replace(fit, df=None)
+        fit = self._fit = LeastSquares().fit(sample)
+        self._model, self._sample, self._errors = Model(fit), sample, fit.variance_method.kind
         title = f"Linear probability model of {fit.label(fit.outcome.name)}"
         super().__init__(title, self._model.formula, outcome_counts(fit), sample_notes(sample))
 
@@ -89,23 +77,13 @@ class LinearProbability(Result):
 
     def term_tests(self, type: int = 2) -> Table:
         """A Wald test of each whole term, of type 2 or 3."""
-        table = Model(self._tested).term_tests("wald", type)
-        if self._residual_df is None or not len(table):
-            return table
-        rows = [row | _as_f(row, self._residual_df) for row in table.to_dicts()]
-        return replace(
-            table,
-            data=pl.DataFrame(rows).select("term", "statistic", "df", "df_denominator", "p_value").fill_nan(None),
-            notes=[note.replace("design-based", self._errors) for note in table.notes],
-            display={**(table.display or {}), "statistic": Shown("F", numerals.statistic)},
-        )
+        return self._model.term_tests("wald", type)
 
     def statistics(self) -> Table:
         """The sample size, R², the test of all terms, and the count of impossible fitted values."""
         fit, n = self._fit, self._sample.n
-        test, rank = model_test(self._tested), int(fit.identified.sum())
-        test = test if self._residual_df is None else _as_f(test, self._residual_df)
-        null = estimate(replace(fit.sample.with_terms(()), survey=None), family=fit.family)
+        test, rank = model_test(fit), int(fit.identified.sum())
+        null = fit.refit(fit.sample.with_terms(()))
         unexplained = fit.log_likelihood / null.log_likelihood
         row = {
             "n": n,
@@ -154,7 +132,9 @@ def without_rate_note(table: Table, fit: Fit) -> Table:
 
 
 def linear_probability(formula: str, data: object, **options: Any) -> LinearProbability:
-    """Regress a binary outcome on its predictors by least squares, with robust (HC1) standard errors.
+    """Regress a binary outcome on its predictors by least squares, with robust standard errors.
+
+    They are HC1, or HC2 with its df if a coefficient rests on few cases, unless `small_sample` is False.
 
     Takes the options of `fit` that describe the data and the design, but none that choose a likelihood.
     """

@@ -10,8 +10,8 @@ from ogive.common import numerals
 from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
+from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.families import LINKS
-from ogive.fitting.fit import estimate
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability, fitted_range, without_rate_note

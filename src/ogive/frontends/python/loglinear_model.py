@@ -22,11 +22,13 @@ from ogive.common.progress import working
 from ogive.common.table import Line, Table, frame_of, one_row, records, user_column
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.equation import Equation
+from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.analysis_sample import Sample, SelectedCases, select_cases
 from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.variance.covariance import Variance
 from ogive.formulas.encoding.columns import Column
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
@@ -40,7 +42,16 @@ def _equation(cells: Contingency, fit: TableFit, options: Options) -> Equation:
     identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), fit.maximum.problem.totals
     outcome = Outcome(Column("count"), (0.0, 1.0), totals, totals)
     return Equation(
-        cells.encoder, POISSON, outcome, options, fit.estimates, identified, fit.root, basis.dependencies, None, ()
+        encoder=cells.encoder,
+        family=POISSON,
+        outcome=outcome,
+        options=options,
+        estimator=Published(),
+        estimates=fit.estimates,
+        identified=identified,
+        variance=Variance(fit.root),
+        dependencies=basis.dependencies,
+        caveats=(),
     )
 
 

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from ogive.fitting.equation import Equation
+from ogive.fitting.estimators.estimator import Published
+from ogive.fitting.estimators.registry import estimator_for
 from ogive.fitting.families import FAMILIES, LINKS
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.variance.covariance import Variance
 from ogive.formulas.encoding.columns import Column
 from ogive.formulas.encoding.encoder import Encoder
 from ogive.formulas.encoding.expressions import Scope
@@ -131,6 +134,9 @@ def decode_equation(content: Fields) -> Equation:
     _require(root is None or len(root) == len(entries), '"covariance_root" needs a row for each coefficient')
     dependencies, df = content.matrix("dependencies"), content.get("df", float, optional=True)
     _require(df is None or df >= 1, '"df" must be 1 or more')
+    variance = Variance.unknown(len(entries))
+    if root is not None:
+        variance = Variance(root, None if df is None else int(df), decode_clustering(content, len(entries)))
     equation = Equation(
         encoder=encoder,
         family=family,
@@ -138,10 +144,9 @@ def decode_equation(content: Fields) -> Equation:
         options=options,
         estimates=np.nan_to_num(estimates),
         identified=~np.isnan(estimates),
-        root=root,
+        estimator=Published() if root is None else estimator_for(options),
+        variance=variance,
         dependencies=dependencies.reshape(len(dependencies), encoder.width),
-        df=None if df is None else int(df),
-        clustering=decode_clustering(content, len(entries)),
         caveats=tuple(content.each("caveats", str)),
     )
     names = [(each.get("outcome", str, optional=True), each.get("term", str)) for each in entries]

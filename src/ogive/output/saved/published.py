@@ -10,9 +10,11 @@ from ogive.common.messages import option, suggestion
 from ogive.common.names import Names
 from ogive.errors import DataError, FormulaError
 from ogive.fitting.equation import Equation
+from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.families import LINKS, Binary
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.variance.covariance import Variance
 from ogive.formulas.encoding.columns import Column, as_number, number_text
 from ogive.formulas.encoding.dates import as_days
 from ogive.formulas.encoding.encoder import INTERCEPT, Encoder
@@ -117,14 +119,14 @@ def from_coefficients(
     outcome = Outcome(Column(event), (0.0, 1.0), np.zeros(2), np.zeros(2))
     family = Binary(LINKS[link], outcome.labels)
     return Equation(
-        encoder,
-        family,
-        outcome,
-        options,
-        estimates,
-        np.ones(len(estimates), bool),
-        None,
-        np.zeros((0, len(estimates))),
-        None,
-        (),
+        encoder=encoder,
+        family=family,
+        outcome=outcome,
+        options=options,
+        estimator=Published(),
+        estimates=estimates,
+        identified=np.ones(len(estimates), bool),
+        variance=Variance.unknown(len(estimates)),
+        dependencies=np.zeros((0, len(estimates))),
+        caveats=(),
     )

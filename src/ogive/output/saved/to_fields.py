@@ -157,7 +157,7 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
         "notes": list(notes),
         "caveats": list(equation.caveats),
         "df": equation.df,
-        "clustering": encode_clustering(equation.clustering),
+        "clustering": encode_clustering(equation.variance.clustering),
         "dependencies": equation.dependencies.tolist(),
         "covariance_root": None if root is None else root.tolist(),
     }

@@ -17,7 +17,8 @@ from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.messages import either, listing, option
 from ogive.errors import OgiveError, UnsupportedError
-from ogive.fitting.fit import Fit, estimate
+from ogive.fitting.estimators.registry import estimate
+from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Node, Number, unwrapped
 

@@ -16,9 +16,9 @@ _SERIES_DEGREE = 24
 
 def clustering(equation: Equation, conf_level: float) -> dict[str, Any] | None:
     """The parts of `Clustering.portable`, which hold no one cluster's numbers; None without clusters."""
-    if equation.clustering is None:
+    if equation.variance.clustering is None:
         return None
-    portable = equation.clustering.portable
+    portable = equation.variance.clustering.portable
     found = {"root": portable.model_root.T.tolist(), "confined": portable.confined.T.tolist(), "part": ONE_CLUSTER_PART}
     if isinstance(portable.degrees, LeastDegrees):
         found["least"] = [None if np.isnan(df) else df for df in portable.degrees.by_estimate.tolist()]

@@ -1,0 +1,48 @@
+"""What a fit can do. Its estimator, variance and family each declare what they offer, and the rest is refused."""
+
+from enum import Enum, auto
+from typing import ClassVar
+
+
+class Decider(Enum):
+    """A part of a fit that has a say in an ability."""
+
+    VARIANCE = auto()
+    DATA = auto()
+    ESTIMATOR = auto()
+    FAMILY = auto()
+
+
+class Ability(Enum):
+    """Something that a table, check or figure may need: its name in a refusal, and the parts that must offer it."""
+
+    ROWS = "the data", Decider.DATA
+    SUMMARIES = "the predictors' means and ranges", Decider.ESTIMATOR
+    ERRORS = "standard errors", Decider.ESTIMATOR
+    PREDICTIONS = "predictions", Decider.ESTIMATOR
+    # Predictions that always lie between 0 and 1, and so have odds.
+    PROBABILITIES = "probabilities between 0 and 1", Decider.ESTIMATOR
+    LIKELIHOOD = "a likelihood", Decider.ESTIMATOR
+    LIKELIHOOD_RATIOS = "likelihood ratios", Decider.VARIANCE, Decider.ESTIMATOR
+    INFORMATION_CRITERIA = "a maximised likelihood", Decider.VARIANCE, Decider.ESTIMATOR
+    INFLUENCE = "residuals and leverages", Decider.ESTIMATOR
+    ADDED_COLUMNS = "refits with added columns", Decider.ESTIMATOR
+    REPORTS = "sentences", Decider.ESTIMATOR
+    SAVING = "a saved form", Decider.ESTIMATOR
+    INDEPENDENT_CASES = "independent cases of equal weight", Decider.VARIANCE
+    DESIGN = "a sampling design", Decider.VARIANCE
+
+    def __init__(self, noun: str, *deciders: Decider) -> None:
+        self.noun, self.deciders = noun, deciders
+
+
+class Declares:
+    """A part of a fit. It offers nothing that it does not list."""
+
+    offers: ClassVar[frozenset[Ability]] = frozenset()
+    # What it is called in a refusal, such as "least squares".
+    called: ClassVar[str]
+
+    def lacking(self, ability: Ability) -> str:
+        """Why the ability is not offered, as the rest of a sentence that begins with what was asked for."""
+        return f"needs {ability.noun}, which {self.called} does not give."

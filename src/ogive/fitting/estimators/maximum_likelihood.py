@@ -1,0 +1,158 @@
+"""Maximum likelihood, and the steps that every estimator with an objective of linear predictors shares."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ogive.common import limits
+from ogive.common.arrays import Floats
+from ogive.common.messages import option
+from ogive.common.progress import working
+from ogive.errors import DataError, SeparationError
+from ogive.fitting import separation_message
+from ogive.fitting.abilities import Ability
+from ogive.fitting.equation import crossing_message, make_layout
+from ogive.fitting.estimators.estimator import Estimator
+from ogive.fitting.fit import Fit, variance_of
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.sample.blocks import Block, BlockMaker
+from ogive.fitting.sample.matching import could_be_sets, refuse_matched_factor
+from ogive.fitting.solver.likelihood import Kernel
+from ogive.fitting.solver.maximum import Maximum, Problem, Separated, maximise
+
+_DESIGN = {"sampling_weights": "weight", "cluster": "psu", "strata": "stratum"}
+
+
+def _offset_sum(block: Block) -> Floats | float:
+    return 0.0 if block.offset is None else block.sum(block.offset)
+
+
+def _check_matching(sample: Sample) -> None:
+    if len(sample.outcome.values) == 2:
+        for factor in {each.node: each for term in sample.encoder.terms for each in term.factors}.values():
+            if could_be_sets(len(factor.levels), sample.n):
+                refuse_matched_factor(factor, sample.encoder.scope, sample.patterns, sample.outcome.values[1])
+
+
+def _crossing_rows(kernel: Kernel, parameters: Floats, block: Block) -> list[int]:
+    eta = block.predictors(kernel.layout.expand(parameters))
+    return block.cases.rows[(np.diff(eta, axis=0) >= 0).any(axis=0)][:10].tolist()
+
+
+def _check_crossing(maximum: Maximum, freed: Sequence[str]) -> None:
+    by_block = maximum.objective.blocks.map(partial(_crossing_rows, maximum.kernel, maximum.parameters))
+    if rows := [row for found in by_block for row in found]:
+        raise DataError(crossing_message(freed, rows[:5]))
+
+
+class Maximiser(Estimator):
+    """An estimator that maximises its family's objective with the one solver."""
+
+    # Whether Firth's penalty is added to it.
+    penalised: ClassVar[bool] = False
+
+    def problem(self, sample: Sample) -> tuple[Problem, BlockMaker]:
+        """The sample as a problem for the solver, and what makes its blocks."""
+        options, outcome, encoder = sample.options, sample.outcome, sample.encoder
+        family = self.family(options, outcome.labels)
+        layout = make_layout(family, encoder, options.nonproportional)
+        if layout.size > limits.COEFFICIENTS:
+            raise DataError(
+                f"With {len(family.levels)} outcomes the model has {layout.size:,} coefficients; the limit is "
+                f"{limits.COEFFICIENTS:,}. Merge levels, or use fewer terms."
+            )
+        shift = 0.0
+        if (prevalence := options.prevalence) is not None:
+            if not encoder.formula.intercept:
+                raise DataError(f"{option('prevalence')} corrects the intercept. Remove the 0 or -1 from the formula.")
+            shift = float(np.log(outcome.counts[1] / outcome.counts[0] * (1 - prevalence) / prevalence))
+        maker = BlockMaker(encoder, outcome, sample.n / outcome.weights.sum(), shift)
+        blocks, totals = sample.patterns.derive(maker), outcome.weights * maker.scale
+        problem = Problem(
+            blocks=blocks,
+            kernel=Kernel(family, layout),
+            rows=sample.pattern_rows,
+            totals=totals,
+            intercept=encoder.formula.intercept,
+            penalised=self.penalised,
+            mean_offset=float(blocks.total(_offset_sum) / totals.sum()) if encoder.formula.offsets else shift,
+        )
+        return problem, maker
+
+    def point(self, maximum: Maximum) -> Floats:
+        """The estimates, in the solver's columns."""
+        return maximum.parameters
+
+    def fit(self, sample: Sample, start: Floats | None = None) -> Fit:
+        with working("Fitting"):
+            _check_matching(sample)
+            problem, maker = self.problem(sample)
+            try:
+                maximum = maximise(problem, start)
+            except Separated as error:
+                raise SeparationError(separation_message.explain(error, sample)) from None
+            variance, shares = variance_of(self.variance_method(sample.options), sample, maker, maximum)
+            point = self.point(maximum)
+            if sample.options.nonproportional:
+                _check_crossing(maximum, sample.options.nonproportional)
+        identified = np.zeros(problem.kernel.layout.size, bool)
+        identified[problem.kernel.layout.parameters(maximum.basis.kept)] = True
+        return Fit(
+            encoder=sample.encoder,
+            family=problem.kernel.family,
+            outcome=sample.outcome,
+            options=sample.options,
+            estimator=self,
+            estimates=maximum.lift @ point,
+            identified=identified,
+            variance=variance if maximum.basis.is_identity else variance.of(maximum.lift),
+            dependencies=maximum.basis.dependencies,
+            caveats=(),
+            sample=sample,
+            maker=maker,
+            maximum=maximum,
+            point=point,
+            shares=shares,
+        )
+
+
+class MaximumLikelihood(Maximiser):
+    """The usual estimates, for every family."""
+
+    called = "maximum likelihood"
+    offers = frozenset(
+        {
+            Ability.SUMMARIES,
+            Ability.ERRORS,
+            Ability.PREDICTIONS,
+            Ability.PROBABILITIES,
+            Ability.LIKELIHOOD,
+            Ability.LIKELIHOOD_RATIOS,
+            Ability.INFORMATION_CRITERIA,
+            Ability.INFLUENCE,
+            Ability.ADDED_COLUMNS,
+            Ability.REPORTS,
+            Ability.SAVING,
+        }
+    )
+    examples: ClassVar[Sequence[Mapping[str, Any]]] = (
+        {},
+        {"link": "cloglog", "frequency": "count"},
+        {"prevalence": 0.1},
+        {"robust": True},
+        {"cluster": "psu"},
+        _DESIGN,
+        {"family": "multinomial"},
+        {"family": "multinomial", "cluster": "psu"},
+        {"family": "ordinal", "nonproportional": ["x"]},
+        {"family": "ordinal", "link": "probit", **_DESIGN},
+    )
+
+    def is_chosen(self, options: Options) -> bool:
+        return options.method == "ml"
+
+    def clause(self, options: Options) -> str:
+        return f"Coefficients were estimated by {'weighted ' if options.sampling_weights else ''}maximum likelihood"

@@ -1,0 +1,25 @@
+"""Every estimator, and the choice among them."""
+
+from ogive.common.arrays import Floats
+from ogive.fitting.estimators.estimator import Estimator
+from ogive.fitting.estimators.firth import Firth, Flic
+from ogive.fitting.estimators.least_squares import LeastSquares
+from ogive.fitting.estimators.maximum_likelihood import MaximumLikelihood
+from ogive.fitting.fit import Fit
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.analysis_sample import Sample
+
+# The first that the options choose is used, so special cases come before the general one.
+ESTIMATORS: tuple[Estimator, ...] = (Firth(), Flic(), LeastSquares(), MaximumLikelihood())
+
+
+def estimator_for(options: Options) -> Estimator:
+    """The estimator that the options ask for, or an error if it cannot serve them all."""
+    estimator = next(each for each in ESTIMATORS if each.is_chosen(options))
+    estimator.check(options)
+    return estimator
+
+
+def estimate(sample: Sample, start: Floats | None = None) -> Fit:
+    """Fit the sample's model as its options ask."""
+    return estimator_for(sample.options).fit(sample, start)

@@ -1,0 +1,107 @@
+"""The ways to find standard errors: what each offers, how it is computed, and how it is told."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ogive.common.messages import counted, listing
+from ogive.fitting.abilities import Ability, Declares
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.survey import Survey
+from ogive.fitting.variance.cluster_shares import ClusterShares
+from ogive.fitting.variance.covariance import Variance
+from ogive.fitting.variance.sandwich import Scores, design_variance
+
+
+class VarianceMethod(Declares, ABC):
+    """A way from the estimating equations to their estimates' variance."""
+
+    # The kind of standard errors, and what goes before a test's name. Both are empty for the model's own.
+    kind: ClassVar[str] = ""
+    test_prefix: ClassVar[str] = ""
+
+    @abstractmethod
+    def estimate(self, scores: Scores, survey: Survey | None) -> tuple[Variance, ClusterShares | None]:
+        """The variance, and the clusters' shares of the information if any of them matter."""
+
+    @abstractmethod
+    def sentence(self, estimation: str, options: Options, survey: Survey | None, df: int | None) -> str:
+        """An estimator's clause for a methods paragraph, completed. A saved model has no `survey`."""
+
+    def as_used(self, variance: Variance) -> "VarianceMethod":
+        """The method that gave the variance, which is a plainer one if a correction proved needless."""
+        return self
+
+
+class ModelBased(VarianceMethod):
+    """The inverse of the information."""
+
+    called = "the model's own variance"
+    offers = frozenset({Ability.LIKELIHOOD_RATIOS, Ability.INFORMATION_CRITERIA, Ability.INDEPENDENT_CASES})
+
+    def estimate(self, scores: Scores, survey: Survey | None) -> tuple[Variance, ClusterShares | None]:
+        return Variance(scores.bread), None
+
+    def sentence(self, estimation: str, options: Options, survey: Survey | None, df: int | None) -> str:
+        return f"{estimation}."
+
+
+def _design_parts(options: Options, survey: Survey | None) -> Sequence[str]:
+    parts = []
+    if options.sampling_weights:
+        parts.append(f"the sampling weights ({options.sampling_weights})")
+    if options.cluster:
+        parts.append(f"{counted(survey.clusters, 'cluster') if survey else 'the clusters'} ({options.cluster})")
+    if options.strata:
+        parts.append(f"{counted(survey.strata, 'stratum', 'strata') if survey else 'the strata'} ({options.strata})")
+    return parts
+
+
+class Sandwich(VarianceMethod):
+    """The linearised variance of a design, or of independent cases."""
+
+    called = "a sandwich variance"
+    offers = frozenset({Ability.DESIGN})
+    kind = "linearised (robust)"
+    test_prefix = "design-based "
+
+    def lacking(self, ability: Ability) -> str:
+        return (
+            "rests on the likelihood of independent, equally weighted cases, which does not hold with sampling "
+            "weights, clusters, strata or robust errors."
+        )
+
+    def estimate(self, scores: Scores, survey: Survey | None) -> tuple[Variance, ClusterShares | None]:
+        assert survey is not None
+        return design_variance(scores, survey)
+
+    def sentence(self, estimation: str, options: Options, survey: Survey | None, df: int | None) -> str:
+        if not (parts := _design_parts(options, survey)):
+            return f"{estimation}, with robust (sandwich) standard errors."
+        leaving = "" if df is None else f", leaving {df:,} degrees of freedom for t and F tests"
+        weighted = " Percentages and averages are weighted; counts are not." if options.sampling_weights else ""
+        return f"{estimation}, and linearised standard errors allowed for {listing(parts)}{leaving}.{weighted}"
+
+
+class BiasReduced(Sandwich):
+    """Bell and McCaffrey's CR2, for clusters without weights or strata."""
+
+    kind = "cluster-robust (CR2)"
+
+    def sentence(self, estimation: str, options: Options, survey: Survey | None, df: int | None) -> str:
+        return (
+            f"{estimation}. Standard errors allowed for {listing(_design_parts(options, survey))} by the bias-reduced "
+            "sandwich estimator (CR2), with Bell and McCaffrey's degrees of freedom for t and F tests."
+        )
+
+    def as_used(self, variance: Variance) -> VarianceMethod:
+        return self if variance.is_corrected else Sandwich()
+
+
+def design_method(options: Options) -> VarianceMethod | None:
+    """The method that the options of a design ask for; None if they name no design."""
+    if options.sampling_weights or options.strata:
+        return Sandwich()
+    if options.cluster:
+        return BiasReduced() if options.small_sample else Sandwich()
+    return Sandwich() if options.robust else None
