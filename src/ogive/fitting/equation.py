@@ -14,7 +14,8 @@ from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.fitting.abilities import Ability, Decider, Declares
 from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.families import Family
-from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.families.outcome_words import OutcomeWords
+from ogive.fitting.families.parameter_layout import Layout, Parameter
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.variance.covariance import Variance
@@ -29,11 +30,8 @@ _ESTIMABLE = 1e-7
 
 def make_layout(family: Family, encoder: Encoder, nonproportional: Sequence[str] = ()) -> Layout:
     """The layout of a family's parameters over an encoder's columns."""
-    if not family.parallel:
-        return Layout.separate(family.equations, encoder.width)
-    if not encoder.formula.intercept:
-        raise DataError("An ordinal model's thresholds are its intercepts. Remove the 0 or -1 from the formula.")
-    return Layout.parallel(family.equations, np.array([not t or t.name in nonproportional for t in encoder.owners]))
+    is_free = np.array([not term or term.name in nonproportional for term in encoder.owners], dtype=bool)
+    return family.layout(is_free, encoder.formula.intercept)
 
 
 def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
@@ -44,19 +42,6 @@ def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
     raise OgiveError(
         f'{purpose} names no term of the model: "{name}". {suggestion(name, (t.name for t in encoder.terms))}'
     )
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A row of the coefficient table. `outcome` names its linear predictor, if it belongs to one of several."""
-
-    term: str
-    outcome: str | None
-    column: int
-
-    @property
-    def name(self) -> str:
-        return self.term if self.outcome is None else f"{self.outcome}:{self.term}"
 
 
 class NoRows(Declares):
@@ -131,11 +116,7 @@ class Equation:
         found: dict[int, Parameter] = {}
         for name, indices in zip(self.family.equation_names, self.layout.index.tolist()):
             for column, (index, term) in enumerate(zip(indices, self.encoder.names)):
-                if self.family.parallel and column == 0:
-                    found[index] = Parameter(name, None, column)
-                else:
-                    own = not self.layout.shared[column] and self.family.equations > 1
-                    found[index] = Parameter(term, name if own or self.family.name == "multinomial" else None, column)
+                found[index] = self.family.parameter(term, name, column, self.layout.shared[column])
         return tuple(found[index] for index in range(self.layout.size))
 
     @property
@@ -147,10 +128,15 @@ class Equation:
         )
 
     @property
+    def words(self) -> OutcomeWords:
+        """How titles, notes and sentences speak of the outcome."""
+        name = self.outcome.name
+        return self.family.words(self.family, self.outcome, self.label(name), name in self.options.labels)
+
+    @property
     def subject(self) -> str:
         """What the model predicts, for titles: the event, or the outcome's name."""
-        name = self.label(self.outcome.name)
-        return self.outcome.describe(1, name) if len(self.family.reported) == 1 else name
+        return self.words.subject
 
     def label(self, name: str) -> str:
         """A column's or variable's label, or its name if it has none."""

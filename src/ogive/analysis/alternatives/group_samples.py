@@ -9,7 +9,7 @@ from ogive.compute.tally import Tally
 from ogive.errors import DataError
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample, build_sample, open_formula
-from ogive.fitting.sample.outcome import find_outcome, refuse_proportions, trials_advice
+from ogive.fitting.sample.outcome import find_outcome
 from ogive.formulas.syntax.tree import is_call, quote_name
 
 
@@ -32,13 +32,13 @@ def read_binary(text: str, data: object, options: Options, subject: str) -> Samp
     sample = read_groups(text, data, options)
     outcome = sample.outcome
     if len(outcome.values) > 2:
-        refuse_proportions(outcome)
+        outcome.refuse_proportions()
         meaning, last = outcome.meaning, outcome.values[-1]
         level = quoted(meaning.show(last)) if meaning.kind == "text" else meaning.code(last)
         raise DataError(
             f"{subject} needs a binary outcome, but {outcome.name} has {len(outcome.values)} values: "
             f"{listing(outcome.labels)}. To model one against the rest, write "
             f"I({quote_name(outcome.name)} == {level}); to compare two, select them with {option('where')}. "
-            f"{trials_advice(outcome)}".rstrip()
+            f"{outcome.trials_advice()}".rstrip()
         )
     return sample

@@ -1,11 +1,89 @@
 """Two outcomes: P(event) = F(η), with the event as level 1."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ogive.common.arrays import Array, Floats
+from ogive.common.effect_measures import EffectMeasure
+from ogive.common.messages import counted, listing, option, quoted
+from ogive.common.serial_comma import series
+from ogive.errors import DataError
 from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.links import LINKS, Link
+from ogive.fitting.families.outcome_words import OutcomeWords
+from ogive.formulas.encoding.columns import as_number
+from ogive.formulas.syntax.tree import quote_name
+
+if TYPE_CHECKING:
+    from ogive.fitting.fit_options import Options
+    from ogive.fitting.sample.outcome import Outcome
+
+# Each pair is (event, non-event).
+_PAIRS = (
+    ("yes", "no"),
+    ("y", "n"),
+    ("true", "false"),
+    ("positive", "negative"),
+    ("case", "control"),
+    ("present", "absent"),
+    ("success", "failure"),
+)
+_AFFIRMATIVE = {("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present")}
+
+
+class BinaryWords(OutcomeWords):
+    """Everything is said of the event."""
+
+    residual_note = one_against_rest_note = ""
+
+    @property
+    def regression(self) -> str:
+        return f"{self.family.link.adjective} regression"
+
+    @property
+    def subject(self) -> str:
+        return self.outcome.describe(1, self.label)
+
+    predicted = subject
+
+    @property
+    def event(self) -> str:
+        """The event in a sentence. A label that the user gave to a yes-or-no outcome is the event's own name."""
+        is_affirmative = tuple(level.casefold() for level in self.outcome.labels) in _AFFIRMATIVE
+        return self.label if is_affirmative and self.has_given_label else self.subject
+
+    @property
+    def modelled(self) -> str:
+        return f"the probability of {self.event}"
+
+    def level(self, key: str | None) -> str:
+        return self.event
+
+    target = level
+
+    def left_side(self, position: int) -> str:
+        return f"{self.family.link.name}(P({self.outcome.describe(1)}))"
+
+    def ratio_title(self, measure: EffectMeasure, opposite: bool) -> str:
+        if opposite and measure.is_symmetric:
+            return f"{measure.heading} for {self.outcome.describe(0)}"
+        return super().ratio_title(measure, opposite)
+
+    @property
+    def case_note(self) -> str:
+        return f"Observed is 1 for {self.subject}, and the probability is that of this event."
+
+    def counts(self, shares: Sequence[str]) -> str:
+        return f"{counted(self.outcome.counts.sum(), 'case')}, {shares[1]} with {self.outcome.describe(1)}"
+
+    def counts_sentence(self, opening: str, shares: Sequence[str]) -> str:
+        coding = "" if "=" in self.event or self.outcome.grouped else f" ({self.outcome.describe(1)})"
+        return f"{opening}, of which {shares[1]} had the event, {self.event}{coding}."
+
+    def probabilities_sentence(self, items: Sequence[str]) -> str:
+        return f"The predicted probability was {series(items)}."
 
 
 class Binary(Family):
@@ -13,10 +91,52 @@ class Binary(Family):
 
     name = "binary"
     methods = ("ml", "firth", "flic")
+    links = tuple(LINKS)
+    words = BinaryWords
+    own_options = ("event", "trials", "prevalence")
+    level_count = 2
+
+    @classmethod
+    def order_levels(cls, found: "Outcome", options: "Options") -> list[int]:
+        if options.event is None and not options.order:
+            found.refuse_proportions()
+        name, labels = found.name, found.labels
+        if len(labels) > 2:
+            counts = listing((f"{label} ({count:,.0f})" for label, count in zip(labels, found.counts)), most=12)
+            level = quoted(labels[-1]) if found.meaning.kind == "text" else found.meaning.code(found.values[-1])
+            raise DataError(
+                f"{name} has {len(labels)} values: {counts}. Use {option('family', 'ordinal')} if they are ordered, or "
+                f"{option('family', 'multinomial')} if not. To model one against the rest, write "
+                f"I({quote_name(name)} == {level}); if one is a code for missing, declare it with {option('missing')}. "
+                f"{found.trials_advice()}".rstrip()
+            )
+        if found.grouped and options.event is not None:
+            raise DataError(f"{name} counts the events, so {option('event')} does not apply. Leave it out.")
+        stated = set()
+        if options.event is not None:
+            stated.add(found.factor.position(options.event))
+        if name in options.reference:
+            stated.add(1 - found.factor.position(options.reference[name]))
+        if options.order:
+            stated.add(found.declared_order(options.order)[1])
+        if len(stated) > 1:
+            raise DataError(f"The options disagree on which level of {name} is the event. Give only {option('event')}.")
+        event = stated.pop() if stated else _usual_event(found)
+        return [1 - event, event]
 
     @property
     def reported(self) -> Sequence[int]:
         return (1,)
+
+    @property
+    def event(self) -> str:
+        return self.levels[1]
+
+    @property
+    def outcome_keys(self) -> tuple[str, ...]:
+        return ()
+
+    slope_keys = outcome_keys
 
     @property
     def equation_names(self) -> tuple[str, ...]:
@@ -47,9 +167,41 @@ class Binary(Family):
     def margins(self) -> Floats:
         return np.array([[[-1.0]], [[1.0]]])
 
-    def ranking(self, eta: Floats) -> Floats:
-        return eta[0]
-
     def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
         lower, upper = self.link.tail(eta, 1.0)[1], self.link.tail(eta, -1.0)[1]
         return -0.5 * variance[0] * lower * upper * (2 * self.link.bend(eta) - lower - upper)
+
+    @property
+    def limit_link(self) -> Link:
+        return self.link
+
+    def logits(self, eta: Floats) -> Floats:
+        return eta if self.link.is_canonical else super().logits(eta)
+
+    def classify(self, eta: Floats, cutoff: float) -> Array:
+        # A group whose fitted probability is exactly the cut-off must not fall short of it by rounding.
+        return self.link.probability(eta[0]) >= cutoff * (1 - 1e-11)
+
+    def case_probability(self, eta: Floats, log_p: Floats) -> Floats:
+        return self.link.probability(eta[0])
+
+    def residual_sign(self, outcome: Array) -> Floats:
+        return 2.0 * outcome - 1
+
+    def ranking(self, eta: Floats) -> Floats:
+        return eta[0]
+
+
+def _usual_event(found: "Outcome") -> int:
+    # A label may repeat its code, as in "1. Yes".
+    words = [label.strip().casefold().lstrip("0123456789.:=)[(]- ") for label in found.labels]
+    for pair in _PAIRS:
+        if set(words) == set(pair):
+            return words.index(pair[0])
+    numbers = [as_number(found.meaning.code(value)) for value in found.values]
+    if numbers[0] is not None and numbers[1] is not None and numbers[0] != numbers[1]:
+        return int(numbers[1] > numbers[0])
+    raise DataError(
+        f"{found.name} is {listing(map(quoted, found.labels), 'or')}. Say which is the event to model: "
+        f"{listing((option('event', label) for label in found.labels), 'or')}."
+    )

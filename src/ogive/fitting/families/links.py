@@ -17,8 +17,19 @@ class Link(ABC):
     """A continuous distribution F with density f."""
 
     name: ClassVar[str]
+    # As in "logistic regression".
+    adjective: ClassVar[str]
+    # Whether F passes 1, so that predictions can too. Such a link is for binary outcomes only.
+    can_exceed_one: ClassVar[bool] = False
+    # Whether fitted probabilities add up to the events, and sampling on the outcome moves only the intercept.
+    is_canonical: ClassVar[bool] = False
     # What the exponential of a coefficient is, if it is anything.
     measure: ClassVar[EffectMeasure | None] = None
+
+    @property
+    def units(self) -> str:
+        """What the linear predictor is measured in."""
+        return f"log {self.measure.quantity}" if self.measure else self.name
 
     @abstractmethod
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
@@ -35,6 +46,15 @@ class Link(ABC):
     def probability(self, eta: Floats, side: float = 1.0) -> Floats:
         """F(η), or with `side` -1 its complement."""
         return np.exp(self.tail(eta, side)[0])
+
+    def from_tails(self, p: Floats, complement: Floats) -> Floats:
+        """`quantile`, for a link that can use 1 - p to keep the digits of its upper tail."""
+        return self.quantile(p)
+
+    def logit(self, eta: Floats) -> tuple[Floats, Floats]:
+        """The log odds of F(η), with the derivative in η."""
+        (lower, rising), (upper, falling) = self.tail(eta, 1.0), self.tail(eta, -1.0)
+        return lower - upper, rising - falling
 
     def density(self, eta: Floats) -> Floats:
         log_p, slope = self.tail(eta, 1.0)
@@ -53,6 +73,8 @@ class Logit(Link):
     """The logistic distribution."""
 
     name = "logit"
+    adjective = "logistic"
+    is_canonical = True
     measure = ODDS_RATIO
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
@@ -75,6 +97,12 @@ class Logit(Link):
     def quantile(self, p: Floats) -> Floats:
         return special.logit(p)
 
+    def from_tails(self, p: Floats, complement: Floats) -> Floats:
+        return np.log(p) - np.log(complement)
+
+    def logit(self, eta: Floats) -> tuple[Floats, Floats]:
+        return eta, np.broadcast_to(1.0, eta.shape)
+
     def probability(self, eta: Floats, side: float = 1.0) -> Floats:
         return special.expit(side * eta)
 
@@ -92,7 +120,7 @@ class Logit(Link):
 class Probit(Link):
     """The normal distribution."""
 
-    name = "probit"
+    name = adjective = "probit"
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
         # One erfcx, the slow part, gives the smaller tail in full precision and the larger one from it.
@@ -125,6 +153,7 @@ class Cloglog(Link):
     """The smallest extreme value: F = 1 - exp(-exp(η))."""
 
     name = "cloglog"
+    adjective = "complementary log-log"
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
         bounded = np.clip(eta, -_LARGEST_EXPONENT, _LARGEST_EXPONENT / 2)
@@ -144,6 +173,7 @@ class Loglog(Link):
     """The largest extreme value, F = exp(-exp(-η)): the mirror image of cloglog."""
 
     name = "loglog"
+    adjective = "log-log"
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
         log_p, slope = Cloglog().tail(-eta, -side)
@@ -157,3 +187,4 @@ class Loglog(Link):
 
 
 LINKS: dict[str, Link] = {link.name: link for link in (Logit(), Probit(), Cloglog(), Loglog())}
+BOUNDED_LINKS = {name: link for name, link in LINKS.items() if not link.can_exceed_one}

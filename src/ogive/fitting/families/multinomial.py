@@ -1,9 +1,18 @@
 """Unordered outcomes: η_k = log(P(k)/P(0)), with level 0 as the base."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ogive.common.arrays import Array, Floats
 from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.outcome_words import OutcomeWords
+from ogive.formulas.encoding.columns import as_number
+
+if TYPE_CHECKING:
+    from ogive.fitting.fit_options import Options
+    from ogive.fitting.sample.outcome import Outcome
 
 
 def _log_probabilities(eta: Floats) -> Floats:
@@ -13,12 +22,52 @@ def _log_probabilities(eta: Floats) -> Floats:
     return shifted
 
 
+class MultinomialWords(OutcomeWords):
+    """Each level is set against the base."""
+
+    @property
+    def base(self) -> str:
+        return self.family.levels[0]
+
+    def target(self, key: str | None) -> str:
+        named = key if as_number(key) is None else self.level(key)
+        return f"{named} rather than {self.base}"
+
+    def left_side(self, position: int) -> str:
+        return f"log(P({self.outcome.describe(position + 1)}) / P({self.outcome.describe(0)}))"
+
+    def structure(self, freed: Sequence[str]) -> str:
+        return f"Each outcome was compared with {self.base}."
+
+    def direction_note(self, opposite: bool = False) -> str:
+        return f"These are the odds ratios of {self.base} against each other outcome." if opposite else ""
+
+    @property
+    def comparison_note(self) -> str:
+        return f"Each outcome is against {self.base}."
+
+    def heading(self, key: str) -> str:
+        return f"{key} (vs {self.base})"
+
+    def panel_title(self, key: str) -> str:
+        return f"{key} vs {self.base}"
+
+
 class Multinomial(Family):
     """The baseline-category logit likelihood."""
 
     name = "multinomial"
     links = ("logit",)
     methods = ("ml", "firth")
+    words = MultinomialWords
+
+    @classmethod
+    def order_levels(cls, found: "Outcome", options: "Options") -> list[int]:
+        order = found.declared_order(options.order) if options.order else list(range(len(found.values)))
+        if found.name not in options.reference:
+            return order
+        base = found.factor.position(options.reference[found.name])
+        return [base, *(position for position in order if position != base)]
 
     @property
     def equation_names(self) -> tuple[str, ...]:

@@ -1,11 +1,66 @@
 """Ordered outcomes: P(Y ≤ k) = F(-η_k), where η_k = xβ - threshold_k."""
 
 import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ogive.common.arrays import Array, Floats
+from ogive.common.arrays import Array, Floats, Mask
+from ogive.common.messages import option
+from ogive.common.serial_comma import series
+from ogive.errors import DataError
 from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.outcome_words import OutcomeWords
+from ogive.fitting.families.parameter_layout import Layout, Parameter
+from ogive.formulas.encoding.columns import as_number
+
+if TYPE_CHECKING:
+    from ogive.fitting.fit_options import Options
+    from ogive.fitting.sample.outcome import Outcome
+
+
+class OrdinalWords(OutcomeWords):
+    """Estimates are of higher categories against lower ones."""
+
+    intercept_heading = "Thresholds"
+    intercepts_have = "thresholds have"
+    a_category = "a neighbouring category"
+    limiting_cases = "on the smaller side of the most even split"
+
+    @property
+    def order(self) -> str:
+        return " < ".join(self.family.levels)
+
+    @property
+    def raised(self) -> str:
+        return f"a higher level of {self.subject}"
+
+    def target(self, key: str | None) -> str:
+        if key is None:
+            return f"a higher category of {self.label}"
+        return f"a category of {self.label} above {self.family.levels[self.family.equation_names.index(key)]}"
+
+    def left_side(self, position: int) -> str:
+        return f"{self.family.link.name}(P({self.outcome.name} ≤ {self.family.levels[position]}))"
+
+    def structure(self, freed: Sequence[str]) -> str:
+        exception = f", except for {series(freed)}" if freed else ""
+        return (
+            f"The categories were ordered {self.order}, and the cumulative model assumed the same coefficients at "
+            f"every threshold{exception}."
+        )
+
+    def direction_note(self, opposite: bool = False) -> str:
+        measure = self.family.measure
+        if measure is None:
+            return f"Positive coefficients mean higher categories: {self.order}."
+        if opposite:
+            return f"{measure.heading} above 1 mean lower categories: {self.order}."
+        return f"Positive coefficients, and {measure.plural} above 1, mean higher categories: {self.order}."
+
+    def limiting_group(self) -> str:
+        return "the smaller side of the most even split"
 
 
 class Ordinal(Family):
@@ -13,10 +68,45 @@ class Ordinal(Family):
 
     name = "ordinal"
     parallel = True
+    words = OrdinalWords
+    own_options = ("nonproportional",)
+    is_written_negated = has_wald_intercepts = True
+    # The end categories get so rare in steep models that one case in such a cell would decide the test.
+    least_expected = 0.1
+
+    @classmethod
+    def order_levels(cls, found: "Outcome", options: "Options") -> list[int]:
+        in_words = any(as_number(found.meaning.code(value)) is None for value in found.values)
+        if in_words and not found.meaning.ordered and not options.order:
+            raise DataError(
+                f"{found.name} is text, so its order is unknown. List the levels from lowest to highest, by "
+                f"rearranging {option('order', list(found.labels))}."
+            )
+        order = found.declared_order(options.order) if options.order else list(range(len(found.values)))
+        if found.name in options.reference:
+            raise DataError(f"An ordinal outcome has no reference level. Set its order with {option('order')}.")
+        return order
 
     @property
     def equation_names(self) -> tuple[str, ...]:
         return tuple(f"{low}|{high}" for low, high in itertools.pairwise(self.levels))
+
+    @property
+    def slope_keys(self) -> tuple[str, ...]:
+        return ()
+
+    def slope_predictors(self, eta: Floats) -> Floats:
+        return eta.mean(axis=0, keepdims=True)
+
+    def layout(self, is_free: Mask, has_intercept: bool) -> Layout:
+        if not has_intercept:
+            raise DataError("An ordinal model's thresholds are its intercepts. Remove the 0 or -1 from the formula.")
+        return Layout.with_thresholds(self.equations, is_free)
+
+    def parameter(self, term: str, predictor: str, column: int, is_shared: bool) -> Parameter:
+        if column == 0:
+            return Parameter(predictor, None, column)
+        return Parameter(term, None if is_shared or self.equations == 1 else predictor, column)
 
     def score(self, eta: Floats, outcome: Array) -> tuple[Floats, Floats]:
         # Each case lies between two latent values. Masks multiply, because np.where is several times slower.
@@ -68,5 +158,17 @@ class Ordinal(Family):
         shape = len(self.levels), self.equations
         return np.stack([np.eye(*shape, -1), -np.eye(*shape)], axis=1)
 
+    def limiting_events(self, counts: Floats) -> float:
+        # Shared slopes rest on the most even split of the categories, not on the smallest one.
+        below = np.cumsum(counts)[:-1]
+        return float(np.minimum(below, counts.sum() - below).max())
+
+    def is_one_sided(self, counts: Floats) -> Mask:
+        sizes = counts.sum(axis=0)
+        return np.asarray((counts[0] == sizes) | (counts[-1] == sizes))
+
     def ranking(self, eta: Floats) -> Floats:
         return self.link.probability(-eta, -1.0).sum(axis=0)
+
+    def grouped_df(self, groups: int) -> int:
+        return super().grouped_df(groups) + self.equations - 1

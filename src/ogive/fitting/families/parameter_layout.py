@@ -9,6 +9,19 @@ from ogive.common.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """A row of the coefficient table. `outcome` names its linear predictor, if it belongs to one of several."""
+
+    term: str
+    outcome: str | None
+    column: int
+
+    @property
+    def name(self) -> str:
+        return self.term if self.outcome is None else f"{self.outcome}:{self.term}"
+
+
+@dataclass(frozen=True)
 class Layout:
     """Linear predictor a has coefficient `sign[j] * parameters[index[a, j]]` on column j."""
 
@@ -21,7 +34,7 @@ class Layout:
         return cls(np.arange(equations * columns).reshape(equations, columns), np.ones(columns))
 
     @classmethod
-    def parallel(cls, equations: int, free: Mask) -> "Layout":
+    def with_thresholds(cls, equations: int, free: Mask) -> "Layout":
         """Slopes, shared unless `free`, followed by thresholds, which are minus the intercepts in column 0."""
         ends = np.cumsum(np.where(free[1:], equations, 1))
         starts = np.r_[0, ends]

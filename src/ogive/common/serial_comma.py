@@ -1,0 +1,11 @@
+"""Lists in the sentences of a paper."""
+
+from collections.abc import Iterable
+
+
+def series(items: Iterable[str], joiner: str = "and", separator: str = ",") -> str:
+    """Items in running text, with APA's serial comma."""
+    words = list(items)
+    if len(words) < 3 and separator == ",":
+        return f" {joiner} ".join(words)
+    return f"{separator} ".join([*words[:-1], f"{joiner} {words[-1]}"] if words[1:] else words)
