@@ -31,6 +31,13 @@ class Ability(Enum):
     SAVING = "a saved form", Decider.ESTIMATOR
     INDEPENDENT_CASES = "independent cases of equal weight", Decider.VARIANCE
     DESIGN = "a sampling design", Decider.VARIANCE
+    # One level's rate says all there is to say of the outcome.
+    EVENT_RATE = "one event rate", Decider.FAMILY
+    CUTOFFS = "a cut-off between two outcomes", Decider.FAMILY
+    SIGNED_RESIDUALS = "signed residuals", Decider.FAMILY
+    # Each reported probability is the link's function of one linear predictor.
+    LINK_SCALE = "one link scale", Decider.FAMILY
+    THRESHOLDS = "slopes that are shared between thresholds", Decider.FAMILY
 
     def __init__(self, noun: str, *deciders: Decider) -> None:
         self.noun, self.deciders = noun, deciders

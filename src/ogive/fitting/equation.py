@@ -89,6 +89,7 @@ class Equation:
             Decider.VARIANCE: self.variance_method,
             Decider.DATA: self.holding,
             Decider.ESTIMATOR: self.estimator,
+            Decider.FAMILY: self.family,
         }
         refusing = (parts[decider] for decider in ability.deciders if ability not in parts[decider].offers)
         return next((part.lacking(ability) for part in refusing), None)

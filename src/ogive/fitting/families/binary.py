@@ -10,6 +10,7 @@ from ogive.common.effect_measures import EffectMeasure
 from ogive.common.messages import counted, listing, option, quoted
 from ogive.common.serial_comma import series
 from ogive.errors import DataError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.families.family import Family, Weights
 from ogive.fitting.families.links import LINKS, Link
 from ogive.fitting.families.outcome_words import OutcomeWords
@@ -92,6 +93,7 @@ class Binary(Family):
     name = "binary"
     methods = ("ml", "firth", "flic")
     links = tuple(LINKS)
+    offers = frozenset({Ability.EVENT_RATE, Ability.CUTOFFS, Ability.SIGNED_RESIDUALS, Ability.LINK_SCALE})
     words = BinaryWords
     own_options = ("event", "trials", "prevalence")
     level_count = 2

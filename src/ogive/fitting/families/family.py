@@ -13,6 +13,8 @@ import numpy as np
 
 from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.effect_measures import EffectMeasure
+from ogive.common.messages import listing, option
+from ogive.fitting.abilities import Ability, Declares
 from ogive.fitting.families.links import BOUNDED_LINKS, LINKS, Link
 from ogive.fitting.families.outcome_words import OutcomeWords
 from ogive.fitting.families.parameter_layout import Layout, Parameter
@@ -26,7 +28,7 @@ Weights = dict[tuple[int, int], Floats]
 
 
 @dataclass(frozen=True)
-class Family(ABC):
+class Family(Declares, ABC):
     """The distribution of an outcome with the given levels. The defaults suit several levels that are all reported."""
 
     link: Link
@@ -48,6 +50,12 @@ class Family(ABC):
     has_wald_intercepts: ClassVar[bool] = False
     # The least count that a cell of the Hosmer-Lemeshow test must expect.
     least_expected: ClassVar[float] = 0.0
+
+    def lacking(self, ability: Ability) -> str:
+        from ogive.fitting.families import FAMILIES
+
+        others = (option("family", name) for name, family in FAMILIES.items() if ability in family.offers)
+        return f"needs {ability.noun}, which only models with {listing(others, 'or')} have."
 
     # Levels
 

@@ -10,6 +10,7 @@ from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.messages import option
 from ogive.common.serial_comma import series
 from ogive.errors import DataError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.families.family import Family, Weights
 from ogive.fitting.families.outcome_words import OutcomeWords
 from ogive.fitting.families.parameter_layout import Layout, Parameter
@@ -68,6 +69,7 @@ class Ordinal(Family):
 
     name = "ordinal"
     parallel = True
+    offers = frozenset({Ability.THRESHOLDS})
     words = OrdinalWords
     own_options = ("nonproportional",)
     is_written_negated = has_wald_intercepts = True
