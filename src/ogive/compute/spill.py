@@ -4,9 +4,9 @@ import io
 import mmap
 import pickle
 import tempfile
-import weakref
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from queue import SimpleQueue
 from typing import IO, Any, NoReturn
@@ -15,44 +15,38 @@ import numpy as np
 
 from ogive.common.arrays import Array, Floats, Mask
 from ogive.compute.threads import thread_count
-from ogive.data.file_parts import _writing
+from ogive.data.file_parts import TemporaryStore, writing_temporary
 from ogive.errors import UnsupportedError
 
 # The system lets one thread at a time write to a file, and allows a process few open files.
 _MOST_FILES = 4
+# So many numbers of a row show whether it is worth trying a narrower type.
 _PROBE = 16
 
 
-class Spill:
-    """A few files, closed on leaving a block by an exception, or else when nothing refers to them."""
+class Spill(TemporaryStore):
+    """A few open files, to which items are appended."""
 
     def __init__(self) -> None:
         self._files: list[IO[bytes]] = []
         self._idle: SimpleQueue[IO[bytes]] = SimpleQueue()
-        self._close = weakref.finalize(self, _close, self._files)
-        with _writing():
+        super().__init__(partial(_close, self._files))
+        with writing_temporary():
             for _ in range(min(thread_count(), _MOST_FILES)):
                 self._files.append(tempfile.TemporaryFile(prefix="ogive-"))  # noqa: SIM115
                 self._idle.put(self._files[-1])
-
-    def __enter__(self) -> "Spill":
-        return self
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if error is not None:
-            self._close()
 
     def __reduce__(self) -> NoReturn:
         raise UnsupportedError("A model of streamed data cannot be pickled or copied. Use its save() method.")
 
     def store(self, item: object) -> "Stored":
         """Write an item. Several threads may do so at once."""
-        outline, arrays = io.BytesIO(), list[pickle.PickleBuffer]()
-        _Narrower(outline, protocol=5, buffer_callback=arrays.append).dump(item)
-        pieces = [outline.getbuffer(), *(each.raw() for each in arrays)]
+        header, arrays = io.BytesIO(), list[pickle.PickleBuffer]()
+        _NarrowingPickler(header, protocol=5, buffer_callback=arrays.append).dump(item)
+        pieces = [header.getbuffer(), *(each.raw() for each in arrays)]
         file = self._idle.get()
         try:
-            with _writing():
+            with writing_temporary():
                 start = file.tell()
                 file.writelines(pieces)
                 file.flush()
@@ -70,7 +64,7 @@ def _close(files: list[IO[bytes]]) -> None:
 
 @dataclass(frozen=True)
 class Stored:
-    """Where an item lies: its outline and then its arrays, each from one of the `edges` to the next."""
+    """Where an item lies: its header and then its arrays, each from one of the `edges` to the next."""
 
     spill: Spill
     file: IO[bytes]
@@ -82,12 +76,15 @@ class Stored:
         start = self.edges[0] - self.edges[0] % mmap.ALLOCATIONGRANULARITY
         mapped = mmap.mmap(self.file.fileno(), self.edges[-1] - start, access=mmap.ACCESS_READ, offset=start)
         whole = np.frombuffer(mapped, np.uint8)
-        outline, *arrays = (whole[low - start : high - start].copy() for low, high in zip(self.edges, self.edges[1:]))
-        return pickle.loads(outline.data, buffers=arrays)
+        header, *arrays = (whole[low - start : high - start].copy() for low, high in zip(self.edges, self.edges[1:]))
+        return pickle.loads(header.data, buffers=arrays)
 
 
-class _Narrower(pickle.Pickler):
-    """Stores the rows of a matrix in one or four bytes a number, where that changes none of them."""
+class _NarrowingPickler(pickle.Pickler):
+    """Stores the rows of a matrix in one or four bytes a number, where that changes none of them.
+
+    Every pass reads these files. With 14 of 20 predictors 0 or 1, a plain pickle takes 2.6 times the disk.
+    """
 
     def reducer_override(self, value: Any) -> Any:
         if not (isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype == float):

@@ -3,11 +3,13 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -18,21 +20,28 @@ from ogive.errors import DataError
 VALUE_BYTES = 8
 
 
-class Scratch:
-    """A temporary folder, removed on leaving a block by an exception, when nothing refers to it, and at exit."""
+class TemporaryStore:
+    """Files that are removed on leaving a block by an exception, when nothing refers to them, and at exit."""
 
-    def __init__(self) -> None:
-        with _writing():
-            self.folder = Path(tempfile.mkdtemp(prefix="ogive-"))
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self._numbers = count()
+    def __init__(self, remove: Callable[[], None]) -> None:
+        self.remove = weakref.finalize(self, remove)
 
-    def __enter__(self) -> "Scratch":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is not None:
             self.remove()
+
+
+class Scratch(TemporaryStore):
+    """A temporary folder, for files that are read by name."""
+
+    def __init__(self) -> None:
+        with writing_temporary():
+            self.folder = Path(tempfile.mkdtemp(prefix="ogive-"))
+        super().__init__(partial(shutil.rmtree, self.folder, ignore_errors=True))
+        self._numbers = count()
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         # A copy in another process must not own the folder.
@@ -41,7 +50,7 @@ class Scratch:
     @contextmanager
     def new_file(self) -> Iterator[Path]:
         """A fresh path to write to."""
-        with _writing():
+        with writing_temporary():
             yield self.folder / str(next(self._numbers))
 
     def save(self, frame: pl.DataFrame) -> Path:
@@ -52,7 +61,8 @@ class Scratch:
 
 
 @contextmanager
-def _writing() -> Iterator[None]:
+def writing_temporary() -> Iterator[None]:
+    """Explain a failure to write a temporary file."""
     try:
         yield
     except (OSError, pl.exceptions.ComputeError) as error:
