@@ -112,7 +112,7 @@ def test_no_columns_still_have_rows():
 
 def test_plain_reading_imports_no_optional_library(write):
     script = (
-        "import sys; from ogive.readers import open_data, read; read(sys.argv[1]); open_data({'a': [1]}).load();"
+        "import sys; from ogive.data import open_data, read; read(sys.argv[1]); open_data({'a': [1]}).load();"
         "assert not {'pandas', 'pyarrow', 'pyreadstat', 'fastexcel', 'charset_normalizer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write("a,b\n1,e\n")], check=True)

@@ -141,6 +141,11 @@ def test_an_unusable_file_is_refused_with_the_cause(write, content, name, messag
         read(write(content, name))
 
 
+def test_a_long_cell_is_read_without_raising_the_csv_modules_own_limit(write):
+    assert len(read(write(f"n,x\n1,{'a' * 200_000}\n2,b\n"))["x"][0]) == 200_000
+    assert csv.field_size_limit() == 131_072
+
+
 def test_an_endless_line_is_refused(write, small_blocks, monkeypatch):
     monkeypatch.setattr(text_lines, "LONGEST_LINE", 1000)
     with pytest.raises(DataError, match="has a line of over"):

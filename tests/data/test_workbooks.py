@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import zipfile
+from datetime import datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -56,6 +57,8 @@ def ods(path, cells, merges, formatted):
                 xml += 'table:style-name="a"/>'
             elif str(value).startswith("="):
                 xml += f'table:formula="of:{value}"/>'
+            elif isinstance(value, time):
+                xml += f'office:value-type="time" office:time-value="{value:PT%HH%MM%SS}"/>'
             elif isinstance(value, str):
                 xml += f'office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
             else:
@@ -147,7 +150,9 @@ def test_a_stray_note_within_the_limits_is_left_out(save, writer):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
 def test_a_sheet_too_large_for_the_memory_is_refused(save):
-    script = "import sys; from ogive.readers import read, workbooks; workbooks.LARGE_RANGE = 1 << 40; read(sys.argv[1])"
+    script = (
+        "import sys, ogive.data.untyped.workbooks as books, ogive; books.LARGE_RANGE = 1 << 40; ogive.read(sys.argv[1])"
+    )
     run = subprocess.run(
         [sys.executable, "-c", script, save(xlsx, {**TABLE, (LAST[0], 200): "x"})],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
@@ -186,6 +191,20 @@ def test_zeros_that_stand_in_for_all_results_are_no_results(tmp_path, results, f
             sheet.write(row, 0, row)
             sheet.write_formula(row, 1, f"=5*(A{row + 1}-1)", None, result)
     assert list(read(tmp_path / "data.xlsx").metadata.faults) == faults
+
+
+@pytest.mark.parametrize("writer", [xlsx, ods])
+def test_a_time_of_day_is_a_time_as_in_the_export(save, write, writer):
+    data = read(save(writer, placed([["at", "n", "end"], [time(8, 30), 1, "late"], [time(0, 0), 2, time(9, 5)]])))
+    assert data.frame.rows() == [(time(8, 30), 1, "late"), (time(0, 0), 2, "09:05:00")]
+    assert data.frame.equals(read(write("at,n,end\n08:30:00,1,late\n00:00:00,2,09:05:00\n")).frame)
+
+
+def test_a_duration_gets_no_date_and_an_early_date_keeps_its_own(save):
+    born = [datetime(1901, 1, 2, 8), datetime(1950, 1, 2, 9)]
+    data = read(save(xlsx, placed([["took", "born"], *zip([timedelta(hours=130), timedelta(hours=1)], born)])))
+    assert data.frame.to_dict(as_series=False) == {"took": ["130:00:00", "01:00:00"], "born": born}
+    assert list(data.metadata.faults) == ["took"]
 
 
 def test_a_sheet_and_its_export_give_the_same_values(save, write):

@@ -277,6 +277,8 @@ class _Decision:
 
     def _dates(self) -> CellRule:
         if self.survey.kinds["date"] == self.survey.kinds.total():
+            if all(_times(self._text(cells).drop_nulls()).null_count() == 0 for _, _, cells in self.column.blocks()):
+                return CellRule(pl.Time(), lambda cells: _times(self._text(cells)), self.survey.missing)
             formats = spelling.DATE_FORMATS
             for _, _, cells in self.column.blocks():
                 text = self._text(cells).drop_nulls()
@@ -367,6 +369,10 @@ class _Decision:
 
 def _compact_date(numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).str.to_date("%Y%m%d", strict=False)
+
+
+def _times(text: pl.Series) -> pl.Series:
+    return text.str.to_time("%H:%M:%S%.f", strict=False)
 
 
 def _parses(text: pl.Series, format: str) -> bool:

@@ -1,45 +1,27 @@
-"""CSV, TSV and other delimited text, as blocks of cells."""
+"""CSV, TSV and other delimited text: its separator, its header, and the rows that are cases."""
 
-import _csv
-import csv
 import io
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
 
-from ogive.common.messages import counted, option, quoted
 from ogive.data.dataset import Note
 from ogive.data.file_types import reading
 from ogive.data.origin import check_width
-from ogive.data.read_options import SEPARATORS, ReadOptions, skip_option
-from ogive.data.untyped import headers
+from ogive.data.read_options import ReadOptions, skip_option
+from ogive.data.untyped import headers, text_rows
 from ogive.data.untyped.cell_tables import CellTable
-from ogive.data.untyped.foot import TAIL_ROWS, Body, Foot, find_foot
-from ogive.data.untyped.regular import is_regular
+from ogive.data.untyped.foot import Body, Foot, find_foot
 from ogive.data.untyped.spelling import TICKS, marks_in
-from ogive.data.untyped.text_lines import LONGEST_LINE, TextStream
-from ogive.errors import DataError
+from ogive.data.untyped.text_blocks import BlockParser
+from ogive.data.untyped.text_lines import TextStream
 
 _HEAD_BYTES_A_LINE = 1 << 14
-_TAIL_BYTES = 1 << 20
-
-# The module's own limit of 128 KB a cell is one for the whole process, so it is only ever raised.
-csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-
-
-@dataclass
-class _Count:
-    """The rows of the body that one pass has gone by."""
-
-    cases: int = 0
-    empty: int = 0
 
 
 class TextFile(CellTable):
@@ -55,13 +37,15 @@ class TextFile(CellTable):
             lines[0] = "\n"
         spaced = path.suffix.lower() not in (".csv", ".tsv")
         start = min(options.header or [headers.first_row(options)]) - 1
-        self.separator = options.separator or (declared[1] if declared else _separator(lines[start:], spaced))
-        rows, line_counts = _rows(lines, self.separator)
+        self.separator = options.separator or (
+            declared[1] if declared else text_rows.likeliest_separator(lines[start:], spaced)
+        )
+        rows, line_counts = text_rows.rows_in(lines, self.separator)
         check_width(name, max(map(len, rows), default=1) or 1)
         head = headers.find_head(rows, name, options)
-        self._skipped = sorted(number for number in options.skip or () if number > head.rows)
-        self._sample = [row for number, row in enumerate(rows, 1) if number not in (options.skip or ())]
-        del self._sample[: head.rows - len(options.skip or ()) + len(self._skipped)]
+        skipped = options.skip or frozenset()
+        self._skipped = sorted(number for number in skipped if number > head.rows)
+        self._sample = [row for number, row in enumerate(rows, 1) if number > head.rows and number not in skipped]
         self._head_lines = line_counts[head.rows - 1]
         if self._has_row_names(head.titles, lines[self._head_lines :]):
             head = replace(head, titles=["", *head.titles], labels=[])
@@ -99,32 +83,18 @@ class TextFile(CellTable):
 
     def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         """The cells as text, or in `types` where they fit. The caller may change `types` between blocks."""
-        count = _Count()
-        yield from self._frames(self._body(self._without_foot), columns, types, count)
-        self._empty_rows, self.garbled, self.bom = count.empty, self._stream.garbled, self._stream.bom
+        parser = self._parser()
+        yield from parser.frames(self._body(self._without_foot), columns, types)
+        self._empty_rows, self.garbled, self.bom = parser.empty_rows, self._stream.garbled, self._stream.bom
 
-    def _frames(
-        self,
-        blocks: Iterator[bytes],
-        columns: Sequence[str],
-        types: Mapping[str, pl.DataType],
-        count: _Count,
-        with_empty_rows: bool = False,
-    ) -> Iterator[pl.DataFrame]:
-        positions = {name: position for position, name in enumerate(self._names)}
-        wanted = sorted(columns, key=positions.__getitem__)
-        indices = [positions[column] for column in wanted]
-        parsed = _in_threads(partial(self._parse_regular, indices=indices, types=types), blocks)
-        later = (block for block, _ in parsed)
-        for block, frame in parsed:
-            if frame is None or self._has_empty_row(block, frame):
-                rows = (row for row in self._records(block, later, count) if row or with_empty_rows)
-                cells = [[row[index] or None for index in indices] if row else [None] * len(indices) for row in rows]
-                frame = pl.DataFrame(cells, dict.fromkeys(wanted, pl.String), orient="row")
-            else:
-                count.cases += frame.height
-            if frame.height:
-                yield frame
+    def _parser(self, with_empty_rows: bool = False) -> BlockParser:
+        return BlockParser(
+            source=self.name,
+            names=self._names,
+            separator=self.separator,
+            skip_option=lambda position: skip_option([self._row_number(position)], self._options),
+            with_empty_rows=with_empty_rows,
+        )
 
     def _first_lines(self, lines: int) -> list[str]:
         head = b""
@@ -156,7 +126,7 @@ class TextFile(CellTable):
         held: list[bytes] = []
         for block in self._without_skipped(self._below_head()):
             held.append(block)
-            while _hold_tail(held[1:], self.separator):
+            while text_rows.hold_tail(held[1:], self.separator):
                 yield held.pop(0)
         if last := shortened(b"".join(held)):
             yield last
@@ -173,11 +143,11 @@ class TextFile(CellTable):
     def _without_skipped(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """The blocks without the rows that `skip=` names. Rows are counted only as far as the last of those."""
         if self._skipped:
-            lines, skipped = _Lines(b"", blocks), set(self._skipped)
-            reader = _reader(lines.running_on(), self.separator)
+            lines, skipped = text_rows.Lines(b"", blocks), set(self._skipped)
+            reader = text_rows.reader(lines.running_on(), self.separator)
             kept: list[str] = []
             for number in range(self._head.rows + 1, self._skipped[-1] + 1):
-                with reading(self.name, "text", csv.Error):
+                with reading(self.name, "text", text_rows.CsvError):
                     if next(reader, None) is None:
                         raise headers.no_such_row(self._skipped[-1], number - 1, self.name)
                 if number not in skipped:
@@ -198,12 +168,12 @@ class TextFile(CellTable):
         return number
 
     def _without_foot(self, block: bytes) -> bytes:
-        start, lines = _tail(block, self.separator)
-        rows, line_counts = _rows([line.decode() for line in lines], self.separator)
+        start, lines = text_rows.tail(block, self.separator)
+        rows, line_counts = text_rows.rows_in([line.decode() for line in lines], self.separator)
 
         def above(width: int) -> Iterator[pl.DataFrame]:
             blocks = self._body(lambda last: last[:start])
-            return self._frames(blocks, self._names[:width], {}, _Count(), with_empty_rows=True)
+            return self._parser(with_empty_rows=True).frames(blocks, self._names[:width], {})
 
         body = Body(
             source=self.name,
@@ -220,175 +190,3 @@ class TextFile(CellTable):
             return block[: start + sum(map(len, lines[:kept_lines]))]
         # Bare line ends at the end of a file are no rows.
         return block.rstrip(b"\r\n") + b"\n" if block.endswith((b"\n\n", b"\n\r\n")) else block
-
-    def _parse_regular(self, block: bytes, indices: list[int], types: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
-        """The block as polars reads it, or None if it is not regular."""
-        if self.separator == " " and b"  " in block:
-            return None
-        width = len(self._names)
-        # polars would take a block that starts with "x^" for zlib data; a line in front prevents that.
-        guard = block.startswith(b"x")
-        for attempt in (types, {}) if types else ({},):
-            try:
-                frame = pl.read_csv(
-                    b"\n" + block if guard else block,
-                    skip_lines=int(guard),
-                    has_header=False,
-                    separator=self.separator,
-                    schema={name: attempt.get(name, pl.String()) for name in self._names},
-                    columns=sorted({*indices, width - 1}),
-                    infer_schema_length=1,
-                )
-            except pl.exceptions.PolarsError:
-                continue
-            regular = is_regular(block, self.separator, width, frame.to_series(-1))
-            return (frame if width - 1 in indices else frame[:, :-1]) if regular else None
-        return None
-
-    def _has_empty_row(self, block: bytes, frame: pl.DataFrame) -> bool:
-        columns = frame.get_columns()
-        if any(cells.dtype != pl.String and not cells.has_nulls() for cells in columns):
-            return False
-        first = columns[0]
-        if first.dtype == pl.String and not first.has_nulls() and str(first.min()) > " ~":
-            return False
-        blank = rb'[ \t"%s]*\r?\n' % re.escape(self.separator).encode()
-        return bool(re.match(blank, block) or re.search(b"\n" + blank, block))
-
-    def _records(self, block: bytes, later: Iterator[bytes], count: _Count) -> Iterator[list[str]]:
-        """The rows of an irregular block, checked one by one. An empty row has no cells."""
-        lines, width = _Lines(block, later), len(self._names)
-        try:
-            for cells in _reader(lines, self.separator):
-                if len(lines.of_row) > 1:
-                    # A stray quote would swallow the rows up to the next one, so line breaks need proper quoting.
-                    list(_reader(lines.of_row, self.separator, strict=True))
-                if not "".join(cells).strip():
-                    count.empty += 1
-                    yield []
-                elif len(cells) < width or "".join(cells[width:]).strip():
-                    raise self._ragged(count, len(cells), lines.of_row[0])
-                else:
-                    count.cases += 1
-                    yield cells
-                lines.of_row.clear()
-        except csv.Error:
-            raise DataError(
-                f"Row {count.cases + 1} of {self.name} opens a quote that is not closed: "
-                f"{lines.of_row[0].strip()[:60]}. Close or remove the quote, or copy the file again if it was cut "
-                "short."
-            ) from None
-
-    def _ragged(self, count: _Count, cells: int, line: str) -> DataError:
-        remedy = (
-            "Fill in the row, or copy the file again if it was cut short"
-            if cells < len(self._names)
-            else f"Put double quotes around any cell that holds {quoted(self.separator)}"
-        )
-        skip = skip_option([self._row_number(count.cases + count.empty)], self._options)
-        return DataError(
-            f"Row {count.cases + 1} of {self.name} has {counted(cells, 'cell')} where the header has "
-            f"{len(self._names)}: {line.strip()[:60]}. {remedy}. If the row is no case, leave it out with {skip}. "
-            f"If the separator is not {self.separator!r}, set {option('separator')}."
-        )
-
-
-class _Lines:
-    """The lines of a block, for the csv module. A quoted cell may run on into later blocks."""
-
-    def __init__(self, block: bytes, later: Iterator[bytes]) -> None:
-        self.pending = list(io.BytesIO(block))[::-1]
-        # The lines given since the caller last cleared this, which it does after each row.
-        self.of_row: list[str] = []
-        self._later = later
-
-    def __iter__(self) -> Iterator[str]:
-        while self.pending or self.of_row:
-            if not self.pending and not self._refill():
-                raise csv.Error("a quote is not closed")
-            self.of_row.append(self.pending.pop().decode())
-            yield self.of_row[-1]
-
-    def running_on(self) -> Iterator[str]:
-        """The lines of all the blocks."""
-        while self._refill():
-            yield from self
-
-    def _refill(self) -> bool:
-        self.pending.extend(list(io.BytesIO(next(self._later, b"")))[::-1])
-        return bool(self.pending)
-
-
-def _hold_tail(blocks: Sequence[bytes], separator: str) -> bool:
-    """Whether the tail would lie within these blocks if they were the last. Empty rows may follow it in any number."""
-    size = sum(map(len, blocks))
-    if size < LONGEST_LINE and not (blocks and blocks[-1][-64:].strip(b"\r\n " + separator.encode())):
-        return False
-    return size > _TAIL_BYTES or sum(block.count(b"\n") for block in blocks) > TAIL_ROWS
-
-
-def _tail(block: bytes, separator: str) -> tuple[int, list[bytes]]:
-    """Where the last rows start, and their lines up to the last that is not empty."""
-    filled = len(block.rstrip(b"\r\n " + separator.encode()))
-    end = block.find(b"\n", filled) + 1
-    start, quotes = end, 0
-    starts: list[int] = []
-    while start and len(starts) < TAIL_ROWS and end - start < _TAIL_BYTES:
-        start, line_end = block.rfind(b"\n", 0, start - 1) + 1, start
-        quotes += block.count(b'"', start, line_end)
-        # With an odd number of quotes after it, a line starts inside a cell.
-        if quotes % 2 == 0:
-            starts.append(start)
-    start = starts[-1] if starts else end
-    return start, list(io.BytesIO(block[start:end]))
-
-
-def _in_threads(
-    parse: Callable[[bytes], pl.DataFrame | None], blocks: Iterator[bytes]
-) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
-    """Each block with its frame, in order. The first goes alone: it shows which columns are plain numbers."""
-    for block in islice(blocks, 1):
-        yield block, parse(block)
-    threads = min(pl.thread_pool_size() + 1, 4)
-    with ThreadPoolExecutor(threads) as pool:
-        started = ((block, pool.submit(parse, block)) for block in blocks)
-        running = deque(islice(started, threads))
-        while running:
-            block, frame = running.popleft()
-            yield block, frame.result()
-            running.extend(islice(started, 1))
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> "_csv.Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _rows(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The rows in the lines, and the number of lines used up to the end of each."""
-    rows, line_counts = [], []
-    reader = _reader(lines, separator)
-    try:
-        for row in reader:
-            rows.append(row)
-            line_counts.append(reader.line_num)
-    except csv.Error:
-        pass  # Reading the body meets the same fault, and names its row.
-    return rows, line_counts
-
-
-def _separator(lines: Sequence[str], may_be_space: bool) -> str:
-    """The separator that gives most rows one width. On a tie the comma loses, since it may be a decimal mark."""
-    text = "".join(lines)
-    present = [each for each in SEPARATORS.values() if each in text and (each != " " or may_be_space)]
-    best, best_share = ",", 0.0
-    for separator in present:
-        lengths = [len(row) for row in _rows(lines, separator)[0] if row]
-        widths = Counter(lengths)
-        width, rows = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-        # Spaces are everywhere, so they count only when nothing else does and they fit every row.
-        plausible = width > 1 and (
-            separator != " " or (not best_share and set(lengths[1:]) == {width} and lengths[0] > 1)
-        )
-        if plausible and (share := rows / widths.total()) > best_share:
-            best, best_share = separator, share
-    return best

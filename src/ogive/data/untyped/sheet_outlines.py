@@ -1,7 +1,7 @@
 """What the workbook library does not tell: how far each sheet reaches, its merged cells, and formulas without results.
 
 The library sets aside room for every cell up to the last, and ends the process if there is none. So the reach of a
-sheet has to be known before the library loads it. No values are read here.
+sheet has to be known before the library loads it. The only values read here are OpenDocument's times, which it omits.
 """
 
 import io
@@ -28,6 +28,14 @@ class Merge(NamedTuple):
     bottom: int
 
 
+class TimeCells(NamedTuple):
+    """A time or duration, and the positions of the cells that hold it."""
+
+    columns: range
+    rows: range
+    text: str
+
+
 @dataclass
 class SheetOutline:
     """The shape of one sheet. Cells that have only a format do not count."""
@@ -39,6 +47,7 @@ class SheetOutline:
     merges: list[Merge] = field(default_factory=list)
     # By column, the rows of the formulas that have no saved result.
     unsaved: dict[int, list[int]] = field(default_factory=dict)
+    times: list[TimeCells] = field(default_factory=list)
     # Whether some number may be so small that it shows as 0 with nine decimals.
     has_tiny_numbers: bool = True
 
@@ -233,24 +242,26 @@ def _xlsb_outline(data: bytes) -> SheetOutline:
     return outline
 
 
+_ODS_ROW_END = b"</table:table-row>"
 _REPEATED_CELLS = re.compile(rb'columns-repeated="([0-9]+)"')
 _ODS_ROW = re.compile(rb"<table:table-row(?=[ />])([^>]*)|<table:table[ >]")
+# A new sheet, a formula, repeated or merged rows, or a long run of cells before a row's end.
 _ODS_IRREGULAR = re.compile(
-    rb'table:n(?:ame=|umber-rows-|umber-columns-repeated="[0-9]{2,}"(?![^>]*/></table:table-row>))'
+    rb'table:(?:name=|formula=|number-rows-|number-columns-repeated="[0-9]{2,}"(?![^>]*/></table:table-row>))'
 )
 _ODS_MERGE = re.compile(rb'rows-spanned="([0-9]+)"')
 _ODS_UNSAVED = re.compile(rb"<table:table-cell (?![^>]*value=)[^>]*:formula=[^>]*(?:/>|></table:table-cell>)")
+_ODS_TIME = re.compile(rb'time-value="(-?)PT([0-9]+)H([0-9]+)M([0-9.]+)S"[^>]*')
 
 
 def ods_outlines(archive: zipfile.ZipFile) -> list[SheetOutline]:
     """The outlines of all the sheets of an OpenDocument file, in which a row or a cell may stand for many."""
     outlines = [SheetOutline()]
     row = 0
-    for piece in _pieces(archive, "content.xml", b"</table:table-row>"):
-        has_formulas = b":formula=" in piece
-        if row and not has_formulas and not _ODS_IRREGULAR.search(piece):
-            # Every row here is written out, and none has a long run of cells before its end.
-            rows = piece.count(b"</table:table-row>")
+    for piece in _pieces(archive, "content.xml", _ODS_ROW_END):
+        has_times = b"P" in piece and b"time-value=" in piece
+        if row and not has_times and not _ODS_IRREGULAR.search(piece):
+            rows = piece.count(_ODS_ROW_END)
             if rows and b"value" in piece:
                 outlines[-1].add(row, outlines[-1].columns, rows)
             row += rows
@@ -260,18 +271,24 @@ def ods_outlines(archive: zipfile.ZipFile) -> list[SheetOutline]:
             if attributes is None:
                 outlines.append(SheetOutline())
                 row = 0
-                continue
-            outline = outlines[-1]
-            repeats = int(found[1]) if (found := re.search(rb'rows-repeated="([0-9]+)"', attributes)) else 1
-            last = max(cells.rfind(b"value"), cells.rfind(b":formula=") if has_formulas else -1)
-            if last >= 0:
-                outline.add(row, _ods_cells(cells[: cells.find(b">", last)]), repeats)
-            for merge in _ODS_MERGE.finditer(cells):
-                outline.merge(row, row + int(merge[1]) - 1, _ods_cells(cells[: merge.start()]) - 1)
-            for formula in _ODS_UNSAVED.finditer(cells) if has_formulas else ():
-                outline.unsaved.setdefault(_ods_cells(cells[: formula.start()]), []).append(row)
-            row += repeats
+            else:
+                repeats = int(found[1]) if (found := re.search(rb'rows-repeated="([0-9]+)"', attributes)) else 1
+                _add_ods_row(outlines[-1], cells, range(row, row + repeats))
+                row += repeats
     return outlines[1:]
+
+
+def _add_ods_row(outline: SheetOutline, cells: bytes, rows: range) -> None:
+    formula = cells.rfind(b":formula=")
+    if (last := max(cells.rfind(b"value"), formula)) >= 0:
+        outline.add(rows.start, _ods_cells(cells[: cells.find(b">", last)]), len(rows))
+    for merge in _ODS_MERGE.finditer(cells):
+        outline.merge(rows.start, rows.start + int(merge[1]) - 1, _ods_cells(cells[: merge.start()]) - 1)
+    for unsaved in _ODS_UNSAVED.finditer(cells) if formula >= 0 else ():
+        outline.unsaved.setdefault(_ods_cells(cells[: unsaved.start()]), []).append(rows.start)
+    for time in _ODS_TIME.finditer(cells):
+        columns = range(_ods_cells(cells[: cells.rfind(b"<", 0, time.start())]), _ods_cells(cells[: time.end()]))
+        outline.times.append(TimeCells(columns, rows, (b"%s%s:%s:%s" % time.groups()).decode()))
 
 
 def _ods_cells(xml: bytes) -> int:

@@ -1,5 +1,6 @@
 """A sheet of an Excel or OpenDocument workbook, as a block of cells."""
 
+from collections import defaultdict
 from collections.abc import Iterator, MutableMapping, Sequence
 from datetime import timedelta
 from functools import cached_property
@@ -22,8 +23,9 @@ from ogive.data.untyped.workbooks import CellType, Workbook
 from ogive.errors import DataError
 
 _WIDE = 100
-# The library writes a time or a duration as a date that soon after the workbook's day 0, or in OpenDocument as PT8H.
-_TIME = r"^((1899|190[0-4])-\d\d-\d\d |-?PT)"
+# The library writes a time or a duration as a date that soon after the workbook's day 0.
+_EARLY_DATE = r"^(1899|190[0-4])-\d\d-\d\d "
+_CLOCK = r"^-?\d+:\d\d:\d\d"
 _LONGEST_DURATION = timedelta(days=1000)
 _RECALCULATE = "Open the file in a spreadsheet program, have it recalculate everything, and save it."
 
@@ -78,23 +80,23 @@ class Sheet(CellTable):
         if shown := self._shown.get(int(self._places[column])):
             rows = pl.Series(self._sources.get(column, self._cases))
             if (seen := rows.replace_strict(shown, default=None, return_dtype=pl.String)).count():
-                return _without_day_zero(cells).zip_with(seen.is_null(), seen)
+                return cells.zip_with(seen.is_null(), seen)
         if self._stored_as_number[column].sum() == cells.count():
             is_truth = cells.is_in(["true", "false"])
             return self._numbers[column] if not is_truth.any() else cells == "true" if is_truth.all() else cells
-        if cells.str.contains(_TIME).all() and (times := self._times(column, cells.count())) is not None:
+        if cells.str.contains(_CLOCK).all() and (times := self._times(column, cells.count())) is not None:
             return times
         for format, dtype in (("%Y-%m-%d", pl.Date()), ("%Y-%m-%d %H:%M:%S%.f", pl.Datetime("us"))):
             if cells.str.contains(r"^\d{4}-\d\d-\d\d").all():
                 dates = cells.str.replace("T", " ").str.to_datetime(format, time_unit="us", strict=False)
                 if dates.count() == cells.count():
                     return dates.cast(dtype)
-        return _without_day_zero(cells)
+        return cells
 
     def _times(self, column: str, count: int) -> pl.Series | None:
         """The column as times of day, or else as durations, if it has `count` of either."""
         durations = nameless(self._durations[column])
-        if durations.count() != count or (durations > _LONGEST_DURATION).any():
+        if durations.count() != count:
             return None
         if durations.is_between(timedelta(0), timedelta(days=1), closed="left").all():
             return durations.dt.total_nanoseconds().cast(pl.Time)
@@ -123,7 +125,15 @@ class Sheet(CellTable):
             if self._decimal or text.str.contains(",", literal=True).any():
                 respelled = respelled.str.replace(".", ",", literal=True)
             text = respelled.zip_with(self._stored_as_number[column], text)
-        return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}") if _all_midnight(text) else text
+        if _all_midnight(text):
+            return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
+        if text.str.contains(_EARLY_DATE).any():
+            durations = nameless(self._durations[column])
+            # Among later dates, an early one is a date too.
+            limit = timedelta(days=1) if (durations > _LONGEST_DURATION).any() else _LONGEST_DURATION
+            clock = as_text(durations).str.replace(r"^(-?)(\d:)", "${1}0${2}")
+            return clock.zip_with((durations < limit).fill_null(False), text)
+        return text
 
     @cached_property
     def _numbers(self) -> dict[str, pl.Series]:
@@ -215,9 +225,17 @@ class Sheet(CellTable):
     def _load_text(self, sheet: str) -> tuple[pl.DataFrame, bool]:
         """The text of a sheet, without stand-ins for the results of formulas, or the empty columns before far cells."""
         grid, is_visible = self._load(sheet, "string")
-        for column, rows in self._book.outline(sheet).unsaved.items():
-            if str(column) in grid.schema:
-                grid = grid.with_columns(grid[str(column)].scatter([row for row in rows if row < grid.height], None))
+        outline = self._book.outline(sheet)
+        corrections = defaultdict[int, dict[int, str | None]](dict)
+        for column, rows in outline.unsaved.items():
+            corrections[column] = dict.fromkeys(row for row in rows if row < grid.height)
+        for time in outline.times:
+            for column in time.columns:
+                corrections[column].update(dict.fromkeys(time.rows, time.text))
+        for column, cells in corrections.items():
+            if str(column) in grid.schema and cells:
+                texts = pl.Series(list(cells.values()), dtype=pl.String)
+                grid = grid.with_columns(grid[str(column)].scatter(list(cells), texts))
         if grid.width > _WIDE:
             grid = pl.DataFrame([cells for at, cells in enumerate(grid) if at < _WIDE or cells.count()])
         return grid, is_visible
@@ -255,10 +273,5 @@ def _holds_table(grid: pl.DataFrame) -> bool:
     return grid.width > 1 and any(cells.count() > 1 for cells in grid)
 
 
-def _without_day_zero(text: pl.Series) -> pl.Series:
-    """Among other cells, a time without the date that the library gives it."""
-    return text.str.replace(r"^(1899-12-31|1904-01-01) ", "")
-
-
 def _all_midnight(text: pl.Series) -> bool:
-    return text.str.ends_with(" 00:00:00").any() and not text.str.contains(r"^[\d-]{10} .*[1-9]").any()
+    return text.str.ends_with(" 00:00:00").any() and not text.str.contains(r"^[\d-]{10} .*[1-9]|^1899-12-31 ").any()

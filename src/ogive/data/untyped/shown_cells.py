@@ -1,14 +1,11 @@
-"""Cells of a sheet that the workbook library does not give as people see them. Only a copy of the cells needs these.
+"""Cells of an .xlsx sheet that the library does not give as people see them. Only a copy of the cells needs these.
 
-From .xlsx it gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 in the format 00000, as 1234.
-From .ods it gives a time as empty.
+It gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 in the format 00000, as 1234.
 """
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import product
 from xml.etree import ElementTree
 
 from ogive.data.untyped.sheet_outlines import column_number
@@ -18,8 +15,6 @@ _STYLE = re.compile(rb' s="([0-9]+)"')
 _IS_ERROR = b' t="e"'
 # Zeros with nothing but spaces and hyphens between them: 00000, 000-00-0000.
 _PADDING = re.compile(r"0[0 -]*0")
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_TIME_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}time-value"
 
 
 def _padded_styles(styles: bytes) -> dict[bytes, str]:
@@ -52,25 +47,3 @@ def _padded(digits: str, format: str) -> str:
     digits = digits.zfill(places)
     rest = iter(digits[-places:])
     return digits[:-places] + "".join(next(rest) if each == "0" else each for each in format)
-
-
-def ods_times(content: bytes, sheet: str) -> dict[int, dict[int, str]]:
-    """The times and durations in a sheet of an OpenDocument file, by the positions of their column and their row."""
-    found: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    is_wanted, top = False, 0
-    for event, element in (
-        ElementTree.iterparse(io.BytesIO(content), ("start", "end")) if b"time-value" in content else ()
-    ):
-        if event == "start" and element.tag == f"{_TABLE}table":
-            is_wanted, top = element.get(f"{_TABLE}name") == sheet, 0
-        elif event == "end" and element.tag == f"{_TABLE}table-row":
-            bottom, left = top + int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
-            for cell in element if is_wanted else ():
-                right = left + int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-                if time := cell.get(_TIME_VALUE):
-                    for column, row in product(range(left, right), range(top, bottom)):
-                        found[column][row] = re.sub(r"PT([0-9]+)H([0-9]+)M([0-9.]+)S", r"\1:\2:\3", time)
-                left = right
-            top = bottom
-            element.clear()
-    return found

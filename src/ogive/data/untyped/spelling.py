@@ -46,6 +46,7 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y
 _DAY = "[0-3]?[0-9]"
 _YEAR = "([12][0-9])?[0-9]{2}"
 _TIME = r"[0-9]{1,2}:[0-5][0-9](:[0-9]{2}([.,][0-9]+)?)? ?([ap]m|z|utc|[+-][0-9:]{2,5})?"
+_DURATION = r"-?[0-9]+:[0-5][0-9]:[0-5][0-9](\.[0-9]+)?"
 _DATES = [
     f"[12][0-9]{{3}}[-/.年] ?[01]?[0-9][-/.月] ?{_DAY}[日.]?",
     f"{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}",
@@ -54,7 +55,7 @@ _DATES = [
     f"{_MONTH}[- ]{_DAY}(st|nd|rd|th)?[-, ]+{_YEAR}",
     f"{_DAY}\\.? (de )?[^0-9 ]{{3,10}} (de )?(19|20)[0-9]{{2}}",
 ]
-DATE = f"(?i)^(([a-z]{{3,9}},? )?({'|'.join(_DATES)})([T ,:]+{_TIME})?|{_TIME})$"
+DATE = f"(?i)^(([a-z]{{3,9}},? )?({'|'.join(_DATES)})([T ,:]+{_TIME})?|{_TIME}|{_DURATION})$"
 DATE_FORMATS = [
     day + time
     for day in (

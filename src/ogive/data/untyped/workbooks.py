@@ -14,7 +14,7 @@ import fastexcel
 
 from ogive.data.file_types import COMPOUND_FILE, ZIP, reading
 from ogive.data.untyped.sheet_outlines import SheetOutline, ods_outlines, office_outline, xls_outlines, xlsx_parts
-from ogive.data.untyped.shown_cells import ods_times, shown_cells
+from ogive.data.untyped.shown_cells import shown_cells
 from ogive.errors import DataError
 
 CellType = Literal["string", "float", "boolean", "duration"]
@@ -51,11 +51,12 @@ class Workbook:
             self._archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
             if self._archive and sum(each.file_size for each in self._archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise DataError(f"{name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
+            self._is_open_document = self._archive is not None and "content.xml" in self._archive.namelist()
             # The library loads all the sheets of these two formats on opening.
             outlines: list[SheetOutline] = []
             if data.startswith(COMPOUND_FILE):
                 data, outlines = xls_outlines(data)
-            elif self._archive and "content.xml" in self._archive.namelist():
+            elif self._archive and self._is_open_document:
                 outlines = ods_outlines(self._archive)
             self._check(outlines)
             try:
@@ -78,11 +79,9 @@ class Workbook:
 
     def shown(self, sheet: str) -> dict[int, dict[int, str]]:
         """By column and row, the text of the cells that people see otherwise than `load` gives them."""
-        if self._archive is None:
+        if self._archive is None or self._is_open_document:
             return {}
         with self._reading():
-            if "content.xml" in self._archive.namelist():
-                return ods_times(self._archive.read("content.xml"), sheet)
             return shown_cells(*xlsx_parts(self._archive, self.sheet_names.index(sheet)))
 
     def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
