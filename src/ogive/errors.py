@@ -1,13 +1,32 @@
 """The exceptions that ogive raises for a problem in the data, the model or the request."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
 from ogive.common.characters import printable
+from ogive.common.notes import Note, Spelling
 
 
 class OgiveError(Exception):
-    """The base of every error that names a cause and a remedy for the user. It may quote data, and is safe to print."""
+    """The base of every error that names a cause and a remedy for the user. It may quote data, and is safe to print.
 
-    def __init__(self, message: str = "") -> None:
-        super().__init__(printable(message, newlines=True))
+    The `excerpt` is set below the message, to show where the fault lies.
+    """
+
+    _before_advice = " "
+
+    def __init__(self, cause: str = "", *advice: str, excerpt: str = "") -> None:
+        self.excerpt = printable(excerpt, newlines=True)
+        self.reword(Note(cause, *advice))
+
+    def reword(self, note: Note) -> None:
+        """Give the error another cause and advice."""
+        self.note = note
+        self.args = (self.spelled("python"),)
+
+    def spelled(self, spelling: Spelling) -> str:
+        """The whole message."""
+        return "\n\n".join(filter(None, (self.note.spelled(spelling, self._before_advice), self.excerpt)))
 
 
 class FormulaError(OgiveError):
@@ -21,6 +40,8 @@ class DataError(OgiveError):
 class SeparationError(OgiveError):
     """Predictors tell the outcome perfectly for some cases, so no maximum-likelihood estimate exists."""
 
+    _before_advice = "\n"
+
 
 class ConvergenceError(OgiveError):
     """The solver did not reach the maximum."""
@@ -28,3 +49,13 @@ class ConvergenceError(OgiveError):
 
 class UnsupportedError(OgiveError):
     """The statistic does not apply to this model."""
+
+
+@contextmanager
+def advising_without(names: Collection[str]) -> Iterator[None]:
+    """Keep errors from advising options that the running function or command does not take."""
+    try:
+        yield
+    except OgiveError as error:
+        error.reword(error.note.without_options(names))
+        raise

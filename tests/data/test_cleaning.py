@@ -3,7 +3,6 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from ogive.common.messages import command_line_spelling
 from ogive.data import open_data, read
 
 
@@ -67,8 +66,7 @@ def test_a_doubtful_column_is_a_fault_that_stops_no_other(column, cells, options
 
 
 def test_remedies_are_spelled_for_the_command_line(column):
-    with command_line_spelling():
-        assert "--missing 'x=?'" in column(["1", "2", "?"]).metadata.faults["x"]
+    assert "--missing 'x=?'" in column(["1", "2", "?"]).metadata.faults["x"].spelled("command line")
 
 
 def test_stray_text_can_be_made_missing_or_kept(column):

@@ -11,7 +11,8 @@ import pytest
 from simulation import simulate
 
 import ogive
-from ogive.common.messages import command_line_spelling, option
+from ogive.common.messages import option
+from ogive.common.notes import Note
 
 NASTY = "\x1b[2J\x07\x9b\u202e\r"
 X, G = f"x{NASTY}x", f"g{NASTY}g"
@@ -85,9 +86,8 @@ def test_an_error(work):
 
 def test_advice_that_spells_a_control_character_can_be_typed():
     value = "it's\\\x1b\t"
-    assert eval(f"dict({option('event', value)})") == {"event": value}
+    assert eval(f"dict({Note(option('event', value))})") == {"event": value}
     if bash := shutil.which("bash"):
-        with command_line_spelling():
-            typed = option("event", value)
+        typed = Note(option("event", value)).spelled("command line")
         assert_harmless([typed])
         assert subprocess.check_output([bash, "-c", f"printf %s {typed}"], text=True) == f"--event{value}"

@@ -1,61 +1,13 @@
-"""Phrases shared by errors and notes: suggestions, lists, and options spelled as the user would type them."""
+"""Phrases shared by errors and notes: suggestions, lists, counts and options."""
 
 import difflib
-import json
-import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from ogive.common.characters import printable
+from ogive.common.notes import either, option
 from ogive.errors import OgiveError
 
-# A plain global, because worker threads write messages too and would not see a context variable.
-_command_line = False
-
-
-@contextmanager
-def command_line_spelling() -> Iterator[None]:
-    """Spell options as flags while the command line runs."""
-    global _command_line
-    before, _command_line = _command_line, True
-    try:
-        yield
-    finally:
-        _command_line = before
-
-
-def either(python: str, command_line: str) -> str:
-    """The advice that suits the interface in use."""
-    return command_line if _command_line else python
-
-
-def option(name: str, value: object = ...) -> str:
-    """An option as the user would type it: `method="firth"` in Python, `--method firth` on the command line."""
-    flag = "--" + name.replace("_", "-")
-    if value is ...:
-        return either(f"{name}=", flag)
-    if value is True:
-        return either(f"{name}=True", flag)
-    if value is False:
-        return either(f"{name}=False", f"--no-{flag[2:]}")
-    return either(
-        f"{name}={printable(json.dumps(value, ensure_ascii=False, default=str))}",
-        " ".join(f"{flag} {_shell_word(word)}" for word in _words(value)),
-    )
-
-
-def _shell_word(word: str) -> str:
-    """Only the quotes $'...' of bash and zsh can spell a control character."""
-    if printable(word) == word:
-        return shlex.quote(word)
-    spelled = printable(word.replace("\\", "\\\\").replace("'", "\\'"))
-    return f"$'{spelled}'"
-
-
-def _words(value: object) -> list[str]:
-    if isinstance(value, Mapping):
-        return [f"{key}={word}" for key, inner in value.items() for word in _words(inner)]
-    return [str(each).replace(",", "\\,") for each in value] if isinstance(value, list | tuple) else [str(value)]
+__all__ = ["choose", "counted", "either", "listing", "option", "quoted", "row_list", "suggestion"]
 
 
 def listing(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:

@@ -10,8 +10,7 @@ from functools import wraps
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
 from ogive.common.messages import choose, listing, option, suggestion
-from ogive.common.remedies import advising_without
-from ogive.errors import OgiveError, UnsupportedError
+from ogive.errors import OgiveError, UnsupportedError, advising_without
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")

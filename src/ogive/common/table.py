@@ -13,6 +13,7 @@ from ogive.common import numerals
 from ogive.common.characters import printable
 from ogive.common.grid import Cell, Grid, Heading, Row
 from ogive.common.messages import suggestion
+from ogive.common.notes import Note, NoteKind, Spelling, as_notes
 from ogive.common.vocabulary import Shown, shown
 
 _SCREEN_ROWS = 200
@@ -65,11 +66,13 @@ class Table:
     corner: str = "Term"
     # Whatever must live as long as `data` does, such as the folder that it reads from.
     anchor: object = field(default=None, compare=False)
+    # The notes behind the columns whose cells are sentences, so that those too can be spelled for another reader.
+    sentences: Mapping[str, Sequence[Note | None]] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         # They quote the data, and people print them.
         object.__setattr__(self, "title", printable(self.title))
-        object.__setattr__(self, "notes", list(map(printable, self.notes)))
+        object.__setattr__(self, "notes", as_notes(self.notes))
 
     @property
     def columns(self) -> list[str]:
@@ -105,7 +108,28 @@ class Table:
 
     def noted(self, *notes: str) -> Self:
         """The table with more notes."""
-        return replace(self, notes=(*self.notes, *filter(None, notes)))
+        return replace(self, notes=(*self.notes, *notes))
+
+    def notes_on(self, kind: NoteKind) -> list[Note]:
+        """The notes of one kind."""
+        return [note for note in as_notes(self.notes) if note.kind == kind]
+
+    def without_notes(self, *kinds: NoteKind) -> Self:
+        """The table less its notes of these kinds."""
+        return replace(self, notes=[note for note in as_notes(self.notes) if note.kind not in kinds])
+
+    def spelled(self, spelling: Spelling) -> Self:
+        """The table with its options spelled for an interface."""
+        columns = (
+            pl.Series(name, [note and note.spelled(spelling) for note in notes], dtype=pl.String)
+            for name, notes in self.sentences.items()
+        )
+        data = self.data.with_columns(columns) if self.sentences else self.data
+        return replace(self, data=data, notes=[note.spelled(spelling) for note in as_notes(self.notes)])
+
+    def for_paper(self) -> Self:
+        """The table with no advice in its notes."""
+        return replace(self, notes=[note.for_paper() for note in as_notes(self.notes)])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table as its suffix says: csv or parquet unrounded; docx, html, md, tex or xlsx formatted."""
@@ -115,7 +139,7 @@ class Table:
 
     def grid(self, most: int | None = None) -> Grid:
         """The table laid out for reading. If it has more than `most` rows, only the first few are shown."""
-        notes, height = tuple(filter(None, self.notes)), len(self)
+        notes, height = tuple(self.notes), len(self)
         cut = most is not None and height > most and self.lines is None
         frame = self.data.lazy().head(20).collect() if cut else self.to_polars()
         notes = (f"The first 20 of {height:,} rows.", *notes) if cut else notes

@@ -1,6 +1,6 @@
 """Files and in-memory tables to a polars frame with labels and notes."""
 
-from ogive.data.dataset import Dataset, Metadata, Note
+from ogive.data.dataset import Dataset, Metadata
 from ogive.data.file_parts import FilePart, FileParts
 from ogive.data.opening import open_data, read
 from ogive.data.origin import Origin
@@ -10,7 +10,6 @@ __all__ = [
     "FilePart",
     "FileParts",
     "Metadata",
-    "Note",
     "Origin",
     "open_data",
     "read",

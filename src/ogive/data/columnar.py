@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import polars as pl
 
 from ogive.common.messages import quoted
-from ogive.data.dataset import Dataset, Metadata, Note
+from ogive.common.notes import Note, file_name
+from ogive.data.dataset import Dataset, Metadata
 from ogive.data.file_parts import FilePart, FileParts, StoredFile, conformed, rows_per_part, spool
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
@@ -27,7 +28,10 @@ class _TypedOrigin(Origin):
 
     def _metadata(self, schema: pl.Schema) -> Metadata:
         notes = tuple(
-            Note(f"The order of the categories of {quoted(column)} is not read from {self.name}.", column)
+            Note(
+                f"The order of the categories of {quoted(column)} is not read from {file_name(self.name)}.",
+                column=column,
+            )
             for column, dtype in schema.items()
             if self.files and dtype == pl.Categorical
         )
@@ -144,4 +148,6 @@ def _running() -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, OSError) as error:
-        raise DataError(f"The lazy frame's own query failed. Correct it and try again. polars said: {error}") from error
+        raise DataError(
+            "The lazy frame's own query failed. Correct it and try again. polars said:", excerpt=str(error)
+        ) from error

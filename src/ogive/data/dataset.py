@@ -1,6 +1,6 @@
 """What reading gives: a frame, with the labels and decisions that came with it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,8 @@ import polars as pl
 from ogive.common.characters import printable
 from ogive.common.messages import counted, listing, quoted, suggestion
 from ogive.common.names import Names
+from ogive.common.notes import Note
 from ogive.errors import DataError
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something the reader decided, about one column or (with `column=None`) the whole file."""
-
-    text: str
-    column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +42,13 @@ class Metadata:
     # Whether it had a byte-order mark or was not UTF-8. Excel takes a copy for UTF-8 only if that has the mark.
     bom: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "faults", {column: Note(fault) for column, fault in self.faults.items()})
+
+    def notes_about(self, columns: Collection[str]) -> list[Note]:
+        """What the reader decided about the whole file and these columns."""
+        return [note for note in self.notes if note.column is None or note.column in columns]
+
     def renamed(self, names: Mapping[str, str]) -> "Metadata":
         """The same facts, for columns that have new names."""
         changes: dict[str, Any] = {}
@@ -57,9 +57,7 @@ class Metadata:
                 changes[key] = {names.get(name, name): each for name, each in value.items()}
             elif isinstance(value, frozenset):
                 changes[key] = frozenset(names.get(name, name) for name in value)
-        notes = (
-            replace(note, column=names.get(note.column, note.column)) if note.column else note for note in self.notes
-        )
+        notes = (Note(note, column=names.get(note.column)) if note.column else note for note in self.notes)
         return replace(self, notes=tuple(notes), **changes)
 
 
@@ -83,8 +81,7 @@ class Dataset:
     @property
     def notes(self) -> list[str]:
         """What the reader decided, then what is wrong with any column that cannot be used."""
-        notes = [*(note.text for note in self.metadata.notes), *self.metadata.faults.values()]
-        return list(map(printable, notes))
+        return [*self.metadata.notes, *self.metadata.faults.values()]
 
     def declaring(
         self, missing: Mapping[str | None, Sequence[str]], kept: Mapping[str | None, Sequence[str]]
@@ -125,5 +122,5 @@ def missing_notes(missing: Mapping[str, Mapping[str, int]]) -> list[Note]:
     notes = []
     for column, counts in missing.items():
         reasons = listing(f"{reason} in {counted(count, 'row')}" for reason, count in counts.items())
-        notes.append(Note(f"Read as missing in {quoted(column)}: {reasons}.", column))
+        notes.append(Note(f"Read as missing in {quoted(column)}: {reasons}.", column=column))
     return notes

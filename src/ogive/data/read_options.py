@@ -129,7 +129,7 @@ def skip_option(rows: Iterable[int], options: ReadOptions) -> str:
         return f"{option('skip')}, by adding {', '.join(map(str, rows))}"
     numbers = sorted({*rows, *(options.skip or ())})
     words = f"{numbers[0]}-{numbers[0]}" if len(numbers) == 1 else ",".join(map(str, numbers))
-    return either(option("skip", numbers), f"--skip {words}")
+    return either(f"skip={numbers}", f"--skip {words}")
 
 
 def _by_column(tokens: Tokens | None) -> dict[str | None, list[str]] | None:

@@ -13,9 +13,10 @@ import polars as pl
 import pyreadstat
 
 from ogive.common.messages import option, quoted, row_list
+from ogive.common.notes import Note, file_name
 from ogive.common.series_text import as_text
 from ogive.data.calendars import calendar_of
-from ogive.data.dataset import Dataset, Metadata, Note
+from ogive.data.dataset import Dataset, Metadata
 from ogive.data.file_parts import conformed
 from ogive.data.file_types import reading
 from ogive.data.missing_codes import MissingCounts
@@ -145,9 +146,10 @@ class StatisticalOrigin(Origin):
             return ()
         return (
             Note(
-                f"{self.name} was saved with cases weighted by {quoted(weight)}, which is applied only when asked "
-                f"for. For counts, use {option('frequency', weight)}. "
-                f"For a survey, use {option('sampling_weights', weight)}."
+                f"{file_name(self.name)} was saved with cases weighted by {quoted(weight)}, which is applied "
+                "only when asked for.",
+                f"For counts, use {option('frequency', weight)}.",
+                f"For a survey, use {option('sampling_weights', weight)}.",
             ),
         )
 

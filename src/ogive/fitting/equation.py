@@ -124,8 +124,8 @@ class Equation:
     def summaries(self) -> Mapping[str, ColumnSummary]:
         """The predictors in the analysis sample."""
         raise UnsupportedError(
-            "A published equation does not know its predictors' means or ranges. "
-            f"Give a value for each predictor with {option('at')}, or use {either('predict()', 'ogive predict')}."
+            "A published equation does not know its predictors' means or ranges.",
+            f"Give a value for each predictor with {option('at')}, or use {either('predict()', 'ogive predict')}.",
         )
 
     @property

@@ -48,9 +48,10 @@ class Options:
         for name in given:
             if name in ("weights", "weight"):
                 raise OgiveError(
-                    f"{option(name)} means counts in R and sampling weights elsewhere. Say which: "
+                    f"{option(name)} means counts in R and sampling weights elsewhere.",
+                    f"Say which: "
                     f"{option('frequency', given[name] if isinstance(given[name], str) else 'n')} if a row stands for "
-                    f"that many identical cases, or {option('sampling_weights')} for a survey's weights."
+                    f"that many identical cases, or {option('sampling_weights')} for a survey's weights.",
                 )
             if name not in known:
                 raise OgiveError(f'There is no option "{name}". {suggestion(name, known)}')
@@ -72,7 +73,7 @@ class Options:
             if choose(name, value, known) not in offered:
                 remedy = listing((option(name, each) for each in offered), "or")
                 raise UnsupportedError(
-                    f"{option(name, value)} is not available for {self.family} models. Use {remedy}."
+                    f"{option(name, value)} is not available for {self.family} models.", f"Use {remedy}."
                 )
         for name in ("event", "trials", "prevalence"):
             if getattr(self, name) is not None and self.family != "binary":
@@ -104,8 +105,9 @@ class Options:
             raise OgiveError(f"The prevalence is a proportion between 0 and 1: {option('prevalence', 0.05)} for 5%.")
         if self.link != "logit" or self.sampling_weights:
             raise UnsupportedError(
-                f"{option('prevalence')} corrects the intercept of an unweighted logit model. For another link, or "
-                f"with other weights, let {option('sampling_weights')} restore the population's event rate."
+                f"{option('prevalence')} corrects the intercept of an unweighted logit model.",
+                f"For another link, or "
+                f"with other weights, let {option('sampling_weights')} restore the population's event rate.",
             )
 
     @property

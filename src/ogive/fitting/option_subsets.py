@@ -6,8 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from ogive.common.messages import option, suggestion
-from ogive.common.remedies import advising_without
-from ogive.errors import OgiveError, UnsupportedError
+from ogive.errors import OgiveError, UnsupportedError, advising_without
 from ogive.fitting.fit_options import READING, Options
 
 FIT_OPTIONS = tuple(each.name for each in fields(Options) if each.name != "reading")
@@ -31,7 +30,9 @@ def options_for(
                 raise UnsupportedError(f"{option(name)} {reason}. Leave it out.")
         elif name in ("weights", "weight"):
             if "sampling_weights" in refused:
-                raise OgiveError(f"{option(name)} does not apply to {subject}. For counts, use {option('frequency')}.")
+                raise OgiveError(
+                    f"{option(name)} does not apply to {subject}.", f"For counts, use {option('frequency')}."
+                )
         elif name not in taken:
             raise OgiveError(f'There is no option "{name}". {suggestion(name, taken)}')
     options = Options.of(given)

@@ -8,6 +8,7 @@ import numpy as np
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.messages import counted, listing, option
+from ogive.common.notes import Note
 from ogive.compute.tally import Tally, tallies
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
@@ -20,7 +21,7 @@ from ogive.formulas.encoding.variables import Factor, Numeric, Variable
 _MOST_CELLS = 5
 
 
-def explain(error: Separated, sample: Sample) -> str:
+def explain(error: Separated, sample: Sample) -> Note:
     """The cause, as simple as one can be found, and the remedies."""
     encoder, summaries = sample.encoder, summarise(sample.encoder, sample.patterns, sample.n)
     discrete = {node: each for node, each in encoder.variables.items() if isinstance(each, Factor)}
@@ -164,7 +165,7 @@ def _threshold(error: Separated, sample: Sample, variable: Numeric) -> list[str]
     ]
 
 
-def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Separated, sample: Sample) -> str:
+def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Separated, sample: Sample) -> Note:
     outcome, remedies = sample.outcome, []
     single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
     if single and len(outcome.values) > 2:
@@ -183,4 +184,4 @@ def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Sep
         remedies.append(f"merge categories of {outcome.name}")
     remedies.append(f"leave {listing((each.name for each in culprits), 'or')} out if it restates the outcome")
     advice = ", or ".join(remedies)
-    return " ".join(findings) + f"\n{advice[0].upper()}{advice[1:]}."
+    return Note(" ".join(findings), f"{advice[0].upper()}{advice[1:]}.")

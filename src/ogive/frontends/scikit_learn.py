@@ -12,8 +12,7 @@ from ogive.analysis.effects.predict import bare, linear_predictors
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.common.arrays import Array, Floats
 from ogive.common.messages import choose, listing, row_list
-from ogive.common.remedies import advising_without
-from ogive.errors import DataError, OgiveError
+from ogive.errors import DataError, OgiveError, advising_without
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.fit_options import Options

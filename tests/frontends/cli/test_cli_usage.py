@@ -7,7 +7,8 @@ import pytest
 
 import ogive
 from ogive.analysis.effects.scales import SCALES
-from ogive.common.messages import command_line_spelling, option
+from ogive.common.messages import option
+from ogive.common.notes import Note
 from ogive.fitting.families import FAMILIES, LINKS
 from ogive.frontends.cli import steps
 from ogive.frontends.cli.command_parsing import parse
@@ -65,8 +66,7 @@ def test_values_arrive_as_python_takes_them(typed, name, value):
     ],
 )
 def test_advice_in_messages_can_be_typed(name, value):
-    with command_line_spelling():
-        assert given(option(name, value))[name] == value
+    assert given(Note(option(name, value)).spelled("command line"))[name] == value
 
 
 def test_options_may_stand_between_operands():
@@ -115,7 +115,7 @@ def test_a_problem_in_the_data_spells_its_remedy_as_flags(run):
     outcome = run('fit votes.csv "vote ~ age"')
     assert (outcome.status, outcome.out) == (1, "")
     assert "--event Dole" in outcome.err
-    assert option("event", "Dole") == 'event="Dole"'
+    assert Note(option("event", "Dole")) == 'event="Dole"'
 
 
 def test_help_names_every_command_and_version_gives_the_version(run):

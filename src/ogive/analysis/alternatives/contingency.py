@@ -48,8 +48,9 @@ def open_table(text: str, data: object, options: Options) -> tuple[Formula, Orig
         left, right = whole.operands
         if left != Name(options.frequency or ""):
             raise left.place.error(
-                f'A loglinear model has no outcome. If {left} counts cases, write "{right}" with '
-                f"{option('frequency', left.columns[0] if left.columns else 'n')}; otherwise make it a factor."
+                "A loglinear model has no outcome.",
+                f'If {left} counts cases, write "{right}" with '
+                f"{option('frequency', left.columns[0] if left.columns else 'n')}; otherwise make it a factor.",
             )
         formula = read_formula(text, origin.columns, origin.name)
     elif options.frequency:

@@ -159,8 +159,8 @@ def _check_sizes(sample: Sample, width: int, df: int) -> None:
     outcome = sample.outcome
     if single := [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]:
         raise DataError(
-            f"Only one case has {listing(single, 'or')}, which is too few for a group. Check it for a typing slip, "
-            f"merge it with another group, or leave it out with {option('where')}."
+            f"Only one case has {listing(single, 'or')}, which is too few for a group.",
+            f"Check it for a typing slip, merge it with another group, or leave it out with {option('where')}.",
         )
     if df < width:
         raise DataError(

@@ -38,7 +38,7 @@ def read_binary(text: str, data: object, options: Options, subject: str) -> Samp
         raise DataError(
             f"{subject} needs a binary outcome, but {outcome.name} has {len(outcome.values)} values: "
             f"{listing(outcome.labels)}. To model one against the rest, write "
-            f"I({quote_name(outcome.name)} == {level}); to compare two, select them with {option('where')}. "
-            f"{outcome.trials_advice()}".rstrip()
+            f"I({quote_name(outcome.name)} == {level}); to compare two, select them with {option('where')}.",
+            outcome.trials_advice(),
         )
     return sample

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.descriptive.screening import Screened, reader_notes, screen_columns
+from ogive.analysis.descriptive.screening import Screened, screen_columns
 from ogive.analysis.descriptive.table_one import table_one
 from ogive.analysis.descriptive.traits import Traits
 from ogive.common import limits
@@ -56,7 +56,7 @@ def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options)
     selection = Selection(Formula(Name(by), ()), (), condition, scope, options, None, block_rows(len(deciding)))
     account, *totals = data.parts.total(partial(_tally_part, selection, traits, meanings))
     if not account.kept_rows:
-        raise DataError(f"No case in {origin.name} is left to describe. Check {option('where')} and any weights.")
+        raise DataError(f"No case in {origin.name} is left to describe.", f"Check {option('where')} and any weights.")
     left_out = listing((f"{quoted(name)} ({reason})" for name, reason in reasons.items()), most=30)
     notes = [
         f"Only cases with {options.where} are described; that leaves out {account.outside:,}." if condition else "",
@@ -67,7 +67,7 @@ def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options)
         f"Not shown: {left_out}." if reasons else "",
         *(each.fault for each in wanted if each.type == "unusable"),
         *(screened[name].warning for name in (by, *meanings)),
-        *reader_notes(data.metadata, [*roles, *meanings]),
+        *data.metadata.notes_about([*roles, *meanings]),
     ]
     labels = {name: screened[name].label or name for name in (by, *meanings)}
     return table_one(traits, totals, labels, groups.labels, bool(options.sampling_weights)).noted(*notes)

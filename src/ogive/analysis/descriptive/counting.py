@@ -142,8 +142,8 @@ def _factor_nodes(formula: Formula, origin: Origin, by: str | Sequence[str] | No
     """The formula's one variable and then those of `by`, each as a factor."""
     if len(formula.terms) != 1 or len(formula.terms[0]) != 1 or formula.offsets or not formula.intercept:
         raise FormulaError(
-            f'A crosstab has one variable on each side of the ~, as in "died ~ smoker". To stratify by others, name '
-            f"them with {option('by')}."
+            'A crosstab has one variable on each side of the ~, as in "died ~ smoker".',
+            f"To stratify by others, name them with {option('by')}.",
         )
     names = [] if by is None else [by] if isinstance(by, str) else by
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):

@@ -1,6 +1,6 @@
 """The screening of columns: what each is, and what about it should be looked at before modelling."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from ogive.analysis.diagnostics.gross_values import Gross
 from ogive.common import limits, numerals
 from ogive.common.arrays import without_rounding
 from ogive.common.messages import counted, listing, option, quoted, row_list
+from ogive.common.notes import Note
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.data import Metadata
@@ -119,15 +120,9 @@ def screen_columns(data: Partition, labels: Mapping[str, str]) -> dict[str, Scre
         try:
             meaning, fault = replace(describe_column(name, dtype, metadata, texts), label=label), ""
         except DataError as error:
-            meaning, fault = None, str(error)
+            meaning, fault = None, error.note
         screened[name] = Screened(name, label, dtype, profile, meaning, fault, metadata.value_labels.get(name, {}))
     return screened
-
-
-def reader_notes(metadata: Metadata, names: Sequence[str]) -> list[str]:
-    """What the reader decided about the file and these columns."""
-    wanted = {None, *names}
-    return [note.text for note in metadata.notes if note.column in wanted]
 
 
 def screening_table(screened: Mapping[str, Screened], metadata: Metadata) -> Table:
@@ -142,20 +137,17 @@ def screening_table(screened: Mapping[str, Screened], metadata: Metadata) -> Tab
         if any(row[name] is not None for row in rows)
     }
     # A count of empty cells adds nothing to the table's own.
-    obvious = {
-        note.text
-        for note in missing_notes({name: found for name, found in metadata.missing.items() if set(found) == {"empty"}})
-    }
-    notes = [note for note in reader_notes(metadata, list(screened)) if note not in obvious]
+    obvious = missing_notes({name: found for name, found in metadata.missing.items() if set(found) == {"empty"}})
     notes = [
         *(text for each in columns for text in (each.warning, each.gross_warning)),
         *(each.problem for each in columns),
-        *notes,
+        *(note for note in metadata.notes_about(screened) if note not in obvious),
     ]
     texts = ("column", "label", "type", "missing_reasons", "levels", "values", "suspicious", "problem")
     frame = records(rows, rows[0]).cast({**dict.fromkeys(texts, pl.String), "distinct": pl.Int64})
+    problems = [Note(each.problem) if each.problem else None for each in columns]
     size = f"{counted(columns[0].profile.rows, 'row')}, {counted(len(columns), 'column')}"
-    return Table(frame, f"Columns of {metadata.name} ({size})", tuple(filter(None, notes)), display)
+    return Table(frame, f"Columns of {metadata.name} ({size})", notes, display, sentences={"problem": problems})
 
 
 def _row(column: Screened, reasons: Mapping[str, int]) -> dict[str, object]:
@@ -178,7 +170,7 @@ def _row(column: Screened, reasons: Mapping[str, int]) -> dict[str, object]:
         "levels": _levels(column, limits.OUTCOME_LEVELS) or None,
         "values": _values(column) or None,
         "suspicious": ", ".join([*map(column.spell, column.suspicious), *map(_briefly, column.gross)]) or None,
-        "problem": column.problem or None,
+        "problem": Note(column.problem) or None,
     }
 
 

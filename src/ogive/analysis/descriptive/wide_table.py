@@ -15,7 +15,7 @@ class WideTable(Table):
     rows: tuple[Row, ...] = ()
 
     def grid(self, most: int | None = None) -> Grid:
-        return Grid(self.title, self.headings, self.rows, tuple(filter(None, self.notes)))
+        return Grid(self.title, self.headings, self.rows, tuple(self.notes))
 
 
 def count_cell(count: float, share: float) -> Cell:

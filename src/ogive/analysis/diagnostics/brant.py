@@ -17,6 +17,7 @@ from ogive.analysis.inference.term_labels import term_label
 from ogive.analysis.inference.term_tests import wald_test_columns
 from ogive.common.arrays import Floats
 from ogive.common.messages import listing, option
+from ogive.common.notes import Note
 from ogive.common.table import Line, Table, records
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.fitting.families import Binary
@@ -117,8 +118,8 @@ def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
     sets = [("overall", terms), *((term.name, [term]) for term in terms)]
     if comparison:
         rows = [{"term": name, **_test(fit, comparison, chosen)} for name, chosen in sets]
-        meaning = f"A small p-value says that a slope differs between thresholds; {option('nonproportional')} frees it."
-        notes = [meaning, note] if note else [meaning]
+        advice = f"Free it with {option('nonproportional')}."
+        notes = [Note("A small p-value says that a slope differs between thresholds.", advice), note]
     else:
         rows = [{"term": name, "note": note} for name, _ in sets]
         notes = ["The test needs a binary fit at two thresholds or more. Merge sparse categories or levels."]

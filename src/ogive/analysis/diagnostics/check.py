@@ -1,11 +1,11 @@
 """Every assumption with a verdict, a finding and a remedy."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 
 from ogive.analysis.diagnostics.verdicts import dependence, form, information, unusual_cases
 from ogive.analysis.diagnostics.verdicts.finding import Finding
+from ogive.common.notes import Note
 from ogive.common.progress import tracked, working
 from ogive.common.table import Table, records
 from ogive.compute.threads import single_threaded_blas
@@ -31,11 +31,15 @@ def check(fit: Fit, ordered: bool) -> Table:
     if fit.family.parallel:
         checks["proportional odds"] = form.proportional_odds
     rows = []
+    sentences: dict[str, list[Note]] = {"finding": [], "remedy": []}
     with working("Checking"), single_threaded_blas():
         for name, run in tracked(checks.items(), len(checks), "check"):
             try:
                 finding = run(fit)
             except OgiveError as error:
-                finding = Finding("not tested", str(error))
-            rows.append({"assumption": name, **asdict(finding)})
-    return Table(records(rows, rows[0]), f"Checks of the model for {fit.subject}")
+                finding = Finding("not tested", error.note)
+            rows.append({"assumption": name, "verdict": finding.verdict})
+            sentences["finding"].append(Note(finding.finding))
+            sentences["remedy"].append(Note(finding.remedy))
+    title = f"Checks of the model for {fit.subject}"
+    return Table(records(rows, rows[0]), title, sentences=sentences).spelled("python")

@@ -40,7 +40,7 @@ def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floa
         found, value, why = scores(equation, data), float(cutoff), ""
     else:
         raise OgiveError(
-            f"{option('cutoff', cutoff)} is not known. Give a probability, or {option('cutoff', 'youden')}."
+            f"{option('cutoff', cutoff)} is not known.", f"Give a probability, or {option('cutoff', 'youden')}."
         )
     counts = found.source.total(partial(_cross, family, value))
     rule = f"The event is predicted at a probability of {numerals.brief(value)} or more{why}."

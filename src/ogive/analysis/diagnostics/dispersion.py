@@ -99,7 +99,9 @@ def _scatter(fit: Fit) -> Scatter | None:
     if not fit.options.frequency:
         return None
     if (patterns := covariate_patterns(fit)) is None:
-        raise UnsupportedError(f"There are too many covariate patterns to pool. Give the groups by {option('trials')}.")
+        raise UnsupportedError(
+            "There are too many covariate patterns to pool.", f"Give the groups by {option('trials')}."
+        )
     return Scatter.of(patterns.observed, patterns.expected)
 
 

@@ -21,7 +21,9 @@ from ogive.fitting.fit import Fit
 
 def _averaged(fit: Fit, grid: ReferenceGrid, predictor: Predictor) -> dict[str, Floats]:
     if predictor.scale == "link" and len(fit.family.reported) > 1:
-        raise UnsupportedError(f"An average over several outcomes has no link scale. Use {option('scale', 'logit')}.")
+        raise UnsupportedError(
+            "An average over several outcomes has no link scale.", f"Use {option('scale', 'logit')}."
+        )
     scenarios = [Scenario(each) for each in grid.settings]
     found = average(fit, scenarios, Groups())
     if found.refusals:
@@ -55,8 +57,8 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
     else:
         remedy = f", or use {option('others', 'typical')}" if equation.root is not None else ""
         raise UnsupportedError(
-            "Averaging over the sample needs the data, and a saved or published model holds none. "
-            f"Give values for {listing(unset)} too{remedy}."
+            "Averaging over the sample needs the data, and a saved or published model holds none.",
+            f"Give values for {listing(unset)} too{remedy}.",
         )
     outcomes = outcome_names(equation, scale)
     positions = np.repeat(np.arange(len(settings)), len(outcomes) or 1).tolist()

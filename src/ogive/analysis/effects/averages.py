@@ -83,7 +83,7 @@ class _Counterfactual:
             eta = run.matrix.times(equation.coefficients) + (0 if run.offset is None else run.offset)
             check_order(equation, eta, run.cases, name_rows=False)
         except DataError as error:
-            return values * np.nan, gradients, _Refusals((position, str(error)) for position in self.scenarios)
+            return values * np.nan, gradients, _Refusals((position, error.note) for position in self.scenarios)
         jacobian, reported = family.jacobian(eta), list(family.reported)
         straight = zip(*_straight_slopes(equation, run, eta, jacobian, list(self.straight.values())))
         unknown = _unknown(equation, run, run.matrix) if self.terms else None

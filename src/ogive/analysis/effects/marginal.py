@@ -88,7 +88,8 @@ def _groups(fit: Fit, by: Names, held: ReferenceGrid) -> tuple[Groups, Reference
             raise OgiveError(f"{axis.name} is in both {option('by')} and {option('at')}. Keep one of the two.")
         if not axis.factor and not fit.summaries[axis.key].values:
             raise OgiveError(
-                f"{axis.name} has too many values to group by. Use {option('at', {axis.name: 'sd'})} or chosen values."
+                f"{axis.name} has too many values to group by.",
+                f"Use {option('at', {axis.name: 'sd'})} or chosen values.",
             )
         factors.append(axis.factor or column_as_factor(fit, axis))
     return Groups(tuple(factors)), ReferenceGrid.of_levels(chosen, [each.levels for each in factors], "by")

@@ -13,7 +13,7 @@ from ogive.analysis.effects.percent_scales import on_model_scale
 from ogive.common.arrays import Ints
 from ogive.common.messages import either, row_list, suggestion
 from ogive.common.names import Names
-from ogive.common.remedies import advises
+from ogive.common.notes import Note
 from ogive.data import Metadata, Origin
 from ogive.data.file_types import find_files, format_of
 from ogive.data.read_options import ReadOptions, checked_options
@@ -52,10 +52,9 @@ def _advising_read() -> Iterator[None]:
     try:
         yield
     except OgiveError as error:
-        if advises(str(error), READING):
-            error.args = (
-                str(error) + either(" Give the option to ogive.read(), and pass its result as the data.", ""),
-            )
+        if error.note.options.intersection(READING):
+            advice = either("Give the option to ogive.read(), and pass its result as the data.", "")
+            error.reword(Note(error.note, advice))
         raise
 
 

@@ -18,6 +18,7 @@ from ogive.analysis.inference.variance_words import df_display
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.messages import either, listing
+from ogive.common.notes import Note
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import UnsupportedError
@@ -31,8 +32,8 @@ def require_logit(equation: Equation) -> None:
     """Refuse odds ratios for a link that has none."""
     if not equation.family.has_odds_ratios:
         raise UnsupportedError(
-            f"Only the logit link has odds ratios; this model's is {equation.family.link.name}. "
-            f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability."
+            f"Only the logit link has odds ratios; this model's is {equation.family.link.name}.",
+            f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability.",
         )
 
 
@@ -165,8 +166,6 @@ def _reading_notes(equation: Equation, holds: Mapping[str, str], comparisons: Se
     )
     if curves := list(dict.fromkeys(name for term in bent if len(term.nodes) == 1 for name in term.nodes[0].columns)):
         call = either(f'odds_ratios("{curves[0]}", values=[...])', f"--show odds-ratios:{curves[0]} --values A,B")
-        notes.append(
-            f"No single odds ratio describes {listing(curves)}, whose effect is spread over several coefficients. "
-            f"Compare values with {call}."
-        )
+        text = f"No single odds ratio describes {listing(curves)}, whose effect is spread over several coefficients."
+        notes.append(Note(text, f"Compare values with {call}."))
     return notes

@@ -6,7 +6,7 @@ from operator import add
 import numpy as np
 
 from ogive.common.messages import quoted
-from ogive.data.dataset import Note
+from ogive.common.notes import Note
 from ogive.errors import DataError
 from ogive.fitting.equation import Equation
 from ogive.fitting.sample.partition import Part, Partition
@@ -34,7 +34,7 @@ def on_model_scale(equation: Equation, new: Partition) -> Partition:
         if factor != 1:
             factors[name] = factor
             scale = "47% as 47" if factor > 1 else "47% as 0.47"
-            notes.append(Note(f"{quoted(name)} was brought to the model's scale, which has {scale}.", name))
+            notes.append(Note(f"{quoted(name)} was brought to the model's scale, which has {scale}.", column=name))
     return new.rescaled(factors, notes) if factors else new
 
 
@@ -67,7 +67,8 @@ def _judged(equation: Equation, name: str, new: Partition, other: float) -> floa
     remedy = "as plain numbers on the model's scale" if signed else "with a % sign, as in 47%"
     raise DataError(
         f"Column {quoted(name)} in {new.metadata.name} {here}, but the model's {there}, and the values do not show "
-        f"whether 47% is 0.47 or 47. Write them {remedy}."
+        f"whether 47% is 0.47 or 47.",
+        f"Write them {remedy}.",
     )
 
 

@@ -15,6 +15,7 @@ from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.messages import choose, listing, option, row_list
 from ogive.common.names import Names
+from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import DataError
@@ -203,10 +204,12 @@ def limits_note(equation: Equation, scale: str) -> str:
 def rate_note(equation: Equation) -> str:
     """Which event rate a binary model's probabilities stand on."""
     if equation.options.prevalence is not None:
-        return f"Probabilities are corrected to a population prevalence of {equation.options.prevalence:g}."
+        text = f"Probabilities are corrected to a population prevalence of {equation.options.prevalence:g}."
+        return Note(text, kind="event rate")
     if len(equation.family.reported) > 1 or equation.root is None or equation.options.sampling_weights:
         return ""
-    return f"Probabilities assume the sample's event rate. For a case-control sample, fit with {option('prevalence')}."
+    advice = f"For a case-control sample, fit with {option('prevalence')}."
+    return Note("Probabilities assume the sample's event rate.", advice, kind="event rate")
 
 
 def _flagged(data: pl.DataFrame | pl.LazyFrame, outcomes: int) -> tuple[pl.DataFrame | pl.LazyFrame, Far]:
@@ -232,7 +235,7 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         limits = far_limits(equation)
         found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), limits, id))
         found["data"], far = _flagged(found["data"], len(outcome_names(equation, scale)) or 1)
-        remarks = [far.warning(limits), *(note.text for note in new.metadata.notes if note.column not in (None, id))]
+        remarks = [far.warning(limits), *(note for note in new.metadata.notes if note.column not in (None, id))]
     what = scale_name(scale)
     display = dict.fromkeys(("row", "id", "outcome")) | {"estimate": Shown(what.capitalize()), "std_error": None}
     notes = [limits_note(equation, scale), rate_note(equation), *filter(None, remarks), *equation.caveats]

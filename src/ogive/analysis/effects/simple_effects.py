@@ -103,7 +103,8 @@ def is_straight(equation: Equation, axis: Axis) -> bool:
 def _check_count(count: int) -> None:
     if count > limits.GRID_POINTS:
         raise OgiveError(
-            f"That makes {count:,} comparisons; the limit is {limits.GRID_POINTS:,}. Choose fewer {option('values')}."
+            f"That makes {count:,} comparisons; the limit is {limits.GRID_POINTS:,}.",
+            f"Choose fewer {option('values')}.",
         )
 
 
@@ -111,7 +112,7 @@ def _step_pair(equation: Equation, axis: Axis, step: Step) -> _Pair:
     if is_straight(equation, axis):
         return _Pair(step.size, 0.0, axis.name, step.text or "per 1", chosen=False)
     if equation.root is None:
-        raise OgiveError(f"The odds ratio of {axis.name} varies along it. Say which {option('values')} to compare.")
+        raise OgiveError(f"The odds ratio of {axis.name} varies along it.", f"Say which {option('values')} to compare.")
     start = equation.summaries[axis.key].mean
     return _Pair(start + step.size, start, axis.name, f"{axis.show(start + step.size)} vs {axis.show(start)}")
 
@@ -120,7 +121,7 @@ def _pairs(equation: Equation, axis: Axis, choice: Choice, step: Step | None) ->
     levels = levels_of(equation, axis) if axis.factor or (choice.values is None and not step) else None
     if choice.values is None and levels is None:
         if choice.pairwise or choice.versus is not None:
-            raise OgiveError(f"{axis.name} is a number. Say which {option('values')} to compare.")
+            raise OgiveError(f"{axis.name} is a number.", f"Say which {option('values')} to compare.")
         return [_step_pair(equation, axis, step or Step())]
     if step:
         raise OgiveError(f"Give {axis.name} either {option('values')} or {option('per')}, not both.")
@@ -138,7 +139,7 @@ def _pairs(equation: Equation, axis: Axis, choice: Choice, step: Step | None) ->
         pairs = [(high, low) for high in values if high != low]
     if not pairs:
         raise OgiveError(
-            f"There is nothing to compare. Give {axis.name} two or more {option('values')}, or {option('versus')}."
+            "There is nothing to compare.", f"Give {axis.name} two or more {option('values')}, or {option('versus')}."
         )
     return [
         _Pair(
@@ -221,7 +222,7 @@ def compared_odds(
     """For each predictor: each point of the grid, each comparison, and each linear predictor that it differs in."""
     require_logit(equation)
     if choice.pairwise and choice.versus is not None:
-        raise OgiveError(f"{option('pairwise', True)} compares every two values. Leave out {option('versus')}.")
+        raise OgiveError(f"{option('pairwise', True)} compares every two values.", f"Leave out {option('versus')}.")
     family, method, grid = equation.family, choose_interval(equation, method), ReferenceGrid.of(equation, at)
     targets = _targets(equation, predictor, grid, choice)
     if predictor is not None and not at:

@@ -19,7 +19,8 @@ def refuse_under_design(equation: Equation, asked: str, instead: str) -> None:
     if equation.options.has_design:
         raise UnsupportedError(
             f"{asked} rests on the likelihood of independent, equally weighted cases, which does not hold with "
-            f"sampling weights, clusters, strata or robust errors. {instead}"
+            f"sampling weights, clusters, strata or robust errors.",
+            instead,
         )
 
 

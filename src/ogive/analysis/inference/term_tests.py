@@ -7,6 +7,7 @@ from ogive.analysis.inference.term_labels import term_label
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats
 from ogive.common.messages import option
+from ogive.common.notes import Note
 from ogive.common.table import Line, Table, records
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
@@ -42,8 +43,8 @@ def _type_3(equation: Equation, term: EncodedTerm) -> Pair:
     has_empty_cell = any(entangled[:, other.columns].any() for other in sources if len(other.factors) > 1)
     if has_empty_cell or len(set(layout.shared[columns.any(axis=0)])) > 1:
         raise UnsupportedError(
-            f"A type 3 test of {term.name} averages over cells that this model cannot all estimate alike. "
-            f"Use {option('type', 2)}."
+            f"A type 3 test of {term.name} averages over cells that this model cannot all estimate alike.",
+            f"Use {option('type', 2)}.",
         )
     if len(entangled):
         # Other terms hold part of this one, and the rest is what can be tested after them.
@@ -104,7 +105,8 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
     if any(not row["df"] for row in rows):
         notes.append("A term with 0 df adds nothing that the other terms do not already hold.")
     if test != "wald" and any(row["df"] and np.isnan(row["statistic"]) for row in rows):
-        notes.append(f"A test is blank where the fit without the term did not converge. Use {option('test', 'wald')}.")
+        advice = f"Use {option('test', 'wald')}."
+        notes.append(Note("A test is blank where the fit without the term did not converge.", advice))
     if any(row["df"] and row.get("df_denominator") == 0 for row in rows):
         notes.append("A term with more coefficients than the design has degrees of freedom for it cannot be tested.")
     notes.append(confined_note(equation.variance))

@@ -51,8 +51,9 @@ def _check_comparable(fits: Sequence[Fit]) -> None:
         if not same_cases(first, fit):
             raise DataError(
                 f"Models 1 and {number} are not on the same rows with the same outcome and weights (n = "
-                f"{first.sample.n:,} and {fit.sample.n:,}), so their fit cannot be compared. Use "
-                f"{either('ogive.blocks', 'ogive blocks')}, which keeps one sample, or drop the incomplete rows first."
+                f"{first.sample.n:,} and {fit.sample.n:,}), so their fit cannot be compared.",
+                f"Use "
+                f"{either('ogive.blocks', 'ogive blocks')}, which keeps one sample, or drop the incomplete rows first.",
             )
         if fit.family.name == first.family.name and not np.array_equal(
             np.argsort(first.outcome.values), np.argsort(fit.outcome.values)

@@ -30,7 +30,8 @@ def _check_alike(fits: Sequence[Fit]) -> None:
     for factor in (each for fit in fits for each in fit.encoder.variables.values() if isinstance(each, Factor)):
         if references.setdefault(factor.name, factor.labels[0]) != factor.labels[0]:
             raise OgiveError(
-                f"The models have different reference levels of {factor.name}. Give all the same {option('reference')}."
+                f"The models have different reference levels of {factor.name}.",
+                f"Give all the same {option('reference')}.",
             )
 
 

@@ -14,6 +14,7 @@ from ogive.analysis.inference.term_tests import relatives, wald_test_columns
 from ogive.analysis.selection.nested import with_only
 from ogive.common import numerals
 from ogive.common.messages import choose, listing, option
+from ogive.common.notes import Note
 from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.errors import ConvergenceError, OgiveError, SeparationError, UnsupportedError
@@ -24,7 +25,9 @@ from ogive.fitting.sample.analysis_sample import Sample
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.terms import Term
 
-CAVEAT = "The terms were chosen by stepwise selection; intervals and p-values are not adjusted for selection."
+CAVEAT = Note(
+    "The terms were chosen by stepwise selection; intervals and p-values are not adjusted for selection.", kind="caveat"
+)
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class _Search:
             return choose_test(fit, self.rule.criterion)
         refuse_under_design(fit, "AIC or BIC", f"Use {option('criterion', 'wald')}.")
         if fit.options.method != "ml":
-            raise UnsupportedError(f"A penalised fit has no AIC or BIC. Use {option('criterion', 'lr')}.")
+            raise UnsupportedError("A penalised fit has no AIC or BIC.", f"Use {option('criterion', 'lr')}.")
         return "lr"
 
     def moves(self, action: str, fit: Fit, terms: Sequence[EncodedTerm]) -> list[_Move]:

@@ -77,7 +77,7 @@ def validate(fit: Fit, selected: Selected | None, resamples: int, seed: int | No
         gaps = [_performance(again, again) - _performance(again, fit) for again in refits if again]
     if not gaps:
         raise DataError(
-            f"The model had no finite estimate in any resample. Simplify it, or use {option('method', 'firth')}."
+            "The model had no finite estimate in any resample.", f"Simplify it, or use {option('method', 'firth')}."
         )
     apparent, optimism = _performance(fit, fit).ravel(), np.ma.masked_invalid(gaps).mean(axis=0).filled(np.nan).ravel()
     outcomes, failed = outcome_names(fit, "probability"), resamples - len(gaps)

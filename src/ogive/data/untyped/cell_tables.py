@@ -15,7 +15,8 @@ from types import MappingProxyType
 import polars as pl
 
 from ogive.common.names import Names
-from ogive.data.dataset import Dataset, Metadata, Note
+from ogive.common.notes import Note
+from ogive.data.dataset import Dataset, Metadata
 from ogive.data.file_parts import FileParts, Scratch, rows_per_part, spool
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
@@ -203,7 +204,7 @@ class CellOrigin(Origin):
 
     def _metadata(self, rules: dict[str, CellRule]) -> Metadata:
         notes = [note for table in self._tables for note in table.notes if note.column is None or note.column in rules]
-        notes += [Note(text, column) for column, rule in rules.items() for text in rule.notes]
+        notes += [Note(text, column=column) for column, rule in rules.items() for text in rule.notes]
         faults = {column: rule.fault for column, rule in rules.items() if rule.fault}
         faults |= {column: fault for table in self._tables for column, fault in table.faults.items() if column in rules}
         first = self._tables[0]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ogive.common.messages import listing, option, quoted, row_list
+from ogive.common.notes import private
 from ogive.data.read_options import ReadOptions, is_among
 from ogive.data.untyped import spelling
 from ogive.data.untyped.cell_counts import MOST_CODES, MOST_SPELLINGS, CellCounts
@@ -363,7 +364,8 @@ class _Decision:
                 )
         if groups:
             merges = (f"{listing(map(quoted, rest))} as {quoted(usual)}" for usual, *rest in groups.values())
-            self.notes.append(f"In {self.name}, spellings of one word were merged: {'; '.join([*merges][:8])}.")
+            examples = private(f": {'; '.join([*merges][:8])}")
+            self.notes.append(f"In {self.name}, spellings of one word were merged{examples}.")
         return {word: usual for usual, *rest in groups.values() for word in rest}
 
 

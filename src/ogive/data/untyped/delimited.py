@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ogive.data.dataset import Note
+from ogive.common.notes import Note
 from ogive.data.file_types import reading
 from ogive.data.origin import check_width
 from ogive.data.read_options import ReadOptions, skip_option

@@ -9,7 +9,7 @@ from itertools import islice
 import polars as pl
 
 from ogive.common.messages import counted, option, quoted, row_list
-from ogive.data.dataset import Note
+from ogive.common.notes import Note, file_name
 from ogive.data.read_options import ReadOptions, skip_option
 from ogive.data.untyped import spelling
 from ogive.data.untyped.totals import LABEL, TOTAL, Sums, Verdict, WrittenNumber, stands_out
@@ -88,7 +88,7 @@ def find_foot(body: Body, options: ReadOptions) -> Foot:
         start -= 1
     left_out = counted(sum(not row.is_blank for row in rows[start:]), "row")
     kind = "footnotes" if summaries == len(rows) else "totals, other summaries or footnotes"
-    return Foot(len(rows) - start, (Note(f"Left out {left_out} of {kind} at the foot of {body.source}."),))
+    return Foot(len(rows) - start, (Note(f"Left out {left_out} of {kind} at the foot of {file_name(body.source)}."),))
 
 
 def _is_kept(row: _Row, options: ReadOptions) -> bool:

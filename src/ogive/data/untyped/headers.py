@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 
 from ogive.common.messages import counted, listing, option, quoted, row_list
-from ogive.data.dataset import Note
+from ogive.common.notes import Note, file_name, private
 from ogive.data.read_options import ReadOptions
 from ogive.data.untyped.spelling import MISSING_TEXT, SPACES, is_number, is_quantity
 from ogive.errors import DataError
@@ -91,21 +91,22 @@ def find_head(first_rows: Sequence[Row], source: str, options: ReadOptions) -> H
     titles, labels = [_tidy(cell) for cell in titles], [_tidy(cell) for cell in labels]
     notes = []
     if above := sum(map(any, rows[: chosen[0]])):
-        notes.append(Note(f"Skipped {counted(above, 'row')} above the column names in {source}."))
+        notes.append(Note(f"Skipped {counted(above, 'row')} above the column names in {file_name(source)}."))
     if len(chosen) > 1:
         parts = "the column names and their labels" if labels else "the column names"
-        notes.append(Note(f"Read {row_list([numbers[at] for at in chosen])} of {source} as {parts}."))
+        notes.append(Note(f"Read {row_list([numbers[at] for at in chosen])} of {file_name(source)} as {parts}."))
     if options.skip:
-        notes.append(Note(f"Left out {counted(len(options.skip), 'row')} of {source}, as asked."))
+        notes.append(Note(f"Left out {counted(len(options.skip), 'row')} of {file_name(source)}, as asked."))
     for title, name in zip(titles, _distinct(titles)):
         if title not in ("", name):
-            notes.append(Note(f"A repeated column name in {source} was numbered: {quoted(name)}.", title))
+            numbered = private(f": {quoted(name)}")
+            notes.append(Note(f"A repeated column name in {file_name(source)} was numbered{numbered}.", column=title))
     return Head(rows=numbers[chosen[-1]], titles=titles, labels=labels, notes=notes)
 
 
 def empty_rows_notes(rows: int, source: str) -> list[Note]:
     """The note on empty rows among the cases, if there were any."""
-    return [Note(f"Dropped {counted(rows, 'empty row')} from {source}.")] if rows else []
+    return [Note(f"Dropped {counted(rows, 'empty row')} from {file_name(source)}.")] if rows else []
 
 
 def no_such_row(number: int, last: int, source: str) -> DataError:

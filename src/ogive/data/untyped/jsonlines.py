@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ogive.data.dataset import Note
+from ogive.common.notes import Note, private
 from ogive.data.file_types import reading
 from ogive.data.read_options import ReadOptions
 from ogive.data.untyped.cell_tables import CellTable
@@ -24,7 +24,7 @@ class JsonLines(CellTable):
         self.columns = [column for column, dtype in self._frame.schema.items() if not dtype.is_nested()]
         nested = [column for column, dtype in self._frame.schema.items() if dtype.is_nested()]
         self._notes = stream.notes + [
-            Note(f'Left out "{key}" in {name}, which holds lists or objects.') for key in nested
+            Note(private(f'Left out "{key}" in {name}, which holds lists or objects.')) for key in nested
         ]
         self.garbled = stream.garbled
 

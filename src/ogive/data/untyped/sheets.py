@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ogive.common.messages import listing, option, quoted, row_list, suggestion
+from ogive.common.notes import Note, file_name, private
 from ogive.common.series_text import as_text
-from ogive.data.dataset import Note
 from ogive.data.file_types import reading
 from ogive.data.read_options import ReadOptions
 from ogive.data.schemas import nameless
@@ -187,7 +187,9 @@ class Sheet(CellTable):
             if merge.top >= start and merge.column in columns and first < end:
                 if (column := columns[merge.column]) not in sources:
                     sources[column] = self._cases.copy()
-                    self._notes.append(Note(f"Each merged cell of {quoted(column)} was read for all its rows.", column))
+                    self._notes.append(
+                        Note(f"Each merged cell of {quoted(column)} was read for all its rows.", column=column)
+                    )
                 sources[column][first:end] = merge.top
         return sources
 
@@ -260,12 +262,9 @@ class Sheet(CellTable):
             raise DataError(f"{self.name} is empty: no visible sheet has any cells. Save or copy it again.")
         chosen, grid = max(found, key=lambda item: (_holds_table(item[1]), item[1].height))
         if others := [each for each in names if each != chosen]:
-            self._notes.append(
-                Note(
-                    f"Read the sheet {quoted(chosen)} of {self.name}, which also has {listing(map(quoted, others))}. "
-                    f"Choose another with {option('sheet', others[0])}."
-                )
-            )
+            also = private(f", which also has {listing(map(quoted, others))}")
+            advice = f"Choose another with {option('sheet', others[0])}."
+            self._notes.append(Note(f"Read the sheet {quoted(chosen)} of {file_name(self.name)}{also}.", advice))
         return chosen, grid
 
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ogive.common.messages import option
-from ogive.data.dataset import Note
+from ogive.common.notes import Note, file_name
 from ogive.data.file_types import GZIP, reading
 from ogive.errors import DataError
 
@@ -104,9 +104,10 @@ class TextStream:
             self.garbled += f"|{_UTF8_AS_CP1252}"
             self.notes.append(
                 Note(
-                    f"{self.name} was read as cp1252. If its accents are misspelled, name the encoding, such as "
+                    f"{file_name(self.name)} was read as cp1252.",
+                    "If its accents are misspelled, name the encoding, such as "
                     f"{option('encoding', 'cp1250')} for Central European or {option('encoding', 'cp1251')} for "
-                    "Cyrillic text."
+                    "Cyrillic text.",
                 )
             )
         return encoding

@@ -64,12 +64,13 @@ class Flic(Firth):
     def point(self, maximum: Maximum) -> Floats:
         if not maximum.problem.intercept or maximum.kernel.family.link.name != "logit":
             raise UnsupportedError(
-                f"{option('method', 'flic')} needs the logit link and an intercept. Use {option('method', 'firth')}."
+                f"{option('method', 'flic')} needs the logit link and an intercept.",
+                f"Use {option('method', 'firth')}.",
             )
         plain = Likelihood(maximum.objective.blocks, maximum.kernel, maximum.objective.rows)
         slopes = np.eye(len(maximum.parameters))[1:]
         rule = StepRule(maximum.root, slopes if len(slopes) else None, newton=True)
         (optimum,) = solve(plain, [ascend(plain, maximum.parameters, rule, 1e-14)])
         if not optimum.converged:
-            raise ConvergenceError(f"The intercept could not be refitted. Use {option('method', 'firth')}.")
+            raise ConvergenceError("The intercept could not be refitted.", f"Use {option('method', 'firth')}.")
         return optimum.parameters

@@ -107,10 +107,11 @@ class Binary(Family):
             counts = listing((f"{label} ({count:,.0f})" for label, count in zip(labels, found.counts)), most=12)
             level = quoted(labels[-1]) if found.meaning.kind == "text" else found.meaning.code(found.values[-1])
             raise DataError(
-                f"{name} has {len(labels)} values: {counts}. Use {option('family', 'ordinal')} if they are ordered, or "
-                f"{option('family', 'multinomial')} if not. To model one against the rest, write "
-                f"I({quote_name(name)} == {level}); if one is a code for missing, declare it with {option('missing')}. "
-                f"{found.trials_advice()}".rstrip()
+                f"{name} has {len(labels)} values: {counts}.",
+                f"Use {option('family', 'ordinal')} if they are ordered, or {option('family', 'multinomial')} if not.",
+                "To model one against the rest, write "
+                f"I({quote_name(name)} == {level}); if one is a code for missing, declare it with {option('missing')}.",
+                found.trials_advice(),
             )
         if found.grouped and options.event is not None:
             raise DataError(f"{name} counts the events, so {option('event')} does not apply. Leave it out.")

@@ -95,8 +95,8 @@ def _as_part(schema: pl.Schema, starts: Sequence[int], numbered: _Numbered) -> P
 
 def _failed(number: int, error: BaseException) -> DataError:
     return DataError(
-        f"Partition {number} of the Dask frame cannot be computed. Correct its source, and try again. "
-        f"Dask said: {type(error).__name__}: {error}"
+        f"Partition {number} of the Dask frame cannot be computed. Correct its source, and try again. Dask said:",
+        excerpt=f"{type(error).__name__}: {error}",
     )
 
 
@@ -158,7 +158,7 @@ def _within_reach(part: FilePart) -> Part:
             if part.file.scratch
             else "Every worker needs the file at that path, for as long as the model is in use."
         )
-        raise DataError(f"A Dask worker cannot find {part.file.path}. {remedy}")
+        raise DataError(f"A Dask worker cannot find {part.file.path}.", remedy)
     return part
 
 

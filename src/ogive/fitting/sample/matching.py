@@ -51,9 +51,12 @@ def refuse_matched_sets(name: str, sizes: Floats, events: Floats, instead: str) 
     if look_matched(sizes, events):
         raise DataError(
             f'The {np.count_nonzero(sizes):,} groups of "{name}" are small and hold the same number or share of events '
-            f"each, so they look like matched sets. {instead} They need conditional logistic regression (such as R's "
-            "survival::clogit), which ogive does not fit. For one categorical exposure, a crosstab by the sets gives "
-            "the Mantel-Haenszel odds ratio, which is valid."
+            f"each, so they look like matched sets.",
+            instead,
+            "They need conditional logistic regression (such as R's "
+            "survival::clogit), which ogive does not fit. "
+            "For one categorical exposure, a crosstab by the sets gives "
+            "the Mantel-Haenszel odds ratio, which is valid.",
         )
 
 

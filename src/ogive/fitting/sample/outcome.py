@@ -56,8 +56,8 @@ class Outcome:
         if self.meaning.kind == "number" and low >= 0 and high <= 1 and any(value % 1 for value in self.values):
             raise DataError(
                 f"{self.name} holds proportions, from {low:.3g} to {high:.3g}, and a model needs the number of cases "
-                f"behind each. If that is the column n, write round({quote_name(self.name)} * n) ~ … with "
-                f"{option('trials', 'n')}."
+                f"behind each.",
+                f"If that is the column n, write round({quote_name(self.name)} * n) ~ … with {option('trials', 'n')}.",
             )
 
     def trials_advice(self) -> str:
@@ -89,8 +89,8 @@ class Outcome:
             )
         if omitted := [label for position, label in enumerate(self.labels) if position not in order]:
             raise DataError(
-                f"{option('order')} omits {listing(map(quoted, omitted))}, which {self.name} has. List every level, "
-                f"or leave those cases out with {option('where')}."
+                f"{option('order')} omits {listing(map(quoted, omitted))}, which {self.name} has.",
+                f"List every level, or leave those cases out with {option('where')}.",
             )
         return order
 
@@ -110,7 +110,8 @@ def find_outcome(meaning: Column, tally: Tally, options: Options, grouped: bool)
         raise DataError(
             f"{name} has {len(values):,} different values, so it is a measurement rather than a set of categories (the "
             f"limit is {limits.OUTCOME_LEVELS}). Make it binary, as in I({quote_name(name)} >= 10), or group it with "
-            f"cut({quote_name(name)}, c(...)). {found.trials_advice()}".rstrip()
+            f"cut({quote_name(name)}, c(...)).",
+            found.trials_advice(),
         )
     order = FAMILIES[options.family].order_levels(found, options)
     return Outcome(meaning, tuple(values[each] for each in order), found.counts[order], found.weights[order], grouped)

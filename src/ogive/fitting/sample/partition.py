@@ -7,13 +7,13 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from ogive.common.notes import Note
 from ogive.common.series_text import unnamed
 from ogive.compute import MemorySource, Source
 from ogive.compute.budget import memory_budget
 from ogive.compute.stream_source import StreamSource
 from ogive.compute.threads import thread_count
 from ogive.data import Metadata, Origin, open_data
-from ogive.data.dataset import Note
 from ogive.data.file_parts import VALUE_BYTES, rows_per_part
 from ogive.errors import DataError
 from ogive.formulas.encoding.columns import Column

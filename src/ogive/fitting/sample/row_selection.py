@@ -221,18 +221,16 @@ class Selection:
             _refuse(f"{node} counts cases, but is negative ({counts[bad][0]:g})", cases, bad, advice)
         whole = np.rint(counts)
         if (bad := np.abs(counts - whole) > 1e-12 * np.maximum(whole, 1)).any():
-            advice = remedy or (
-                "Counts must be whole numbers. "
-                f"If these are a survey's weights, use {option('sampling_weights', variable_name(node))}."
-            )
-            _refuse(f"{node} counts cases, but is fractional ({counts[bad][0]:.12g})", cases, bad, advice)
+            survey = f"If these are a survey's weights, use {option('sampling_weights', variable_name(node))}."
+            remedies = [remedy] if remedy else ["Counts must be whole numbers.", survey]
+            _refuse(f"{node} counts cases, but is fractional ({counts[bad][0]:.12g})", cases, bad, *remedies)
         if (bad := whole > 2**53).any():
             _refuse(f"{node} counts more cases than can be added exactly (2^53)", cases, bad, "Check the column.")
         return whole
 
 
-def _refuse(fault: str, cases: Cases, bad: Mask, remedy: str) -> NoReturn:
-    raise DataError(f"{fault} in {row_list(cases.rows[bad].tolist())}. {remedy}")
+def _refuse(fault: str, cases: Cases, bad: Mask, *advice: str) -> NoReturn:
+    raise DataError(f"{fault} in {row_list(cases.rows[bad].tolist())}.", *advice)
 
 
 def _check_range(name: str, cases: Cases) -> None:

@@ -138,13 +138,14 @@ def describe_design(
         names = units.keys.to_series().gather(np.searchsorted(units.stratum, lonely))
         raise DataError(
             f"{options.strata} = {listing(names)} has only one {'cluster' if units.clustered else 'case'}, so its "
-            f"variance cannot be estimated. Merge it with a similar stratum, or use "
+            f"variance cannot be estimated.",
+            f"Merge it with a similar stratum, or use "
             f"{option('single_cluster', 'center')} (conservative) or {option('single_cluster', 'certainty')} "
-            "(if it was certain to be sampled)."
+            "(if it was certain to be sampled).",
         )
     if not survey.df:
         raise DataError(
-            "The analysis sample has no stratum with more than one cluster, so no variance can be estimated. "
-            f"Check {option('cluster')} and {option('strata')}."
+            "The analysis sample has no stratum with more than one cluster, so no variance can be estimated.",
+            f"Check {option('cluster')} and {option('strata')}.",
         )
     return survey

@@ -123,12 +123,12 @@ def _levels(node: Node, meaning: Column, tally: Tally) -> tuple[float, ...]:
     if count > 10 and count > 0.9 * cases:
         raise DataError(
             f"{name} has {count:,} different values among {cases:,.0f} cases, such as {examples}, so it looks like an "
-            f"identifier or a measurement rather than a factor. Remove it from the formula, or enter it as a number. "
-            f"To label cases with it, use {option('id', name)}."
+            f"identifier or a measurement rather than a factor. Remove it from the formula, or enter it as a number.",
+            f"To label cases with it, use {option('id', name)}.",
         )
     if count > limits.LEVELS:
         raise DataError(
-            f"{name} has {count:,} levels; the limit is {limits.LEVELS:,}. Merge levels, or leave it out. "
-            f"If it identifies groups of cases, use {option('cluster', name)} in its place."
+            f"{name} has {count:,} levels; the limit is {limits.LEVELS:,}. Merge levels, or leave it out.",
+            f"If it identifies groups of cases, use {option('cluster', name)} in its place.",
         )
     return tuple(tally.values.tolist())

@@ -40,20 +40,22 @@ def bind(call: Call) -> dict[str, Node]:
     """The call's arguments by parameter name, or an error if the function or an argument is unknown."""
     if call.function not in SIGNATURES:
         advice = function_advice(call) or suggestion(call.function, SIGNATURES)
-        raise call.place.error(f'There is no function "{call.function}". {advice}')
+        raise call.place.error(f'There is no function "{call.function}".', advice)
     signature = SIGNATURES[call.function]
     usage = f"Write it as {call.function}({signature.example})."
     if len(call.arguments) > len(signature.parameters):
         raise call.arguments[-1].place.error(
-            f"{call.function}() has too many arguments. {function_advice(call) or usage}"
+            f"{call.function}() has too many arguments.", function_advice(call) or usage
         )
     bound = dict(zip(signature.parameters, call.arguments))
     for key, value in call.keywords:
         if key not in signature.parameters or key in bound:
-            raise value.place.error(f'{call.function}() cannot take "{key}" here. {function_advice(call) or usage}')
+            raise value.place.error(f'{call.function}() cannot take "{key}" here.', function_advice(call) or usage)
         bound[key] = value
     if (absent := [name for name in signature.parameters[: signature.required] if name not in bound]) or (
         not call.arguments
     ):
-        raise call.place.error(f"{call.function}() needs {listing(absent) or 'its first argument unnamed'}. {usage}")
+        raise call.place.error(
+            f"{call.function}() needs {listing(absent) or 'its first argument unnamed'}.", f"{usage}"
+        )
     return bound

@@ -53,7 +53,7 @@ def _tokens(source: str) -> Iterator[_Token]:
             )
             if source[start] == "$":
                 advice = f"Name a column without its table: age, not data$age. {advice}"
-            raise Place(source, start).error(f"Unexpected {source[start]!r}. {advice}")
+            raise Place(source, start).error(f"Unexpected {source[start]!r}.", advice)
         text = source[start:end]
         if kind not in ("space", "package"):
             kind = "sign" if text in _SYNONYMS else kind
@@ -133,7 +133,7 @@ class _Parser:
         advice = operator_advice(before, text) or (
             "Negate a condition with !." if text == "~" and before != "~" else ""
         )
-        raise place.error(f"Expected a column, a number or a function, but found {found}. {advice}".strip())
+        raise place.error(f"Expected a column, a number or a function, but found {found}.", advice)
 
     def call(self, function: str, place: Place, closing: str) -> Node:
         arguments, keywords = [], []
@@ -168,7 +168,7 @@ class _Parser:
                 "(": "Join terms with + or *.",
             }.get(token.text, "Remove it, or put a name that holds it in backticks.")
         advice = operator_advice(token.text, after) or operator_advice(before, token.text) or advice
-        return token.place.error(f'Unexpected "{token.text[:40]}". {advice}')
+        return token.place.error(f'Unexpected "{token.text[:40]}".', advice)
 
 
 def parse(source: str) -> Node:
@@ -177,8 +177,8 @@ def parse(source: str) -> Node:
         raise FormulaError(f'A formula is text, such as "y ~ age + sex", not {type(source).__name__}.')
     if len(source) > limits.FORMULA_CHARACTERS:
         raise FormulaError(
-            f"The formula has {len(source):,} characters; the limit is {limits.FORMULA_CHARACTERS:,}. "
-            'A dot stands for all other columns: "y ~ ."'
+            f"The formula has {len(source):,} characters; the limit is {limits.FORMULA_CHARACTERS:,}.",
+            'A dot stands for all other columns: "y ~ ."',
         )
     parser = _Parser(source)
     node = parser.expression()

@@ -90,7 +90,7 @@ class _Expander:
                 self.expand(inner, not adding)
                 return []
             case Chain(_, ("|", *_)):
-                raise node.place.error(_bar_advice(node))
+                raise _bar_error(node)
             case Chain(_, (sign, *_)) | Prefix(sign) if sign in (*COMPARISONS, "&", "!"):
                 raise node.place.error(f"A condition goes inside I(): write I({node}).")
             case Chain((base, exponent), ("^",)):
@@ -105,11 +105,13 @@ class _Expander:
                 return terms
             case Name() | Call() if node.columns and not is_call(node, "c", "cbind"):
                 return [self.variable(node)]
-        raise node.place.error(f"{node} is not a predictor. Name a column; arithmetic goes inside I().")
+        raise node.place.error(f"{node} is not a predictor.", "Name a column; arithmetic goes inside I().")
 
     def operand(self, node: Node) -> list[_Product]:
         if isinstance(node, Number | Prefix):
-            raise node.place.error(f"{node} cannot be crossed with a term. Arithmetic goes inside I(), as in I(x/10).")
+            raise node.place.error(
+                f"{node} cannot be crossed with a term.", "Arithmetic goes inside I(), as in I(x/10)."
+            )
         return self.expand(node)
 
     def variable(self, node: Node) -> _Product:
@@ -129,7 +131,7 @@ class _Expander:
     def power(self, base: Node, exponent: Node, node: Node) -> list[_Product]:
         single = self.operand(base)
         if len(single) < 2 and not isinstance(base, Dot):
-            raise node.place.error(f"In a formula, ^ crosses terms, so {node} means just {base}. Write I({node}).")
+            raise node.place.error(f"In a formula, ^ crosses terms, so {node} means just {base}.", f"Write I({node}).")
         if not isinstance(exponent, Number) or not exponent.value.is_integer() or exponent.value < 1:
             raise exponent.place.error("The power of a group of terms must be a whole number, as in (a + b + c)^2.")
         terms = single
@@ -138,13 +140,14 @@ class _Expander:
         return terms
 
 
-def _bar_advice(node: Chain) -> str:
+def _bar_error(node: Chain) -> FormulaError:
     first, *_, last = node.operands
     if any(isinstance(each, Chain) and each.operators[0] in COMPARISONS for each in node.operands):
-        return f"A condition goes inside I(): write I({node})."
+        return node.place.error(f"A condition goes inside I(): write I({node}).")
     remedy = option("cluster", last.columns[0] if last.columns else ...)
-    crossed = "" if isinstance(first, Number) else f" For SAS's {node}, write {first} * {last}."
-    return f"Random effects are not supported. For clustered cases, take the term out and use {remedy}.{crossed}"
+    crossed = "" if isinstance(first, Number) else f"For SAS's {node}, write {first} * {last}."
+    clustered = f"For clustered cases, take the term out and use {remedy}."
+    return node.place.error("Random effects are not supported.", clustered, crossed)
 
 
 def _check_squares(node: Chain) -> None:
@@ -152,8 +155,8 @@ def _check_squares(node: Chain) -> None:
     for each, count in Counter(node.operands).items():
         if count > 1 and isinstance(each, Name | Call) and not is_call(each, ""):
             raise each.place.error(
-                f"In a formula, * and : cross terms, so {each} with itself is just {each}. For a curve write "
-                f"{each} + I({each}^2); otherwise name it once."
+                f"In a formula, * and : cross terms, so {each} with itself is just {each}.",
+                f"For a curve write {each} + I({each}^2); otherwise name it once.",
             )
 
 
@@ -171,7 +174,7 @@ def _combine(sign: str, left: list[_Product], right: list[_Product], place: Plac
 
 def _check_size(count: int, place: Place) -> None:
     if count > limits.COEFFICIENTS:
-        raise place.error(f"The formula expands to more than {limits.COEFFICIENTS:,} terms. Use fewer interactions.")
+        raise place.error(f"The formula expands to more than {limits.COEFFICIENTS:,} terms.", "Use fewer interactions.")
 
 
 def match_columns(node: Node, columns: Iterable[str], where: str) -> Node:
@@ -190,7 +193,7 @@ def match_columns(node: Node, columns: Iterable[str], where: str) -> Node:
                 advice = suggestion(name.name, known)
                 if re.search(r"[=!]=\s*$", name.place.source[: name.place.start]):
                     advice += f" If it is a level, put it in quotes: '{name.name}'."
-            raise name.place.error(f'No column "{name.name}" in {where}. {advice}')
+            raise name.place.error(f'No column "{name.name}" in {where}.', advice)
     return node
 
 
@@ -203,7 +206,7 @@ def _parse_with_advice(text: str, columns: Sequence[str]) -> Node:
         for name in sorted(bare, key=len, reverse=True):
             if not name.isdecimal() and any(map(str.isalnum, name)):
                 advice = f"A name with spaces or symbols needs backticks: write {quote_name(name)}."
-                raise FormulaError(f"{error}\n\n{advice}") from None
+                raise FormulaError(error.note, advice, excerpt=error.excerpt) from None
         raise
 
 
@@ -221,11 +224,8 @@ def read_formula(
             _expanded(guess, columns, where, reserved)
         except OgiveError:
             raise error from None
-        cause, _, place = str(error).partition("\n\n")
         remedy = f'In R\'s notation, which ogive reads, write "{guess}"{"".join(f" with {each}" for each in options)}.'
-        raise FormulaError(
-            "\n\n".join(filter(None, [f"{cause.partition('. ')[0].rstrip('.')}. {remedy}", place]))
-        ) from None
+        raise FormulaError(error.note.without_advice(), remedy, excerpt=error.excerpt) from None
 
 
 def _expanded(text: str, columns: Sequence[str] | None, where: str, reserved: Collection[str]) -> Formula:
@@ -241,7 +241,7 @@ def _expanded(text: str, columns: Sequence[str] | None, where: str, reserved: Co
         events, trials = response.operands[0], response.operands[1].name
         raise response.place.error(f"For events out of trials, write {events} ~ … with {option('trials', trials)}.")
     if isinstance(response, Chain) and response.operators[0] not in COMPARISONS:
-        raise response.place.error(f"A model has one outcome. If it is computed, write I({response}).")
+        raise response.place.error("A model has one outcome.", f"If it is computed, write I({response}).")
     taken = {*response.columns, *reserved}
     expander = _Expander([name for name in columns or () if name not in taken])
     products = sorted(expander.expand(right), key=len)

@@ -17,13 +17,14 @@ class Place:
     start: int = 0
     length: int = 1
 
-    def error(self, message: str) -> FormulaError:
+    def error(self, cause: str, *advice: str) -> FormulaError:
         """The message, above the text with the token underlined."""
         if not self.source:
-            return FormulaError(message)
+            return FormulaError(cause, *advice)
         first = max(0, self.start - 50)
         shown = "".join(each if each.isprintable() else " " for each in self.source[first : first + 72])
-        return FormulaError(f"{message}\n\n    {shown}\n    {' ' * (self.start - first)}{'^' * min(self.length, 22)}")
+        underline = " " * (self.start - first) + "^" * min(self.length, 22)
+        return FormulaError(cause, *advice, excerpt=f"    {shown}\n    {underline}")
 
 
 @dataclass(frozen=True)

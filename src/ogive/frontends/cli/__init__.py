@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 
-from ogive.common.messages import command_line_spelling
 from ogive.data.inputs import own_inputs
 from ogive.frontends.cli.command_parsing import parse
 from ogive.frontends.cli.process import guarded
@@ -18,5 +17,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         run(command, given)
 
-    with command_line_spelling(), own_inputs():
+    with own_inputs():
         return guarded(work)

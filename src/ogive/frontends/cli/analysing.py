@@ -5,7 +5,7 @@ from typing import Any
 
 import ogive
 from ogive.common.messages import listing
-from ogive.common.remedies import advises
+from ogive.common.notes import Note, as_notes
 from ogive.common.table import Table
 from ogive.data import open_data
 from ogive.errors import OgiveError, UnsupportedError
@@ -40,7 +40,7 @@ def analyse(command: Command, given: Given) -> None:
     for step in steps:
         if step.path:
             table = next((table for each, table in made if each is step), None)
-            _call(step, result, details) if table is None else table.save(step.path)
+            _call(step, result, details) if table is None else table.spelled("command line").save(step.path)
             tell(f"Wrote {step.path}.")
     shown = {step.key: value for step, value in made if not step.path and value is not None}
     if "json" in given:
@@ -108,12 +108,12 @@ def _call(step: Task, result: Any, details: Given) -> Any:
     try:
         return step.method(owner, *keywords.pop("hypotheses", ()), **keywords)
     except OgiveError as error:
-        if "data" in keywords and advises(str(error), [flag.name for flag in READING]):
-            error.args = (f'{error} --new-data takes no such option: correct the file, or use "ogive predict".',)
+        if "data" in keywords and any(flag.name in error.note.options for flag in READING):
+            error.reword(Note(error.note, '--new-data takes no such option: correct the file, or use "ogive predict".'))
         if not step.optional:
             raise
         if not isinstance(error, UnsupportedError):
-            tell(f"Warning: The table {step.key.replace('_', '-')} is left out. {error}")
+            tell(error.note.after(f"Warning: The table {step.key.replace('_', '-')} is left out."))
         return None
 
 
@@ -126,7 +126,9 @@ def _as_tables(result: Any, shown: Mapping[str, Any], details: Given) -> dict[st
     """What the result is about, then what is shown, with a summary replaced by its tables."""
     model = _model(result)
     subject = model or result
-    found = {name: getattr(subject, name) for name in ("formula", "event", "levels", "notes") if hasattr(subject, name)}
+    found = {name: getattr(subject, name) for name in ("formula", "event", "levels") if hasattr(subject, name)}
+    if hasattr(subject, "notes"):
+        found["notes"] = [note.spelled("command line") for note in as_notes(subject.notes)]
     for key, value in shown.items():
         if key != "summary":
             found[key] = value

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
+from typing import Any
 
 import polars as pl
 
@@ -16,16 +17,22 @@ _BATCH_ROWS = 50_000
 
 
 def print_text(results: Iterable[object]) -> None:
-    """Sentences wrapped to the terminal, and anything else as Python shows it."""
-    blocks = [wrap(each, screen_width()) if isinstance(each, str) else repr(each) for each in results]
-    print("\n\n".join(blocks))
+    """Sentences wrapped to the terminal, and tables and summaries with their options spelled as flags."""
+    print("\n\n".join(map(_shown, results)))
+
+
+def _shown(result: Any) -> str:
+    if isinstance(result, str):
+        return wrap(result, screen_width())
+    return repr(result.spelled("command line")) if isinstance(result, Table) else result._as_text("command line")
 
 
 def print_json(results: Mapping[str, object]) -> None:
     """One object, in which a table is a list of rows. `about` holds each table's title and notes."""
     results = {key: part for name, result in results.items() for key, part in _with_parts(name, result).items()}
+    results |= {name: table.spelled("command line") for name, table in results.items() if isinstance(table, Table)}
     about = {
-        name: {"title": table.title, "notes": list(filter(None, table.notes))}
+        name: {"title": table.title, "notes": table.notes}
         | {key: value for key, value in _extras(table).items() if isinstance(value, str | int | float)}
         for name, table in results.items()
         if isinstance(table, Table)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from ogive.common.characters import printable
+from ogive.common.notes import as_notes
 from ogive.errors import OgiveError
 
 # Single characters where possible, so that columns stay in line.
@@ -25,11 +25,15 @@ class UsageError(OgiveError):
     """The command was typed wrongly, whatever the data."""
 
 
-def tell(text: str) -> None:
-    """Write a line to standard error. It may quote the data, so control characters are spelled out."""
+def tell(*lines: str) -> None:
+    """Write notes to standard error, one to a line."""
+    _write_error("\n".join(note.spelled("command line") for note in as_notes(lines)))
+
+
+def _write_error(text: str) -> None:
     if sys.stderr is not None:
         with suppress(OSError):
-            print(printable(text, newlines=True), file=sys.stderr, flush=True)
+            print(text, file=sys.stderr, flush=True)
 
 
 def guarded(work: Callable[[], None]) -> int:
@@ -48,7 +52,7 @@ def guarded(work: Callable[[], None]) -> int:
         tell("Interrupted.")
         return _INTERRUPTED
     except OgiveError as error:
-        tell(f"Error: {error}")
+        _write_error(f"Error: {error.spelled('command line')}")
         return 2 if isinstance(error, UsageError) else 1
     except MemoryError:
         tell("Error: Memory ran out. Stream the data with a limit such as --memory 1GB, or use a smaller model.")

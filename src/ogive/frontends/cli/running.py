@@ -8,8 +8,8 @@ import numpy as np
 
 import ogive
 from ogive.common.messages import listing
-from ogive.common.remedies import advising_without
 from ogive.common.table import Table, frame_of, screen_width
+from ogive.errors import advising_without
 from ogive.frontends.cli import paths, printing
 from ogive.frontends.cli.command_parsing import find_command
 from ogive.frontends.cli.commands import Command
@@ -48,7 +48,7 @@ def _describe(data: str, output: str | None = None, json: bool = False, **option
     paths.check_outputs([(output, paths.check_table_path)] if output else [], [data])
     table = ogive.describe(data, **options)
     if output:
-        table.save(output)
+        table.spelled("command line").save(output)
         tell(f"Wrote {output}.")
     _print("describe", table, json)
 

@@ -15,7 +15,6 @@ from ogive.analysis.effects.predict import Predictor, make_predictor, outcome_na
 from ogive.common.messages import counted, listing
 from ogive.common.names import Names
 from ogive.common.progress import tracked, working
-from ogive.common.remedies import without_options
 from ogive.common.table import Table, frame_of, user_column
 from ogive.common.vocabulary import Shown
 from ogive.data import Metadata, Origin
@@ -77,16 +76,11 @@ def score(
         else:
             escaped = _print(frames, metadata, f"Predicted {subject}", json)
     used = equation.encoder.formula.predictors
-    relevant = (note.text for note in new.metadata.notes if note.column is None or note.column in used)
-    notes = [without_options(text, FIT_OPTIONS) for text in relevant]
+    notes = [note.without_options(FIT_OPTIONS) for note in new.metadata.notes_about(used)]
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
-    tell(
-        "\n".join(
-            filter(None, [done, blank, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation)])
-        )
-    )
+    tell(done, blank, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation))
 
 
 def _escape_note(cells: int) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 from ogive.analysis.descriptive import crosstab_tables
 from ogive.analysis.descriptive.counting import Counted, count_cells
 from ogive.analysis.inference.distributions import critical
-from ogive.common.grid import Grid
 from ogive.common.messages import option
+from ogive.common.notes import Spelling, as_notes
 from ogive.common.progress import working
 from ogive.common.table import Table, screen_width
 from ogive.data.whole_files import PathLike
@@ -44,8 +44,7 @@ class Crosstab:
     def notes(self) -> list[str]:
         """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
         sample = self._counted.sample
-        notes = (*exclusion_notes(sample), design_note(sample), *reading_notes(sample))
-        return [formats.printable(note) for note in notes if note]
+        return [*as_notes([*exclusion_notes(sample), design_note(sample), *reading_notes(sample)])]
 
     def _level(self, conf_level: float | None) -> float:
         return self._conf_level if conf_level is None else conf_level
@@ -112,12 +111,14 @@ class Crosstab:
 
     def report(self, path: PathLike) -> Path:
         """Write the sentences and tables as docx, html, md, tex or xlsx."""
-        return formats.save(self._document(for_sharing=True), path)
+        sample = without_ids(self._counted.sample)
+        notes = [*exclusion_notes(sample), design_note(sample), *shared_reading_notes(sample)]
+        return formats.save(self._document(notes, "words"), path)
 
     @cached_property
-    def _contents(self) -> tuple[str, list[Grid], list[str], list[str]]:
-        """The title, tables, paragraphs and notes that every kind of display has."""
-        counted, tables, notes = self._counted, self.tables(), self.notes
+    def _contents(self) -> tuple[str, list[Table], list[str], list[str]]:
+        """The title, tables, paragraphs, and notes on the tables, that every kind of display has."""
+        counted, tables, notes = self._counted, self.tables(), []
         paragraphs = crosstab_text.paragraphs(counted, tables, self._conf_level)
         if counted.by:
             # The sentences already tell of any reversal.
@@ -127,24 +128,26 @@ class Crosstab:
             notes.append(f"The {len(counted.strata):,} strata are not shown one by one.")
         source = f" ({counted.sample.metadata.name})" if counted.sample.metadata.files else ""
         title = f"Crosstab of {counted.outcome_label} by {counted.factor_label}{source}"
-        return title, [table.grid() for table in tables.values()], paragraphs, notes
+        return title, list(tables.values()), paragraphs, notes
 
-    def _document(self, for_sharing: bool = False) -> Document:
-        title, grids, paragraphs, notes = self._contents
-        if for_sharing:
-            sample = without_ids(self._counted.sample)
-            shared = filter(None, (*exclusion_notes(sample), design_note(sample), *shared_reading_notes(sample)))
-            notes = [*map(formats.printable, shared), *(note for note in notes if note not in self.notes)]
+    def _document(self, data_notes: Sequence[str], spelling: Spelling) -> Document:
+        title, tables, paragraphs, table_notes = self._contents
+        grids = [table.spelled(spelling).grid() for table in tables]
+        notes = [note.spelled(spelling) for note in as_notes([*data_notes, *table_notes])]
         elements: list[Element] = [*grids, Section("Results"), *(Paragraph(typeset(text)) for text in paragraphs)]
         return Document(title, "", [*elements, Section("Notes"), Bullets(notes)] if notes else elements)
 
+    def _as_text(self, spelling: Spelling) -> str:
+        """The tables, sentences and notes, laid out for a terminal."""
+        return formats.document_text(self._document(self.notes, spelling), screen_width())
+
     def __repr__(self) -> str:
-        return formats.document_text(self._document(), screen_width())
+        return self._as_text("python")
 
     def _repr_html_(self) -> str:
-        title, grids, paragraphs, notes = self._contents
-        texts = (f"<p>{inline(typeset(text))}</p>" for text in (*paragraphs, *notes))
-        blocks = "".join([f"<h3>{inline(title)}</h3>", *map(formats.grid_html, grids), *texts])
+        title, tables, paragraphs, notes = self._contents
+        texts = (f"<p>{inline(typeset(text))}</p>" for text in (*paragraphs, *self.notes, *notes))
+        blocks = "".join([f"<h3>{inline(title)}</h3>", *(formats.grid_html(table.grid()) for table in tables), *texts])
         return f'<div class="tex2jax_ignore mathjax_ignore">{blocks}</div>'
 
 

@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
-from ogive.common.characters import printable
-from ogive.common.remedies import without_options
+from ogive.common.notes import as_notes
 from ogive.common.table import Table
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.output.prose.data_notes import design_note, exclusion_notes, reading_notes
@@ -16,7 +15,7 @@ MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 
 def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
     """The exclusions, the design, and how the file was read, with no advice to use a `refused` option."""
-    reading = (without_options(note, refused) for note in reading_notes(sample))
+    reading = (note.without_options(refused) for note in reading_notes(sample))
     return list(filter(None, (*exclusion_notes(sample), design_note(sample), *reading)))
 
 
@@ -25,7 +24,7 @@ class Result(ABC):
 
     def __init__(self, title: str, formula: str, size: str, notes: Sequence[str]) -> None:
         self.title, self.formula, self._size = title, formula, size
-        self.notes = list(map(printable, notes))
+        self.notes = as_notes(notes)
 
     @abstractmethod
     def tables(self) -> dict[str, Table]:

@@ -9,6 +9,7 @@ import numpy as np
 from ogive.analysis.effects.reference_grid import find_axis, levels_of
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.term_tests import term_tests
+from ogive.common.notes import as_notes
 from ogive.errors import DataError, UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
@@ -25,7 +26,6 @@ from ogive.output.figures.captions import LARGE_SAMPLE, Described
 from ogive.output.figures.drawing.chart import SERIES, Chart
 from ogive.output.figures.drawing.index_charts import MEASURES
 from ogive.output.formats.document import ImageFormat
-from ogive.output.prose.advice import without_advice
 
 _ESTIMATES, _EFFECTS, _LEVELS, _LINEARITY_PANELS = 60, 3, 25, 6
 # So many cases in each index plot make an SVG of about 200 KB.
@@ -119,6 +119,6 @@ def report_figures(
         # A DataError says that the model cannot predict along a predictor, as when a column is redundant.
         with suppress(UnsupportedError, DataError):
             found = make()
-            note = " ".join(filter(None, map(without_advice, found.notes)))
+            note = " ".join(note.for_paper() for note in as_notes(found.notes))
             figures[key] = formats.Figure(found.caption, partial(_image, found.chart), note, found.alt)
     return figures

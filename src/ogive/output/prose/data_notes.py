@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from ogive.analysis.diagnostics.gross_values import gross_values
 from ogive.common import numerals
-from ogive.common.characters import printable
 from ogive.common.messages import counted, listing, option
+from ogive.common.notes import Note, as_notes
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample, selects_by_id
 from ogive.formulas.encoding.columns import number_text
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.formulas.syntax.tree import Name
-from ogive.output.prose.sharing import without_cells, without_folders
 from ogive.output.saved.saved_model import Saved
 
 # In standard deviations. A code that up to a sixth of the cases share is still this far out.
@@ -98,34 +97,26 @@ def _columns_in_use(sample: Sample) -> set[str]:
     return {*formula.predictors, *formula.response.columns, *sample.options.columns.values()}
 
 
-def reading_notes(sample: Sample) -> list[str]:
+def reading_notes(sample: Sample) -> list[Note]:
     """What the reader decided about the file and the columns in use."""
-    used = _columns_in_use(sample)
-    return [note.text for note in sample.metadata.notes if note.column is None or note.column in used]
+    return sample.metadata.notes_about(_columns_in_use(sample))
 
 
 def shared_reading_notes(sample: Sample) -> list[str]:
     """The reader's decisions for a saved model or a report: without the cells that they quote, or the `id` column."""
-    used, metadata = _columns_in_use(sample) - {sample.options.id}, sample.metadata
-    notes = (
-        without_cells(note.text, used if note.column is None else [note.column], metadata.name)
-        for note in metadata.notes
-        if note.column is None or note.column in used
-    )
-    return list(dict.fromkeys(without_folders(filter(None, notes), metadata.files)))
+    notes = sample.metadata.notes_about(_columns_in_use(sample) - {sample.options.id})
+    return list(dict.fromkeys(filter(None, (note.for_paper() for note in notes))))
 
 
-def stray_code_notes(fit: Fit) -> list[str]:
+def stray_code_notes(fit: Fit) -> list[Note]:
     """Far-out ends of a numeric predictor's range that look like a code for missing, such as 999 or -9."""
     encoder, notes = fit.encoder, []
     for name in encoder.formula.predictors:
         summary = fit.summaries[name]
         for end in (summary.low, summary.high) if encoder.scope.columns[name].kind == "number" else ():
             if re.fullmatch(r"-9+|99+", number_text(end)) and abs(end - summary.mean) > _FAR_OUT * summary.sd:
-                notes.append(
-                    f"{name} reaches {number_text(end)}, far from its other values. If that is a code for missing, "
-                    f"use {option('missing', {name: [int(end)]})}."
-                )
+                advice = f"If that is a code for missing, use {option('missing', {name: [int(end)]})}."
+                notes.append(Note(f"{name} reaches {number_text(end)}, far from its other values.", advice))
     return notes
 
 
@@ -208,18 +199,15 @@ def saved_notes(equation: Equation) -> list[str]:
 def data_notes(equation: Equation) -> list[str]:
     """Everything that a reader of the results should know about the data."""
     if not isinstance(equation, Fit):
-        return list(map(printable, equation.notes)) if isinstance(equation, Saved) else []
+        return [*as_notes(equation.notes)] if isinstance(equation, Saved) else []
     sample = equation.sample
-    return [
-        printable(note)
-        for note in (
-            *_sample_notes(sample),
-            *reading_notes(sample),
-            *coding_notes(equation),
-            _empty_category_note(equation),
-            *gross_value_notes(equation),
-            _single_case_note(equation),
-            *stray_code_notes(equation),
-        )
-        if note
-    ]
+    notes = (
+        *_sample_notes(sample),
+        *reading_notes(sample),
+        *coding_notes(equation),
+        _empty_category_note(equation),
+        *gross_value_notes(equation),
+        _single_case_note(equation),
+        *stray_code_notes(equation),
+    )
+    return [*as_notes(notes)]

@@ -11,7 +11,6 @@ from ogive.common.table import Table
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import selects_by_id
 from ogive.output.prose import wording
-from ogive.output.prose.advice import without_advice
 from ogive.output.prose.results import Results
 from ogive.output.prose.wording import bracketed, limits, paragraph, series
 
@@ -143,10 +142,11 @@ def checks_text(results: Results, in_full: bool = True) -> list[str]:
     """The checks that call for attention, and then those that do not: `in_full`, or only by name."""
     if not isinstance(results.checks, Table):
         return []
-    rows = results.checks.to_dicts()
+    findings = (note.for_paper() if note else "" for note in results.checks.sentences["finding"])
+    rows = [row | {"finding": finding} for row, finding in zip(results.checks.to_dicts(), findings)]
     wordings = {"problem": "showed a problem", "caution": "calls for caution"}
     concerns = [
-        f"The check of {row['assumption']} {words}: {without_advice(row['finding'])}"
+        f"The check of {row['assumption']} {words}: {row['finding']}"
         for verdict, words in wordings.items()
         for row in rows
         if row["verdict"] == verdict
@@ -155,7 +155,7 @@ def checks_text(results: Results, in_full: bool = True) -> list[str]:
     untested = [row["assumption"] for row in rows if row["verdict"] == "not tested"]
     rest = [
         f"The checks of {series(row['assumption'] for row in passed)} raised no concern." * bool(passed),
-        *(f"{row['assumption'].capitalize()}: {without_advice(row['finding'])}" for row in passed if in_full),
+        *(f"{row['assumption'].capitalize()}: {row['finding']}" for row in passed if in_full),
         f"No test was made of {series(untested, 'or')}." * bool(untested),
     ]
     return list(filter(None, (paragraph(*concerns), paragraph(*rest))))

@@ -18,6 +18,7 @@ from ogive.analysis.effects.simple_effects import Choice, compared_odds, is_stra
 from ogive.analysis.effects.units import Per, Step, steps
 from ogive.analysis.inference.nesting import run_tests, without
 from ogive.analysis.inference.term_tests import relatives
+from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.errors import OgiveError
 from ogive.fitting.equation import Equation
@@ -40,7 +41,7 @@ _MOST_COMPARISONS = 100
 class Unavailable:
     """Why a part of the results could not be computed."""
 
-    reason: str
+    reason: Note
 
 
 def attempt(compute: Callable[[], Result]) -> Result | Unavailable:
@@ -48,7 +49,7 @@ def attempt(compute: Callable[[], Result]) -> Result | Unavailable:
     try:
         return compute()
     except OgiveError as error:
-        return Unavailable(str(error))
+        return Unavailable(error.note)
 
 
 @dataclass(frozen=True)

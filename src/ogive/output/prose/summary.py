@@ -19,6 +19,7 @@ from ogive.analysis.inference.term_labels import parameter_lines
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common import numerals
 from ogive.common.messages import either, option
+from ogive.common.notes import Note, Spelling, as_notes
 from ogive.common.table import Table, screen_width
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.equation import Equation
@@ -140,15 +141,20 @@ class Summary:
         return {**self.shown, **({} if self.checks is None else {"check": self.checks})}
 
     def __repr__(self) -> str:
+        return self._as_text("python")
+
+    def _as_text(self, spelling: Spelling) -> str:
+        """The summary laid out for a terminal."""
         width = screen_width()
         head = f"{underlined(self.title, '═', width)}\n{wrap(printable(self.formula), width)}"
         blocks = [head, _labelled_text(self.facts, width)]
-        blocks += [grid_text(table.grid(), width) for table in self.shown.values()]
+        blocks += [grid_text(table.spelled(spelling).grid(), width) for table in self.shown.values()]
         if self.checks is not None:
-            title = f"Checks (in full with {either('check()', '--full')})"
-            blocks.append(f"{title}\n{_labelled_text(verdicts(self.checks), width)}")
+            title = Note(f"Checks (in full with {either('check()', '--full')})").spelled(spelling)
+            blocks.append(f"{title}\n{_labelled_text(verdicts(self.checks.spelled(spelling)), width)}")
         if self.notes:
-            blocks.append("\n".join(["Notes", *("-" + wrap(printable(note), width, "  ")[1:] for note in self.notes)]))
+            indented = (wrap(note.spelled(spelling), width, "  ") for note in as_notes(self.notes))
+            blocks.append("\n".join(["Notes", *(f"-{note[1:]}" for note in indented)]))
         return "\n\n".join(filter(None, blocks))
 
     def _repr_html_(self) -> str:
@@ -161,22 +167,18 @@ class Summary:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
-def without_caveats(table: Table, equation: Equation) -> Table:
-    """A table for a page on which another already gives the equation's caveats."""
-    return replace(table, notes=[note for note in table.notes if note not in equation.caveats])
-
-
 def summarise(
     equation: Equation, method: str | None, per: Per, conf_level: float, ordered: bool, steps: Table | None
 ) -> Summary:
     """The sample, the model test, the main table, the term tests and the verdicts."""
     chosen, notes, checks = summary_interval(equation, method), data_notes(equation), None
-    tables = {} if steps is None else {"steps": without_caveats(steps, equation)}
+    tables = {} if steps is None else {"steps": steps.without_notes("caveat")}
     tables["estimates"] = main_table(equation, chosen, per, conf_level)
     if chosen != choose_interval(equation, method):
-        notes.append(f"With so many coefficients the limits are Wald's; {option('interval', 'profile')} takes longer.")
+        advice = f"Profile limits, with {option('interval', 'profile')}, take longer."
+        notes.append(Note("With so many coefficients the limits are Wald's.", advice))
     if equation.encoder.terms and equation.root is not None:
-        tables["term_tests"] = without_caveats(term_tests(equation, "wald" if chosen == "wald" else None, 2), equation)
+        tables["term_tests"] = term_tests(equation, "wald" if chosen == "wald" else None, 2).without_notes("caveat")
     title = model_title(equation)
     if isinstance(equation, Fit):
         checks = equation.remembered(("check", ordered), lambda: check(equation, ordered))

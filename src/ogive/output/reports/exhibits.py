@@ -63,12 +63,12 @@ def _contrast_label(results: Results, predictor: NamedPredictor, contrast: Contr
 
 def comparisons_table(results: Results) -> Table | None:
     """Simple effects and points on curves."""
-    equation, lines, notes = results.equation, [], []
+    equation, lines, notes = results.equation, [], list[str]()
     rows: list[Any] = []
     for predictor in (each for each in results.predictors if not each.is_plain):
         contrasts, heading = results.chosen_contrasts(predictor), ""
         if not isinstance(contrasts, list):
-            notes.append(f"{equation.label(predictor.name)} is left out. {contrasts.reason}")
+            notes.append(contrasts.reason.after(f"{equation.label(predictor.name)} is left out."))
             continue
         order = {high: place for place, high in enumerate(dict.fromkeys(each.high for each in contrasts))}
         for contrast in sorted(contrasts, key=lambda each: order[each.high]):
@@ -147,10 +147,14 @@ def checks_table(results: Results) -> Table | None:
     if not isinstance(results.checks, Table):
         return None
     verdict = pl.col("verdict")
-    frame = results.checks.to_polars().with_columns(
-        pl.col("assumption").str.head(1).str.to_uppercase() + pl.col("assumption").str.slice(1),
-        verdict.replace({"ok": "OK", "caution": "Caution", "problem": "Problem", "not tested": "Not tested"}),
-        remedy=pl.when(verdict.is_in(["caution", "problem"])).then("remedy"),
+    frame = (
+        results.checks.spelled("words")
+        .to_polars()
+        .with_columns(
+            pl.col("assumption").str.head(1).str.to_uppercase() + pl.col("assumption").str.slice(1),
+            verdict.replace({"ok": "OK", "caution": "Caution", "problem": "Problem", "not tested": "Not tested"}),
+            remedy=pl.when(verdict.is_in(["caution", "problem"])).then("remedy"),
+        )
     )
     display = dict.fromkeys(name for name in ("assumption", "verdict", "finding", "remedy") if frame[name].count())
     return Table(frame, results.checks.title, display=display)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from ogive.common.grid import Grid
 from ogive.common.table import Table
 from ogive.output.formats import Element, Figure, Paragraph, Section, typeset
-from ogive.output.prose.advice import for_paper, without_advice
 from ogive.output.prose.results import Unavailable
 from ogive.output.prose.wording import paragraph
 
@@ -34,7 +33,7 @@ class Outline:
             if isinstance(part, Unavailable):
                 self.write(_apology(part, subject))
             elif part is not None:
-                self.elements.append(for_paper(part).grid() if isinstance(part, Table) else part)
+                self.elements.append(part.for_paper().grid() if isinstance(part, Table) else part)
 
     def show(self, *exhibits: Exhibit, after: str = "") -> None:
         """A paragraph that goes on from `after` to say what each exhibit shows, and then the exhibits."""
@@ -63,4 +62,4 @@ class Outline:
 
 
 def _apology(part: Unavailable, subject: str) -> str:
-    return paragraph(f"This report lacks {subject}.", without_advice(" ".join(part.reason.split())))
+    return paragraph(f"This report lacks {subject}.", part.reason.for_paper())

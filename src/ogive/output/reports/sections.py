@@ -13,7 +13,6 @@ from ogive.analysis.effects.crude import crude
 from ogive.fitting.fit import Fit
 from ogive.output.figures import report_figures
 from ogive.output.formats import Bullets, Figure, Interactive, Paragraph
-from ogive.output.prose.advice import without_advice
 from ogive.output.prose.data_notes import shared_reading_notes
 from ogive.output.prose.effect_text import effect_paragraphs
 from ogive.output.prose.methods_text import methods_text, references
@@ -151,7 +150,7 @@ class Sections:
             (figures.get("influence"), "the leverage, residuals and influence of the cases"),
             after="No case was flagged as unusual." * (cases is None),
         )
-        if notes := list(filter(None, map(without_advice, shared_reading_notes(fit.sample)))):
+        if notes := shared_reading_notes(fit.sample):
             outline.subsection("Notes on the data")
             outline.elements.append(Bullets(notes))
 

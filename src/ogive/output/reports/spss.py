@@ -12,6 +12,7 @@ from ogive.analysis.inference.statistics import overall_test
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.analysis.selection.model_sequence import block_zero
 from ogive.common import numerals
+from ogive.common.notes import Note
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.output.prose.results import Results, Unavailable, attempt
@@ -90,7 +91,7 @@ def _model_summary(measures: Row) -> Table:
 def _hosmer_lemeshow(results: Results) -> Table | Unavailable:
     row = goodness_of_fit(results.fit, 10, None).to_dicts()[0]
     if row["p_value"] is None:
-        return Unavailable(f"It does not apply: {row['note']}.")
+        return Unavailable(Note(f"It does not apply: {row['note']}."))
     frame = records([row], _test_display(results))
     title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.options.has_design else "")
     return Table(frame, title, display=filled(_test_display(results), frame))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ogive.common.notes import Note
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.estimators.registry import estimator_for
@@ -147,7 +148,7 @@ def decode_equation(content: Fields) -> Equation:
         estimator=Published() if root is None else estimator_for(options),
         variance=variance,
         dependencies=dependencies.reshape(len(dependencies), encoder.width),
-        caveats=tuple(content.each("caveats", str)),
+        caveats=tuple(Note(text, kind="caveat") for text in content.each("caveats", str)),
     )
     names = [(each.get("outcome", str, optional=True), each.get("term", str)) for each in entries]
     expected = [(each.outcome, each.term) for each in equation.parameters]

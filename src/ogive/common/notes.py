@@ -1,0 +1,193 @@
+"""Notes as data: a kind, a text and advice, which are spelled for their reader only when they are shown.
+
+`option`, `either` and `private` are called inside f-strings. Each gives a reference, which `Note` takes apart, so
+a text that may hold one must go into a note or an error, and nowhere else.
+"""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from ogive.common.characters import printable
+
+# "words" is for readers who type nothing, such as those of a paper.
+Spelling = Literal["python", "command line", "words"]
+# What a note is about, where some code must find it among others.
+NoteKind = Literal["remark", "method", "caveat", "event rate"]
+
+# Random, so that no file or argument can hold a reference.
+_OPENING = f"⟦{os.urandom(16).hex()}"
+_REFERENCE = re.compile(f"{_OPENING}([0-9a-f]+)⟧")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An option that a note names, with its value if it gives one."""
+
+    name: str
+    value: Any = ...
+
+    def spelled(self, spelling: Spelling) -> str:
+        name, value = self.name, self.value
+        if spelling == "command line":
+            flag = name.replace("_", "-")
+            if value is ... or value is True:
+                return f"--{flag}"
+            if value is False:
+                return f"--no-{flag}"
+            return " ".join(f"--{flag} {_shell_word(word)}" for word in _words(value))
+        if spelling == "words":
+            setting = "" if value is ... else f" set to {', '.join(_words(value))}"
+            return printable(f'the option "{name.replace("_", " ")}"{setting}')
+        if value is ...:
+            return f"{name}="
+        return printable(f"{name}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Words that differ by reader, and are no one option."""
+
+    python: str
+    command_line: str
+    words: str
+
+    def spelled(self, spelling: Spelling) -> str:
+        return printable({"python": self.python, "command line": self.command_line, "words": self.words}[spelling])
+
+
+@dataclass(frozen=True)
+class Private:
+    """Words for the analyst alone, and what stands for them in a file that is shared."""
+
+    text: str
+    instead: str
+
+    def spelled(self, spelling: Spelling) -> str:
+        return printable(self.text)
+
+
+Passage = tuple[str | Setting | Phrase | Private, ...]
+_PARTS = {part.__name__: part for part in (Setting, Phrase, Private)}
+
+
+def option(name: str, value: object = ...) -> str:
+    """An option, to be shown as it is typed: `method="firth"` in Python, `--method firth` on the command line."""
+    return _reference(Setting(name, value))
+
+
+def either(python: str, command_line: str, words: str | None = None) -> str:
+    """A phrase for each interface, and `words` for a paper if Python's will not do."""
+    return _reference(Phrase(python, command_line, python if words is None else words))
+
+
+def private(text: str, instead: str = "") -> str:
+    """Words that quote the data. Saved models and reports have `instead` in their place."""
+    return _reference(Private(text, instead))
+
+
+def file_name(name: str) -> str:
+    """The name of a file, whose folders are private."""
+    return private(name, instead=name.rpartition("/")[2])
+
+
+class Note(str):
+    """A text with pieces of advice, each of whole sentences. As a string it is all of that, spelled for Python.
+
+    A piece of advice needs the options that it names. `column` is the data's column that the note is about, if any.
+    """
+
+    text: Passage
+    advice: tuple[Passage, ...]
+    kind: NoteKind
+    column: str | None
+
+    def __new__(cls, text: str, *advice: str, kind: NoteKind | None = None, column: str | None = None) -> Self:
+        """A note from sentences, or another note with more advice, a new kind or a new column."""
+        more = [_passage(each) for each in advice if each]
+        if isinstance(text, Note):
+            return cls._of(text.text, [*text.advice, *more], kind or text.kind, column or text.column)
+        return cls._of(_passage(text), more, kind or "remark", column)
+
+    @classmethod
+    def _of(cls, text: Passage, advice: Iterable[Passage], kind: NoteKind, column: str | None) -> Self:
+        advice = tuple(advice)
+        note = super().__new__(cls, _spelled([text, *advice], "python"))
+        note.text, note.advice, note.kind, note.column = text, advice, kind, column
+        return note
+
+    @property
+    def options(self) -> set[str]:
+        """The names of the options in its text and advice."""
+        return set().union(*map(_options, (self.text, *self.advice)))
+
+    def spelled(self, spelling: Spelling, before_advice: str = " ") -> str:
+        """The text and the advice, as a plain string."""
+        return before_advice.join(filter(None, (_spelled([self.text], spelling), _spelled(self.advice, spelling))))
+
+    def after(self, opening: str) -> Self:
+        """The note, with a sentence before its text."""
+        return self._of((*_passage(f"{opening} "), *self.text), self.advice, self.kind, self.column)
+
+    def without_options(self, names: Collection[str]) -> Self:
+        """The note less the advice that needs any of these options."""
+        offered = (each for each in self.advice if _options(each).isdisjoint(names))
+        return self._of(self.text, offered, self.kind, self.column)
+
+    def without_advice(self) -> Self:
+        """The note less all of its advice."""
+        return self._of(self.text, (), self.kind, self.column)
+
+    def for_paper(self) -> str:
+        """The text alone, for a reader who has no option to try and may not see the data."""
+        shared = tuple(printable(part.instead) if isinstance(part, Private) else part for part in self.text)
+        return _spelled([shared], "words")
+
+
+def as_notes(texts: Iterable[str]) -> list[Note]:
+    """The texts as notes, less those that are empty."""
+    return [text if isinstance(text, Note) else Note(text) for text in texts if text]
+
+
+def _reference(part: Setting | Phrase | Private) -> str:
+    """In hexadecimal, so that it survives whatever is done to the sentence around it."""
+    fields = [value for value in vars(part).values() if value is not ...]
+    return f"{_OPENING}{json.dumps([type(part).__name__, *fields], default=str).encode().hex()}⟧"
+
+
+def _passage(text: str) -> Passage:
+    if isinstance(text, Note):
+        return sum(((" ", *each) for each in text.advice), text.text)
+    first, *rest = _REFERENCE.split(text)
+    parts: list[str | Setting | Phrase | Private] = [printable(first)]
+    for reference, words in zip(rest[::2], rest[1::2]):
+        name, *fields = json.loads(bytes.fromhex(reference))
+        parts += [_PARTS[name](*fields), printable(words)]
+    return tuple(parts)
+
+
+def _options(passage: Passage) -> set[str]:
+    return {part.name for part in passage if isinstance(part, Setting)}
+
+
+def _spelled(passages: Iterable[Passage], spelling: Spelling) -> str:
+    texts = ("".join(part if isinstance(part, str) else part.spelled(spelling) for part in each) for each in passages)
+    return " ".join(filter(None, texts))
+
+
+def _shell_word(word: str) -> str:
+    """Only the quotes $'...' of bash and zsh can spell a control character."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    spelled = printable(word.replace("\\", "\\\\").replace("'", "\\'"))
+    return f"$'{spelled}'"
+
+
+def _words(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{key}={word}" for key, inner in value.items() for word in _words(inner)]
+    return [str(each).replace(",", "\\,") for each in value] if isinstance(value, list) else [str(value)]
