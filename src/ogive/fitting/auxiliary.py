@@ -53,7 +53,7 @@ class Auxiliary:
 def extended(fit: Fit, addition: Addition) -> tuple[Problem, Floats]:
     """The problem with the addition, and the fit's estimates as a point in it."""
     kept, problem = addition.kept(fit.encoder.width), fit.maximum.problem
-    layout = fit.layout.select(kept).extended(addition.count, fit.family.parallel)
+    layout = fit.family.extend(fit.layout.select(kept), addition.count)
     own = (fit.maximum.lift @ fit.maximum.parameters)[fit.layout.parameters(kept)]
     larger = replace(problem, blocks=problem.blocks.derive(addition), kernel=Kernel(fit.family, layout))
     return larger, np.r_[own, np.zeros(layout.size - len(own))]

@@ -10,6 +10,7 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import counted, listing, option
 from ogive.common.notes import Note
 from ogive.compute.tally import Tally, tallies
+from ogive.fitting.families import FAMILIES
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.maximum import Separated
@@ -59,7 +60,7 @@ def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> s
         claims.append(f"predicts {outcome.name} perfectly for {certain:,} of the {sample.n:,} cases{which}")
     if narrowed:
         others = f"{narrowed:,} more" if certain else f"{narrowed:,} of the {sample.n:,} cases"
-        category = "a neighbouring category" if sample.options.family == "ordinal" else "a category"
+        category = FAMILIES[sample.options.family].words.a_category
         claims.append(f"rules out {category} of {outcome.name} for {others}")
     names = listing(term.name for term in terms)
     subject = f"A combination of {names}" if len(terms) > 1 else names
@@ -89,8 +90,7 @@ def _one_sided_cells(
     culprits: list[Variable] = []
     for factors, tally in zip(groups, found):
         counts, sizes = tally.totals, tally.totals.sum(axis=0)
-        at_an_end = (counts[0] == sizes) | (counts[-1] == sizes)
-        for cell in np.flatnonzero(at_an_end if family.parallel else (counts == 0).any(axis=0)):
+        for cell in np.flatnonzero(family.is_one_sided(counts)):
             place = np.unravel_index(int(tally.values[cell]), [len(factor.levels) for factor in factors])
             who = listing(f"{factor.name} = {factor.labels[level]}" for factor, level in zip(factors, place))
             size = sizes[cell]

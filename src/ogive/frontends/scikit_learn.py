@@ -158,7 +158,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         equation = self._equation
         rows = np.pad(equation.coefficients, ((0, 0), (not equation.encoder.formula.intercept, 0)))
-        if equation.family.parallel or len(self.classes_) == 2:
+        if equation.family.slope_sets == 1:
             return rows
         whole = np.full((len(self.classes_), rows.shape[1]), np.nan)
         whole[self._positions] = np.pad(rows, ((1, 0), (0, 0)))
@@ -167,7 +167,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def coef_(self) -> Floats:
         slopes = self._coefficients()[:, 1:]
-        return slopes[:1] if self._equation.family.parallel else slopes
+        return slopes[:1] if self._equation.family.slope_sets == 1 else slopes
 
     @property
     def intercept_(self) -> Floats:

@@ -14,6 +14,7 @@ from ogive.compute.tally import Tally
 from ogive.data import Origin
 from ogive.data.dataset import unknown_column
 from ogive.errors import DataError, FormulaError, OgiveError
+from ogive.fitting.families import FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample, build_sample, open_formula
 from ogive.fitting.sample.outcome import Outcome, find_outcome
@@ -110,7 +111,7 @@ def count_cells(text: str, data: object, by: str | Sequence[str] | None, options
     nodes = _factor_nodes(formula, origin, by)
     formula = replace(formula, terms=tuple((node,) for node in nodes))
     # Unless the options make it binary, the outcome may have any number of levels.
-    is_open = options.family == "binary" and options.event is None and not options.trials
+    is_open = FAMILIES[options.family].level_count is not None and options.event is None and not options.trials
     is_open &= not is_call(formula.response, "cbind")
     sample = build_sample(formula, origin, replace(options, family="multinomial") if is_open else options)
     outcome = sample.outcome

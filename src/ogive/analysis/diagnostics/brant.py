@@ -20,6 +20,7 @@ from ogive.common.messages import listing, option
 from ogive.common.notes import Note
 from ogive.common.table import Line, Table, records
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.families import Binary
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
@@ -105,8 +106,7 @@ def _test(fit: Fit, comparison: _Comparison, terms: Sequence[EncodedTerm]) -> di
 
 def proportional_odds(fit: Fit) -> Table:
     """The test over all terms that share their slopes, and then for each."""
-    if not fit.family.parallel:
-        raise UnsupportedError(f"Proportional odds is an assumption of models with {option('family', 'ordinal')}.")
+    fit.require(Ability.THRESHOLDS, "The test of proportional odds")
     terms = [term for term in fit.encoder.terms if fit.layout.shared[term.start]]
     if not terms:
         raise UnsupportedError("No term shares a slope between thresholds, so there is nothing to test.")
@@ -123,10 +123,11 @@ def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
     else:
         rows = [{"term": name, "note": note} for name, _ in sets]
         notes = ["The test needs a binary fit at two thresholds or more. Merge sparse categories or levels."]
+    assumption = f"proportional {fit.family.measure.quantity}" if fit.family.measure else "parallel slopes"
     noted = ["note"] if any("note" in row for row in rows) else []
     return Table(
         records(rows, ("term", *wald_test_columns(fit), *noted)),
-        f"Brant's test of {'proportional odds' if fit.family.has_odds_ratios else 'parallel slopes'} for {fit.subject}",
+        f"Brant's test of {assumption} for {fit.subject}",
         notes,
         {**test_display(fit), "note": None},
         [Line("Overall", 0), *(Line(term_label(fit, term), row) for row, term in enumerate(terms, 1))],

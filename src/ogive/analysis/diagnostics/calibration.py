@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ogive.analysis.diagnostics.scores import Ranked, each_event, stacked, stacked_note
+from ogive.analysis.diagnostics.scores import Ranked, each_event, stacked
 from ogive.analysis.effects.scales import on_scale
 from ogive.analysis.inference.distributions import critical
 from ogive.common import numerals
@@ -92,7 +92,7 @@ def _describe(estimate: float, half: float, conf_level: float) -> str:
 
 def calibration(equation: Equation, groups: int, data: object, conf_level: float) -> Calibration:
     """Observed against predicted proportions, in groups of about equal size."""
-    groups, z, several = check_groups(groups), critical(conf_level), len(equation.family.reported) > 1
+    groups, z = check_groups(groups), critical(conf_level)
     frames, notes = {}, []
     for label, found, order in each_event(equation, data):
         bins = order.grouped(groups)
@@ -112,19 +112,23 @@ def calibration(equation: Equation, groups: int, data: object, conf_level: float
         )
         reach = np.nan if found.weighted or data is None else z
         intercept, slope = (_describe(estimate, reach * error, conf_level) for estimate, error in line)
-        notes.append(
-            f"{f'For {label}, the' if several else 'The'} calibration intercept is {intercept} and the slope {slope}."
-        )
+        opening = f"For {label}, the" if equation.family.outcome_keys else "The"
+        notes.append(f"{opening} calibration intercept is {intercept} and the slope {slope}.")
     flattered = " A model's own sample flatters both; use new data or bootstrap validation." if data is None else ""
     method = "No limits are given under a design or weights." if found.weighted else "Wilson limits."
     display = dict.fromkeys(["outcome", "group", "n", "predicted", "observed"])
     return Calibration(
         stacked(frames),
         f"Calibration for {equation.subject}",
-        [*notes, f"Ideally they are 0 and 1.{flattered}", stacked_note(equation), f"{method} {order.note}".strip()],
+        [
+            *notes,
+            f"Ideally they are 0 and 1.{flattered}",
+            equation.words.one_against_rest_note,
+            f"{method} {order.note}".strip(),
+        ],
         display | ({} if found.weighted else interval(conf_level)),
-        intercept=np.nan if several else line[0][0],
-        slope=np.nan if several else line[1][0],
+        intercept=np.nan if equation.family.outcome_keys else line[0][0],
+        slope=np.nan if equation.family.outcome_keys else line[1][0],
     )
 
 
@@ -149,6 +153,10 @@ def binned_residuals(equation: Equation, groups: int | None, data: object) -> Ta
     return Table(
         frame,
         f"Binned residuals for {equation.subject}",
-        ["No band is given under a design." if found.weighted else note, stacked_note(equation), order.note],
+        [
+            "No band is given under a design." if found.weighted else note,
+            equation.words.one_against_rest_note,
+            order.note,
+        ],
         dict.fromkeys(["outcome", "group", "n", "predicted", "residual"]) | ({} if found.weighted else band),
     )

@@ -10,6 +10,7 @@ from ogive.common.progress import tracked, working
 from ogive.common.table import Table, records
 from ogive.compute.threads import single_threaded_blas
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 
 
@@ -28,7 +29,7 @@ def check(fit: Fit, ordered: bool) -> Table:
     }
     if fit.outcome.grouped or fit.options.frequency:
         checks["overdispersion"] = dependence.overdispersion
-    if fit.family.parallel:
+    if fit.offers(Ability.THRESHOLDS):
         checks["proportional odds"] = form.proportional_odds
     rows = []
     sentences: dict[str, list[Note]] = {"finding": [], "remedy": []}

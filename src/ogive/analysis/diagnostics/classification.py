@@ -14,21 +14,20 @@ from ogive.common.messages import option
 from ogive.common.table import Table, frame_of, one_row
 from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import Family
 
 
 def _cross(family: Family, cutoff: float, run: PredictedCases) -> Floats:
-    p, levels = family.probabilities(run.eta), len(family.levels)
-    # A group whose fitted probability is exactly the cut-off must not fall short of it by rounding.
-    predicted = p[1] >= cutoff * (1 - 1e-11) if len(family.reported) == 1 else p.argmax(axis=0)
+    predicted, levels = family.classify(run.eta, cutoff), len(family.levels)
     return sums_by(run.outcome.astype(np.intp) * levels + predicted, run.weight, levels**2).reshape(levels, levels)
 
 
 def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floats, float, list[str]]:
     """Observed by predicted, the cut-off, and notes."""
     family = equation.family
-    if len(family.reported) > 1 and cutoff != 0.5:
+    if not equation.offers(Ability.CUTOFFS) and cutoff != 0.5:
         raise OgiveError(
             f"With several outcomes each case goes to its most likely one, so {option('cutoff')} does not apply."
         )
@@ -44,7 +43,7 @@ def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floa
         )
     counts = found.source.total(partial(_cross, family, value))
     rule = f"The event is predicted at a probability of {numerals.brief(value)} or more{why}."
-    notes = [rule if len(family.reported) == 1 else "Each case is assigned its most likely outcome.", found.note]
+    notes = [rule if equation.offers(Ability.CUTOFFS) else "Each case is assigned its most likely outcome.", found.note]
     return counts if (counts % 1).any() else counts.astype(np.int64), value, notes
 
 
@@ -96,7 +95,7 @@ def confusion(equation: Equation, cutoff: float | str, data: object) -> Table:
 
 def classification(equation: Equation, cutoff: float | str, data: object) -> Table:
     """One row of counts and rates; with several outcomes, the square table."""
-    if len(equation.family.reported) > 1:
+    if not equation.offers(Ability.CUTOFFS):
         return confusion(equation, cutoff, data)
     counts, value, notes = _counts(equation, cutoff, data)
     return Table(one_row({**rates(counts), "cutoff": value}), f"Classification of {equation.subject}", notes)

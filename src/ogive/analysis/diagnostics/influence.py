@@ -94,13 +94,12 @@ class Casewise:
 
     def measures(self, block: Block) -> dict[str, Floats]:
         family, found = self.kernel.family, self.deletion(block)
-        binary = len(family.reported) == 1
-        sign, room = 2.0 * block.outcome - 1 if binary else 1.0, self.room(found.leverage)
+        sign, room = family.residual_sign(block.outcome), self.room(found.leverage)
         with np.errstate(over="ignore"):
             squared_deviance, squared_pearson = np.abs(2 * found.log_p), np.abs(np.expm1(-found.log_p))
         deviance = sign * np.sqrt(squared_deviance)
         return {
-            "probability": family.link.probability(found.eta[0]) if binary else np.exp(found.log_p),
+            "probability": family.case_probability(found.eta, found.log_p),
             "leverage": found.leverage,
             "residual_pearson": sign * np.sqrt(squared_pearson),
             "residual_deviance": deviance,
@@ -112,7 +111,7 @@ class Casewise:
     def frame(self, block: Block) -> pl.DataFrame:
         family = self.kernel.family
         observed = (
-            block.outcome.astype(np.int64) if len(family.reported) == 1 else labelled(family.levels, block.outcome)
+            labelled(family.outcome_keys, block.outcome) if family.outcome_keys else block.outcome.astype(np.int64)
         )
         return case_frame({**identifiers(block.cases), "observed": observed, **_counts(block), **self.measures(block)})
 
@@ -122,13 +121,9 @@ def _counts(block: Block) -> dict[str, object]:
 
 
 def _notes(fit: Fit) -> list[str]:
-    if len(fit.family.reported) == 1:
-        meaning = f"Observed is 1 for {fit.subject}, and the probability is that of this event."
-    else:
-        meaning = "The probability is that of the observed outcome. With several outcomes, residuals have no sign."
     counted = fit.options.frequency or fit.outcome.grouped
     return [
-        meaning,
+        fit.words.case_note,
         "A row with a count describes any one of its cases." if counted else "",
         "Probabilities are at the sample's event rate." if fit.options.prevalence is not None else "",
         "Leverage and Cook's D allow for the weights; residuals do not." if fit.options.sampling_weights else "",

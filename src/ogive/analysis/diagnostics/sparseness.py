@@ -19,16 +19,13 @@ EVENTS_PER_PARAMETER = 10
 
 def events_and_slopes(fit: Fit) -> tuple[int, int]:
     """The cases of the rarest outcome, and the slopes of one linear predictor."""
-    counts = fit.outcome.counts
-    # Shared slopes rest on the most even split of the categories, not on the smallest one.
-    splits = np.cumsum(counts)[:-1]
-    events = np.minimum(splits, counts.sum() - splits).max() if fit.family.parallel else counts.min()
+    events = fit.family.limiting_events(fit.outcome.counts)
     return int(events), len(fit.maximum.basis.kept) - fit.encoder.formula.intercept
 
 
 def sample_size(fit: Fit) -> Table:
     """Cases, and cases of the rarest outcome, for each slope."""
-    counts, (events, slopes) = fit.outcome.counts, events_and_slopes(fit)
+    events, slopes = events_and_slopes(fit)
     row = {
         "n": fit.sample.n,
         "events": events,
@@ -36,13 +33,8 @@ def sample_size(fit: Fit) -> Table:
         "cases_per_parameter": fit.sample.n / slopes if slopes else None,
         "events_per_parameter": events / slopes if slopes else None,
     }
-    which = (
-        "the smaller side of the most even split"
-        if fit.family.parallel
-        else f"the rarest outcome ({fit.outcome.describe(int(counts.argmin()))})"
-    )
     note = (
-        f"Events are the cases in {which}; parameters are the slopes of one equation. "
+        f"Events are the cases in {fit.words.limiting_group()}; parameters are the slopes of one equation. "
         f"The usual minimum is {EVENTS_PER_PARAMETER} events for each."
     )
     tenths = {name: Shown(name.replace("_", " ").capitalize(), "{:,.1f}".format) for name in list(row)[3:]}

@@ -15,14 +15,15 @@ from ogive.common.messages import choose, listing, option
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import DataError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 
 
 def _averaged(fit: Fit, grid: ReferenceGrid, predictor: Predictor) -> dict[str, Floats]:
-    if predictor.scale == "link" and len(fit.family.reported) > 1:
-        raise UnsupportedError(
-            "An average over several outcomes has no link scale.", f"Use {option('scale', 'logit')}."
+    if predictor.scale == "link":
+        fit.require(
+            Ability.LINK_SCALE, f"An average with {option('scale', 'link')}", f"Use {option('scale', 'logit')}."
         )
     scenarios = [Scenario(each) for each in grid.settings]
     found = average(fit, scenarios, Groups())

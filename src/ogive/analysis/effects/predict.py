@@ -19,6 +19,7 @@ from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import DataError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation, crossing_message
 from ogive.fitting.families import Link
 from ogive.fitting.fit import require_data
@@ -79,7 +80,7 @@ def linear_predictors(equation: Equation, matrix: Matrix, cases: Cases) -> Float
 def outcome_names(equation: Equation, scale: str) -> tuple[str, ...]:
     """What the several rows of one case's prediction are for; empty for a binary model."""
     family = equation.family
-    return () if len(family.reported) == 1 else family.equation_names if scale == "link" else family.levels
+    return family.equation_names if scale == "link" and family.outcome_keys else family.outcome_keys
 
 
 def _clustered(equation: Equation, matrix: Matrix, jacobian: Floats | None) -> tuple[Floats, Floats]:
@@ -114,7 +115,7 @@ class Predictor:
         equation, family = self.equation, self.equation.family
         matrix = equation.encoder.matrix(cases)
         eta = linear_predictors(equation, matrix, cases)
-        jacobian = None if len(family.reported) == 1 or self.scale == "link" else family.jacobian(eta)
+        jacobian = None if self.scale == "link" or equation.offers(Ability.LINK_SCALE) else family.jacobian(eta)
         errors, degrees = self._uncertainty(Block(cases, matrix, cases.rows), jacobian)
         if jacobian is None:
             return self.columns(family.link, eta, errors, degrees)
@@ -196,7 +197,7 @@ def limits_note(equation: Equation, scale: str) -> str:
     """How a prediction's limits were found."""
     if equation.root is None:
         return "The published equation gives no standard errors."
-    own = "logit" if len(equation.family.reported) > 1 else equation.family.link.name
+    own = equation.family.limit_link.name
     transformed = "" if scale in (own, "link") else f", transformed from the {own} scale"
     return f"Wald limits{transformed}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
 
@@ -206,7 +207,7 @@ def rate_note(equation: Equation) -> str:
     if equation.options.prevalence is not None:
         text = f"Probabilities are corrected to a population prevalence of {equation.options.prevalence:g}."
         return Note(text, kind="event rate")
-    if len(equation.family.reported) > 1 or equation.root is None or equation.options.sampling_weights:
+    if not equation.offers(Ability.EVENT_RATE) or equation.root is None or equation.options.sampling_weights:
         return ""
     advice = f"For a case-control sample, fit with {option('prevalence')}."
     return Note("Probabilities assume the sample's event rate.", advice, kind="event rate")

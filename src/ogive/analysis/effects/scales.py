@@ -7,7 +7,7 @@ from scipy import special
 
 from ogive.common.arrays import Floats, without_rounding
 from ogive.errors import DataError, OgiveError
-from ogive.fitting.families import LINKS, Family, Link
+from ogive.fitting.families import Family, Link
 
 SCALES = ("probability", "odds", "logit", "link")
 
@@ -59,26 +59,20 @@ def on_scale(link: Link, eta: Floats, error: Floats, reach: Floats | float, scal
     with np.errstate(all="ignore"):
         if scale == "probability":
             points, error = link.probability(points), error * link.density(eta)
-        elif scale != "link" and link.name != "logit":
-            (lower, rising), (upper, falling) = link.tail(points, 1.0), link.tail(points, -1.0)
-            points, error = lower - upper, error * (rising[0] - falling[0])
+        elif scale != "link":
+            points, slopes = link.logit(points)
+            error = error * slopes[0]
         if scale == "odds":
             points = np.exp(points)
             error = error * points[0]
     return {"estimate": points[0], "std_error": error, "conf_low": points[1], "conf_high": points[2]}
 
 
-def logits(family: Family, p: Floats) -> Floats:
-    """The reported levels' logits, from all levels' probabilities in the first axis. Both tails keep their digits."""
-    others = 1 - np.eye(len(p))[list(family.reported)]
-    return np.log(p[list(family.reported)]) - np.log(others @ p)
-
-
 def to_link(family: Family, p: Floats, error: Floats) -> tuple[Link, Floats, Floats]:
     """The reported probabilities, out of all levels' in the first axis, on a scale without bounds."""
-    link = family.link if len(family.reported) == 1 else LINKS["logit"]
+    link = family.limit_link
     with np.errstate(all="ignore"):
-        eta = logits(family, p) if link.name == "logit" else link.quantile(p[list(family.reported)])
+        eta = family.on_link(link, p)
         # A probability that has rounded to 0 or 1 stays there, rather than turning into NaN.
         finite = np.isfinite(eta)
         return link, eta, np.where(finite, error / link.density(np.where(finite, eta, 0)), 0 * error)

@@ -60,7 +60,11 @@ def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
 
 def has_wald_intercepts(equation: Equation) -> bool:
     """Whether the intercepts keep Wald's limits beside profile ones: thresholds, and refitted or corrected ones."""
-    return equation.family.parallel or equation.options.method == "flic" or equation.options.prevalence is not None
+    return (
+        equation.family.has_wald_intercepts
+        or equation.options.method == "flic"
+        or equation.options.prevalence is not None
+    )
 
 
 def estimable(equation: Equation, rows: Floats) -> Mask:

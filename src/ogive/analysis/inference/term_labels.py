@@ -28,25 +28,29 @@ def _cell_label(term: EncodedTerm, cell: tuple[int, ...]) -> str:
 
 def parameter_lines(equation: Equation, shown: Sequence[int], suffixes: Mapping[int, str] | None = None) -> list[Line]:
     """Lines for a table whose rows are the `shown` parameters. `suffixes` adds words to a parameter's label."""
-    family, lines = equation.family, []
+    words, has_sections, lines = equation.words, bool(equation.family.slope_keys), []
     rows = [(row, index, equation.parameters[index]) for row, index in enumerate(shown)]
-    for section, within in itertools.groupby(rows, lambda each: None if family.parallel else each[2].outcome):
-        depth = int(section is not None)
-        lines += [Line(f"{section} (vs {family.levels[0]})")] * depth
+    for section, within in itertools.groupby(rows, lambda each: each[2].outcome if has_sections else None):
+        depth = 0
+        if section is not None:
+            lines.append(Line(words.heading(section)))
+            depth = 1
         for term, members in itertools.groupby(within, lambda each: equation.encoder.owners[each[2].column]):
-            grouped = bool(term.factors or len(term.columns) > 1) if term else family.parallel
-            title = term_label(equation, term) if term else "Thresholds" if family.parallel else INTERCEPT
-            lines += [Line(title, indent=depth)] * grouped
+            grouped = bool(term.factors or len(term.columns) > 1) if term else bool(words.intercept_heading)
+            title = term_label(equation, term) if term else words.intercept_heading or INTERCEPT
+            indent = depth + 1 if grouped else depth
+            if grouped:
+                lines.append(Line(title, indent=depth))
             if term and term.skips == (1,):
                 lines.append(Line(term.factors[0].labels[0], None, depth + 1, ("ref.",)))
             for row, index, parameter in members:
                 label = title
                 if grouped:
                     label = _cell_label(term, term.cells[parameter.column - term.start]) if term else parameter.term
-                label += f" at {parameter.outcome}" if family.parallel and parameter.outcome else ""
+                label += f" at {parameter.outcome}" if parameter.outcome and not has_sections else ""
                 label += (suffixes or {}).get(index, "")
                 known = equation.identified[index]
-                lines.append(Line(label, row if known else None, depth + grouped, () if known else ("omitted",)))
+                lines.append(Line(label, row if known else None, indent, () if known else ("omitted",)))
     return lines
 
 
@@ -82,7 +86,4 @@ def redundancy_notes(equation: Equation) -> list[str]:
 
 def direction_note(equation: Equation) -> str:
     """What the sign of a coefficient means, where the title alone does not say."""
-    family = equation.family
-    if family.parallel:
-        return f"Positive coefficients, and odds ratios above 1, mean higher categories: {' < '.join(family.levels)}."
-    return ""
+    return equation.words.direction_note()

@@ -18,6 +18,7 @@ from ogive.common.messages import either, listing
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import DataError, FormulaError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.fit import Fit
 from ogive.fitting.fit_options import Options
@@ -119,7 +120,7 @@ def _baseline(fit: Fit) -> str:
     common = int(counts.argmax())
     text = f"That model predicts {fit.outcome.describe(common)} for all, and is right for "
     text += f"{numerals.percent(counts[common] / counts.sum())}."
-    if len(fit.family.reported) > 1 or not fit.family.has_odds_ratios or options.method != "ml":
+    if not fit.offers(Ability.EVENT_RATE) or not fit.family.link.is_canonical or options.method != "ml":
         return text
     odds, error = counts[1] / counts[0], np.sqrt((1 / counts).sum())
     constant = f"{numerals.number(np.log(odds))} (SE {numerals.number(error)})"

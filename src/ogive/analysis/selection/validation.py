@@ -9,7 +9,6 @@ from ogive.analysis.diagnostics.calibration import recalibrate
 from ogive.analysis.diagnostics.discrimination import area, brier, two_classes
 from ogive.analysis.diagnostics.scores import PredictedCases, Predictions, ranked
 from ogive.analysis.effects.predict import bare, outcome_names
-from ogive.analysis.effects.scales import logits
 from ogive.analysis.selection.resampling import resamples_of
 from ogive.analysis.selection.stepwise import Selected, select
 from ogive.common.arrays import Floats
@@ -33,8 +32,7 @@ def _scored(equation: Equation, by_outcome: Floats, cases: Cases) -> PredictedCa
     """The cases with the logit of each reported level. A level that a resample lacks predicts as the reference."""
     encoder, codes = equation.encoder, equation.outcome.codes(cases.values[OUTCOME])
     eta = Block(cases, encoder.matrix(cases), codes, None, encoder.offset(cases)).predictors(equation.coefficients)
-    if len(equation.family.reported) > 1 or equation.family.link.name != "logit":
-        eta = logits(equation.family, np.maximum(equation.family.probabilities(eta), 1e-300))
+    eta = equation.family.logits(eta)
     return PredictedCases(cases.rows, eta, codes, or_ones(cases.weight, len(cases)) * by_outcome.take(codes))
 
 

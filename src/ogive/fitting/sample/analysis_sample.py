@@ -12,6 +12,7 @@ from ogive.compute.tally import Tally, tallies
 from ogive.data import Metadata, Origin
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import find_term
+from ogive.fitting.families import FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome, find_outcome
 from ogive.fitting.sample.partition import Partition, block_rows, open_origin, partition
@@ -109,7 +110,8 @@ class SelectedCases:
 def select_cases(formula: Formula, origin: Origin, options: Options) -> SelectedCases:
     """Read the formula's columns, and keep the rows that are complete and meet the condition."""
     condition = None if options.where is None else parse(options.where)
-    if is_call(formula.response, "cbind") and (options.trials or options.family != "binary"):
+    takes_trials = "trials" in FAMILIES[options.family].own_options
+    if is_call(formula.response, "cbind") and (options.trials or not takes_trials):
         raise OgiveError(
             f"cbind(events, failures) is a binary outcome, and needs no {option('trials')} or {option('family')}."
         )

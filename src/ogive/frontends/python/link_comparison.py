@@ -11,7 +11,7 @@ from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.fitting.estimators.registry import estimate
-from ogive.fitting.families import LINKS
+from ogive.fitting.families import BOUNDED_LINKS
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability, fitted_range, without_rate_note
@@ -40,7 +40,9 @@ class LinkComparison(Result):
     """
 
     def __init__(self, sample: Sample) -> None:
-        self._fits = {link: estimate(replace(sample, options=replace(sample.options, link=link))) for link in LINKS}
+        self._fits = {
+            link: estimate(replace(sample, options=replace(sample.options, link=link))) for link in BOUNDED_LINKS
+        }
         linear = LinearProbability(sample)
         self.models: dict[str, Model | LinearProbability] = {name: Model(fit) for name, fit in self._fits.items()}
         self.models["linear"], self._fits["linear"] = linear, linear._fit
@@ -57,7 +59,7 @@ class LinkComparison(Result):
         rows = []
         for name, fit in self._fits.items():
             model = Model(fit)
-            likelihood = model.statistics().to_dicts()[0] if name in LINKS else {}
+            likelihood = model.statistics().to_dicts()[0] if name in BOUNDED_LINKS else {}
             rows.append(likelihood | model.discrimination().to_dicts()[0] | fitted_range(fit) | {"model": name})
         display = dict.fromkeys(("model", "deviance", "aic", "auc")) | {"brier": Shown("Brier", "{:.5f}".format)}
         notes = [

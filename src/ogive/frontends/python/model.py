@@ -86,8 +86,7 @@ class Model:
     @property
     def event(self) -> str | None:
         """The level of a binary outcome whose probability is modelled."""
-        family = self._equation.family
-        return family.levels[1] if len(family.reported) == 1 else None
+        return self._equation.family.event
 
     @property
     def levels(self) -> tuple[str, ...]:

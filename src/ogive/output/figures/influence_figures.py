@@ -56,9 +56,9 @@ def influence_plot(
         f"The {LABELLED} most extreme cases in each panel are labelled by {'id' if identify else 'row number'}.",
         f"Where they are in range, lines mark a leverage of 3 times the mean ({numerals.number(high_leverage(fit))}), "
         f"residuals of ±{RESIDUAL_CONCERN} and ±{RESIDUAL_INSPECT}, and a Cook's D of {COOKS_LIMIT}.",
-        "With several outcomes, residuals have no sign." * (len(fit.family.reported) > 1),
-        "A row with a count is drawn as one of its cases." * bool(fit.options.frequency or fit.outcome.grouped),
-        "Points that would overlap are drawn once." * thin,
+        fit.words.residual_note,
+        "A row with a count is drawn as one of its cases." if fit.options.frequency or fit.outcome.grouped else "",
+        "Points that would overlap are drawn once." if thin else "",
     ]
     extremes = (
         f"{MEASURES[name]} is most extreme in row {top['row'][0]}, at {numerals.number(top[name][0])}."

@@ -15,7 +15,7 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
-from ogive.output.figures.captions import FEWEST_CASES, MOST_PANELS, Described, link_units, trimmed_share
+from ogive.output.figures.captions import FEWEST_CASES, MOST_PANELS, Described, trimmed_share
 from ogive.output.figures.drawing.chart import Panel, facets
 from ogive.output.figures.drawing.forest_chart import column
 from ogive.output.figures.drawing.performance_charts import by_outcome
@@ -34,16 +34,15 @@ def _panels(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Panel]:
     ends = np.r_[distribution(fit, term).quantiles(np.array([share, 1 - share])), column(groups, "mean")]
     x = np.linspace(ends.min(), ends.max(), 49)
     spline = spline_curve(fit, term, x, origin, conf_level)
-    names = family.equation_names if family.equations > 1 and not family.parallel else [""]
     return [
         linearity_panel(
             (x, fit.coefficients[position, term.start] * (x - origin)),
             by_outcome(spline).get(name, spline.clear()),
             by_outcome(groups).get(name, groups.clear()),
-            (fit.label(term.name), f"Change in {link_units(fit)}"),
-            f"{name} vs {family.levels[0]}" if name else "",
+            (fit.label(term.name), f"Change in {fit.family.link.units}"),
+            fit.words.panel_title(name) if name else "",
         )
-        for position, name in enumerate(names)
+        for position, name in enumerate(family.slope_keys or [""])
     ]
 
 
@@ -64,17 +63,18 @@ def linearity_plot(
             f'{option("predictor")} names "{predictor}", which is not a number that enters the model as a straight '
             f"line. {suggestion(predictor, (term.name for term in every))}"
         )
-    if len(terms) > 1 and len(terms) * (1 if fit.family.parallel else fit.family.equations) > MOST_PANELS:
+    if len(terms) > 1 and len(terms) * fit.family.slope_sets > MOST_PANELS:
         raise OgiveError(f"{len(terms)} predictors are too many for one figure. Choose one with {option('predictor')}.")
     panels = [panel for term in terms for panel in _panels(fit, term, conf_level)]
-    names, units = listing(fit.label(term.name) for term in terms), link_units(fit)
+    names, units = listing(fit.label(term.name) for term in terms), fit.family.link.units
     notes = [
         f"Each panel refits the model with one predictor as quartile groups (points, at their means) and as a natural "
         f"cubic spline (curve), with {numerals.level(conf_level)} confidence intervals, relative to the lowest group.",
         "If the relation is straight, both follow the dashed line.",
         "A predictor in an interaction is shown where its moderators are 0 or at their reference."
-        * any(relatives(fit, term) for term in terms),
-        f"{len(terms)} of {len(every)} numeric predictors are shown." * (len(terms) < len(every)),
+        if any(relatives(fit, term) for term in terms)
+        else "",
+        f"{len(terms)} of {len(every)} numeric predictors are shown." if len(terms) < len(every) else "",
     ]
     alt = f"The {units} against {names}: quartile estimates and a spline curve beside the model's straight line."
     return Described(facets(panels), f"Linearity of the numeric predictors on the {units} scale", notes, alt)

@@ -7,7 +7,7 @@ from ogive.analysis.diagnostics.discrimination import discrimination, roc
 from ogive.common import numerals
 from ogive.common.arrays import without_rounding
 from ogive.fitting.equation import Equation
-from ogive.fitting.families import LINKS
+from ogive.fitting.families import BOUNDED_LINKS
 from ogive.output.figures.captions import Described
 from ogive.output.figures.drawing import performance_charts, shape_charts
 
@@ -70,6 +70,6 @@ def link_plot(equation: Equation) -> Described:
     """The link functions, with the model's own first."""
     eta, own = np.linspace(-5, 5, 201), equation.family.link
     curves = {f"{own.name} (this model)": own.probability(eta)}
-    curves |= {name: link.probability(eta) for name, link in LINKS.items() if name != own.name}
+    curves |= {name: link.probability(eta) for name, link in BOUNDED_LINKS.items() if name != own.name}
     caption = "The probability that each link gives to a linear predictor"
     return Described(shape_charts.links(eta, curves), caption, (), caption)

@@ -33,7 +33,7 @@ _DOTS = 800
 
 
 def _by_evidence(equation: Equation) -> list[EncodedTerm]:
-    """The terms: interactions and curves, which no single odds ratio describes, and then by their Wald tests."""
+    """The terms: interactions and curves, which no single ratio describes, and then by their Wald tests."""
     tests = {row["term"]: row for row in term_tests(equation, "wald", 2).to_dicts()}
 
     def rank(term: EncodedTerm) -> tuple[bool, bool, float, float]:
@@ -72,7 +72,7 @@ def _chosen_effects(equation: Equation) -> dict[str, str | None]:
 def _linearity(fit: Fit, conf_level: float) -> Described:
     straight = {term.name for term in linearity_figures.straight_terms(fit)}
     panels = _LINEARITY_PANELS // (2 if fit.sample.pattern_rows > LARGE_SAMPLE else 1)
-    count = max(panels // (1 if fit.family.parallel else fit.family.equations), 1)
+    count = max(panels // fit.family.slope_sets, 1)
     terms = [term for term in _by_evidence(fit) if term.name in straight][:count]
     return linearity_figures.linearity_plot(fit, sorted(terms, key=lambda term: term.start), conf_level=conf_level)
 
@@ -96,7 +96,7 @@ def report_figures(
     A picture is drawn only when a format asks for it.
     """
     forest = estimate_figures.coefficient_plot
-    if equation.family.has_odds_ratios:
+    if equation.family.measure:
         forest = partial(estimate_figures.odds_ratio_plot, per=per)
     makers: dict[str, Callable[[], Described]] = {
         "odds_ratios": partial(forest, equation, _ESTIMATES, interval=interval, conf_level=conf_level)

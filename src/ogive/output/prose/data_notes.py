@@ -21,14 +21,10 @@ _FAR_OUT = 2.2
 
 def model_name(equation: Equation) -> str:
     """The kind of model: "logistic regression", "ordinal probit regression"."""
-    family, method = equation.family, equation.options.method
-    link = {"logit": "logistic", "cloglog": "complementary log-log", "loglog": "log-log"}.get(
-        family.link.name, family.link.name
-    )
-    kind = "" if len(family.reported) == 1 else f"{family.name} "
+    method = equation.options.method
     return {"firth": "Firth's penalised ", "flic": "Firth's penalised (FLIC) "}.get(
         method, ""
-    ) + f"{kind}{link} regression"
+    ) + equation.words.regression
 
 
 def model_title(equation: Equation) -> str:
@@ -48,13 +44,9 @@ def outcome_counts(equation: Equation) -> str:
     outcome = equation.outcome
     shares = outcome.weights / outcome.weights.sum()
     weighted = ", weighted" if equation.options.sampling_weights else ""
-    parts = [
-        f"{outcome.counts[level]:,.0f} ({numerals.percent(shares[level])}{weighted})"
-        for level in equation.family.reported
-    ]
-    if len(parts) == 1:
-        return f"{counted(outcome.counts.sum(), 'case')}, {parts[0]} with {outcome.describe(1)}"
-    return f"{counted(outcome.counts.sum(), 'case')}: {listing(map('{} {}'.format, outcome.labels, parts), most=12)}"
+    return equation.words.counts(
+        [f"{count:,.0f} ({numerals.percent(share)}{weighted})" for count, share in zip(outcome.counts, shares)]
+    )
 
 
 def exclusion_notes(sample: Sample) -> list[str]:
@@ -159,7 +151,7 @@ def coding_notes(fit: Fit) -> list[str]:
 
 def _empty_category_note(fit: Fit) -> str:
     meaning = fit.outcome.meaning
-    if len(fit.family.reported) == 1 or not meaning.ordered:
+    if fit.family.level_count or not meaning.ordered:
         return ""
     empty = [each for each in meaning.categories if each not in map(meaning.code, fit.outcome.values)]
     if not empty:
@@ -170,7 +162,7 @@ def _empty_category_note(fit: Fit) -> str:
 def _single_case_note(fit: Fit) -> str:
     outcome = fit.outcome
     single = [outcome.describe(level) for level, count in enumerate(outcome.counts) if count == 1]
-    if not single or len(fit.family.reported) == 1:
+    if not single or fit.family.level_count:
         return ""
     return f"Only one case has {listing(single, 'or')}. Check it for a typing slip, or merge it with another category."
 

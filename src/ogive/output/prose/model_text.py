@@ -7,12 +7,14 @@ from ogive.analysis.inference.statistics import overall_test
 from ogive.analysis.inference.term_labels import redundancy_notes
 from ogive.common import numerals
 from ogive.common.messages import counted
+from ogive.common.serial_comma import series
 from ogive.common.table import Table
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import selects_by_id
 from ogive.output.prose import wording
 from ogive.output.prose.results import Results
-from ogive.output.prose.wording import bracketed, limits, paragraph, series
+from ogive.output.prose.wording import bracketed, limits, paragraph
 
 _MOST_NAMED = 12
 
@@ -57,12 +59,7 @@ def sample_text(results: Results, identify: bool = False) -> str:
         for count, weight in zip(outcome.counts, outcome.weights)
     ]
     size = f"The analysis included {counted(outcome.counts.sum(), 'case')}"
-    if len(equation.family.reported) == 1:
-        name = wording.event(equation)
-        coding = bracketed(f"{outcome.name} = {outcome.labels[1]}" * ("=" not in name and not outcome.grouped))
-        return paragraph(*found, f"{size}, of which {shares[1]} had the event, {name}{coding}.")
-    levels = series(f"{label} for {share}" for label, share in zip(outcome.labels, shares))
-    return paragraph(*found, f"{size}. The outcome, {equation.label(outcome.name)}, was {levels}.")
+    return paragraph(*found, equation.words.counts_sentence(size, shares))
 
 
 def selection_text(results: Results) -> str:
@@ -102,7 +99,7 @@ def _accuracy(results: Results) -> list[str]:
     if isinstance(results.confusion, Table):
         rows = results.confusion.to_dicts()
         rule, rates = "Assigning each case its most likely outcome", ""
-        if len(equation.family.reported) == 1:
+        if equation.offers(Ability.CUTOFFS):
             specificity, sensitivity = (numerals.percent(row["correct"]) for row in rows)
             rule, rates = _cutoff_phrase(results), f" (sensitivity {sensitivity}, specificity {specificity})"
         found.append(

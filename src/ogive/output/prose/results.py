@@ -212,7 +212,7 @@ class Results:
         return ranked[: max(sum(size <= MOST_LEVELS for size in sizes), 1)]
 
     def chosen_contrasts(self, predictor: NamedPredictor) -> list[Contrast] | Unavailable:
-        """Simple effects and points on a curve: odds ratios, or under another link changes in probability."""
+        """Simple effects and points on a curve: ratios, or under a link that has none changes in probability."""
         if predictor.name not in self._compared:
             self._compared[predictor.name] = attempt(lambda: self._compare(predictor))
         return self._compared[predictor.name]
@@ -227,12 +227,12 @@ class Results:
         values = telling_values(equation, axis)
         is_number = categories(equation, axis) is None
         base = values[len(values) // 2] if is_number and len(values) > 2 else values[0]
-        by_step = is_number and (is_straight(equation, axis) or not equation.family.has_odds_ratios)
+        by_step = is_number and (is_straight(equation, axis) or equation.family.measure is None)
         pairs = [(None, None)] if by_step else [(value, base) for value in values if value != base]
         if len(points) * len(pairs) > _MOST_COMPARISONS:
             raise OgiveError(f"There are {len(points) * len(pairs):,} comparisons, too many to list.")
         per = {axis.name: self.step_along(axis)} if by_step and is_straight(equation, axis) else None
-        if equation.family.has_odds_ratios:
+        if equation.family.measure:
             highs = [axis.stored(high) for high, _ in pairs if high is not None]
             choice = Choice(per=per) if by_step else Choice(highs, axis.stored(base))
             rows = compared_odds(equation, axis.name, at, choice, self.method, False, self.conf_level).to_dicts()

@@ -15,6 +15,7 @@ from ogive.analysis.selection.model_sequence import compare, side_by_side
 from ogive.common import numerals
 from ogive.common.messages import option, suggestion
 from ogive.common.names import Names
+from ogive.common.serial_comma import series
 from ogive.common.table import Table
 from ogive.data.whole_files import PathLike
 from ogive.errors import OgiveError
@@ -25,7 +26,7 @@ from ogive.output.prose.explain import Explanation, findings
 from ogive.output.prose.methods_text import methods_text
 from ogive.output.prose.model_text import sample_text
 from ogive.output.prose.results import Results, attempt
-from ogive.output.prose.wording import Row, paragraph, series
+from ogive.output.prose.wording import Row, paragraph
 from ogive.output.reports.model_report import finish, style_interval
 from ogive.output.reports.sections import Sections
 

@@ -10,6 +10,7 @@ from ogive.analysis.diagnostics.collinearity import collinearity
 from ogive.analysis.diagnostics.curves import numeric_effects
 from ogive.analysis.diagnostics.linearity import linearity
 from ogive.analysis.effects.crude import crude
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.output.figures import report_figures
 from ogive.output.formats import Bullets, Figure, Interactive, Paragraph
@@ -81,23 +82,25 @@ class Sections:
             outline.subsection("Model fit")
             outline.write(overall)
         outline.subsection("Predictors")
-        ratios = results.equation.family.has_odds_ratios and bool(results.predictors)
+        measure = results.equation.family.measure if results.predictors else None
+        ratios = measure.plural if measure else "coefficients"
+        estimates = f"the coefficients and {ratios}" if measure else "the coefficients"
         outline.show(
-            (results.estimates if self.style == "apa" else None, f"the coefficients{' and odds ratios' * ratios}"),
+            (results.estimates if self.style == "apa" else None, estimates),
             (self._drawn if isinstance(self._drawn, Unavailable) else None, "its figures"),
-            (self._figures.get("odds_ratios"), "the odds ratios with their intervals"),
+            (self._figures.get("odds_ratios"), f"the {ratios} with their intervals"),
         )
         outline.write(*effect_paragraphs(results))
-        comparable = ratios and self._has_data and 1 < len(results.predictors) <= _MOST_CRUDE
+        comparable = measure is not None and self._has_data and 1 < len(results.predictors) <= _MOST_CRUDE
         comparable &= any(each.is_plain for each in results.predictors)
         unadjusted = (
             attempt(lambda: crude(results.fit, results.method, results.per, results.conf_level)) if comparable else None
         )
-        needs_effects = self._has_data and results.predictors and not ratios
+        needs_effects = self._has_data and results.predictors and measure is None
         outline.show(
             (exhibits.tests_table(results), "the tests of each term"),
             (exhibits.comparisons_table(results), "the comparisons at chosen values"),
-            (unadjusted, "the odds ratios before and after adjustment"),
+            (unadjusted, f"the {ratios} before and after adjustment"),
             (attempt(lambda: results.marginal) if needs_effects else None, "the average changes in probability"),
         )
         self._probabilities()
@@ -157,7 +160,7 @@ class Sections:
     def _form(self) -> None:
         results, fit = self.results, self.results.fit
         several, straight = len(fit.encoder.terms) > 1, bool(numeric_effects(fit))
-        parallel = fit.family.parallel and self.style == "apa"
+        parallel = fit.offers(Ability.THRESHOLDS) and self.style == "apa"
         if several or straight or parallel:
             self.outline.subsection("Form of the model")
             lines = attempt(lambda: linearity(fit, "box-tidwell", results.conf_level)) if straight else None

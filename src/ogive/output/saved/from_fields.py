@@ -128,7 +128,9 @@ def decode_equation(content: Fields) -> Equation:
     """The equation, checked against the names of its coefficients."""
     options, outcome, encoder = _options(content), _outcome(content.within("outcome")), _encoder(content)
     family = FAMILIES[options.family](LINKS[options.link], outcome.labels)
-    _require(options.family != "binary" or len(outcome.values) == 2, "a binary outcome has two levels")
+    _require(
+        family.level_count in (None, len(outcome.values)), f"a {family.name} outcome has {family.level_count} levels"
+    )
     entries = content.entries("coefficients")
     estimates = np.array([each.number("estimate", math.nan) for each in entries])
     root = content.matrix("covariance_root") if content.get("covariance_root", list, True) is not None else None

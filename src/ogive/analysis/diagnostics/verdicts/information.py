@@ -20,7 +20,7 @@ def sample_size(fit: Fit) -> Finding:
     if not slopes:
         raise UnsupportedError("The model has no predictors.")
     ratio, least = events / slopes, sparseness.EVENTS_PER_PARAMETER
-    which = "on the smaller side of the most even split" if fit.family.parallel else "of the rarest outcome"
+    which = fit.words.limiting_cases
     # Rounding down keeps 9.96 from being shown as the 10 that it falls short of.
     each = np.floor(10 * ratio + 1e-9) / 10
     finding = (
