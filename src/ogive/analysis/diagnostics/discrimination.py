@@ -16,13 +16,13 @@ from ogive.analysis.diagnostics.scores import (
     stacked,
     stacked_note,
 )
-from ogive.analysis.inference.contrasts import refuse_under_design
 from ogive.analysis.inference.distributions import critical, wald_columns
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.table import Table, frame_of, one_row
 from ogive.common.vocabulary import Shown, interval
 from ogive.errors import DataError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import Family
 
@@ -136,7 +136,7 @@ def compare_auc(first: Equation, second: Equation, data: object, conf_level: flo
     cases, places = [], []
     for equation in (first, second):
         require_binary(equation, "A test of two areas")
-        refuse_under_design(equation, "DeLong's test", "Compare the models' terms instead.")
+        equation.require(Ability.INDEPENDENT_CASES, "DeLong's test", "Compare the models' terms instead.")
         found = scores(equation, data, population=False, by_case=True)
         order = ranked(found)
         runs = list(found.source.map(lambda run: (run.rows, run.outcome, run.weight, run.eta[0])))

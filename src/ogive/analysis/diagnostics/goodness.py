@@ -18,6 +18,7 @@ from ogive.common.arrays import Floats
 from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.auxiliary import Addition
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import Family
@@ -125,7 +126,7 @@ def pattern_tests(fit: Fit) -> list[Row]:
     def withheld(reason: str) -> list[Row]:
         return [{"test": name, "note": reason} for name in ("pearson", "deviance")]
 
-    if fit.options.has_design:
+    if not fit.offers(Ability.INDEPENDENT_CASES):
         return withheld("not under a design")
     if is_saturated(fit):
         return withheld(SATURATED)
@@ -157,7 +158,7 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
     notes = [
         f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",
         "Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design."
-        if equation.options.has_design
+        if equation.offers(Ability.DESIGN)
         else "",
         bins.note,
     ]

@@ -10,6 +10,7 @@ from ogive.analysis.diagnostics.three_moment_tail import both_tails
 from ogive.common.arrays import Floats
 from ogive.common.table import Table, one_row
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.families import Family
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block
@@ -57,10 +58,7 @@ def _response_residuals(family: Family, coefficients: Floats, root: Floats, bloc
 
 def durbin_watson(fit: Fit) -> dict[str, float]:
     """The statistic and the autocorrelation of the deviance residuals."""
-    if fit.options.has_design:
-        raise UnsupportedError(
-            "Durbin-Watson does not apply under a design, whose errors already allow for its structure."
-        )
+    fit.require(Ability.INDEPENDENT_CASES, "Durbin-Watson")
     if fit.options.frequency or fit.outcome.grouped:
         raise UnsupportedError("Durbin-Watson needs one row for each case, in order; grouped data has no such order.")
     if len(fit.family.reported) > 1:

@@ -33,6 +33,7 @@ from ogive.common.messages import choose
 from ogive.common.progress import tracked, working
 from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 
@@ -63,7 +64,7 @@ def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: fl
 
 
 def _spline_test(fit: Fit) -> str:
-    name = "Rao-Scott score" if fit.options.has_design else test_name(fit, choose_test(fit, None))
+    name = "Rao-Scott score" if fit.offers(Ability.DESIGN) else test_name(fit, choose_test(fit, None))
     return f"{name} test of a natural cubic spline against the straight line"
 
 
@@ -85,7 +86,7 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
         estimates = _estimate_rows(fit, each, 1, conf_level)
         found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
     name = "Wald"
-    if fit.options.has_design:
+    if fit.offers(Ability.DESIGN):
         name, rows = "Rao-Scott score", (row for term in positive for row in found[term.name])
         for row, test in zip(rows, design_score_tests(fit, additions, apart=True)):
             if "statistic" in test:

@@ -15,6 +15,7 @@ from ogive.common.names import Names
 from ogive.compute import Source
 from ogive.compute.tally import Tally, distinct, tallies
 from ogive.errors import DataError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import LINKS, Binary, Family
 from ogive.fitting.fit import require_data
@@ -76,7 +77,7 @@ def scores(equation: Equation, data: object = None, population: bool = True, by_
         partial(_score_block, fit.kernel.layout.expand(fit.point), shift, by_outcome)
     )
     note = "Weighted to the stated prevalence." if corrected else "Weighted." if fit.options.sampling_weights else ""
-    return Predictions(source, fit.family, corrected or fit.options.has_design, note)
+    return Predictions(source, fit.family, corrected or fit.offers(Ability.DESIGN), note)
 
 
 def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) -> PredictedCases:
@@ -133,7 +134,7 @@ def _new_scores(equation: Equation, data: object) -> Predictions:
     meaning = Column("") if selection.grouped else scope.meaning(formula.response)
     note = f"On new data{', weighted' if options.sampling_weights else ''}"
     note += f"; {counted(account.incomplete, 'incomplete case')} left out." if account.incomplete else "."
-    weighted = bool(options.sampling_weights) or equation.options.has_design
+    weighted = bool(options.sampling_weights) or equation.offers(Ability.DESIGN)
     # As in a fit, sampling weights are brought to a mean of 1.
     scale = float(np.divide(*cases.total(_sizes))) if options.sampling_weights else 1.0
     return Predictions(

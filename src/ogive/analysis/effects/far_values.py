@@ -8,6 +8,7 @@ import polars as pl
 
 from ogive.common.arrays import Floats
 from ogive.common.messages import listing
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.cases import Cases
 from ogive.formulas.encoding.summaries import factor_columns
@@ -23,7 +24,7 @@ Limits = Mapping[str, tuple[float, float]]
 
 def far_limits(equation: Equation) -> Limits:
     """For each numeric column, the values beyond which it is far. A published equation knows of none."""
-    if equation.root is None:
+    if not equation.offers(Ability.SUMMARIES):
         return {}
     factors, limits = factor_columns(equation.encoder), {}
     for name in equation.encoder.formula.predictors:

@@ -12,6 +12,7 @@ from ogive.common import limits, numerals
 from ogive.common.messages import listing, option, suggestion
 from ogive.common.names import Names
 from ogive.errors import DataError, OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.cases import ROW, Cases
 from ogive.formulas.encoding.columns import Column, as_number
@@ -81,7 +82,7 @@ def levels_of(equation: Equation, axis: Axis) -> tuple[float, ...] | None:
     """The levels of a factor or a 0/1 column, the reference first; None for a number."""
     if axis.factor:
         return axis.factor.levels
-    if equation.root is None:
+    if not equation.offers(Ability.SUMMARIES):
         return None
     summary = equation.summaries[axis.key]
     return summary.values if summary.is_indicator or axis.meaning.kind == "text" else None
@@ -200,7 +201,7 @@ def inner_range(low: float, high: float, digits: int) -> tuple[float, float]:
 
 def extrapolates(equation: Equation, setting: Setting) -> bool:
     """Whether any value lies outside its column's range in the sample."""
-    if equation.root is None:
+    if not equation.offers(Ability.SUMMARIES):
         return False
     columns, summaries = equation.encoder.scope.columns, equation.summaries
     numbers = (key for key in setting if key in columns and columns[key].kind != "text")

@@ -4,12 +4,12 @@ import numpy as np
 
 from ogive.analysis.inference.contrasts import choose_interval, has_wald_intercepts, infer, lost_notes, method_note
 from ogive.analysis.inference.term_labels import direction_note, identity_columns, parameter_lines, redundancy_notes
-from ogive.analysis.inference.variance_words import confined_note, df_display, error_kind
+from ogive.analysis.inference.variance_words import confined_note, df_display
 from ogive.common import numerals
 from ogive.common.arrays import without_rounding
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown, interval
-from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.fitting.solver.likelihood import Need
@@ -47,19 +47,16 @@ def coefficients(equation: Equation, method: str | None, conf_level: float) -> T
 
 def covariance(equation: Equation) -> Table:
     """The covariance matrix of the estimates."""
-    if equation.root is None:
-        raise UnsupportedError("A published equation has no covariance. Fit the model to data to get one.")
+    equation.require(Ability.ERRORS, "A covariance")
     blank = np.where(equation.identified & ~equation.variance.is_confined(np.eye(equation.layout.size)), 1.0, np.nan)
-    matrix = equation.root @ equation.root.T * np.outer(blank, blank)
+    matrix = equation.variance.root @ equation.variance.root.T * np.outer(blank, blank)
     errors = np.sqrt(matrix.diagonal())
     matrix = without_rounding(matrix, np.outer(errors, errors))
     names = [parameter.name for parameter in equation.parameters]
     columns = dict(zip(distinct_names(names, ("term",)), matrix))
-    kind = (
-        f"The {error_kind(equation)} covariance"
-        if equation.options.has_design
-        else "The inverse of the information matrix"
-    )
+    kind = "The inverse of the information matrix"
+    if equation.variance_method.kind:
+        kind = f"The {equation.variance_method.kind} covariance"
     display = {"term": None, **{name: Shown(name) for name in columns}}
     return Table(
         frame_of({"term": names, **columns}),
@@ -96,7 +93,8 @@ def iterations(fit: Fit) -> Table:
         "step": [steps[each.derivatives] for each in history],
     }
     notes = ["The Newton decrement is the squared distance to the maximum, in standard errors."]
-    notes += ["The log-likelihood includes Firth's penalty."] * (fit.options.method != "ml")
+    if fit.estimator.penalised:
+        notes.append("The log-likelihood includes the penalty.")
     precise = {
         "log_likelihood": Shown("Log-likelihood", "{:,.6f}".format),
         "deviance": Shown("Deviance", "{:,.6f}".format),

@@ -11,7 +11,7 @@ from ogive.formulas.encoding.encoder import INTERCEPT
 def equation_text(equation: Equation, digits: int) -> str:
     """One line for each linear predictor."""
     family, outcome, lines = equation.family, equation.outcome, []
-    errors = 0.0 if equation.root is None else np.linalg.norm(equation.root, axis=1)
+    errors = np.nan_to_num(np.linalg.norm(equation.variance.root, axis=1))
     for position, coefficients in enumerate(equation.layout.expand(without_rounding(equation.estimates, errors))):
         offsets = [(1.0, str(node)) for node in equation.encoder.formula.offsets]
         terms = [

@@ -16,6 +16,7 @@ from ogive.common.names import Names
 from ogive.common.table import Table, frame_of, one_row
 from ogive.common.vocabulary import interval
 from ogive.errors import FormulaError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.syntax.parser import parse
 from ogive.formulas.syntax.tree import Call, Chain, Name, Node, Number, Prefix, renamed
@@ -82,8 +83,7 @@ def _linear(node: Node, names: Sequence[str]) -> Floats:
 
 def hypothesis(equation: Equation, texts: Sequence[str], conf_level: float) -> Hypotheses:
     """Wald tests of each hypothesis, and of all together."""
-    if equation.root is None:
-        raise UnsupportedError("A published equation has no standard errors, so nothing can be tested.")
+    equation.require(Ability.ERRORS, "A test")
     if not texts:
         raise FormulaError('Give at least one hypothesis, such as "age = 0".')
     forms = np.array([_read(text, [parameter.name for parameter in equation.parameters]) for text in texts])

@@ -11,7 +11,6 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import choose, option
 from ogive.common.progress import working
 from ogive.common.vocabulary import Shown
-from ogive.errors import UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
@@ -97,8 +96,7 @@ def _beyond(smaller: Floats, larger: Floats, root: Floats) -> Floats:
 
 
 def _wald(equation: Equation, smaller: Floats, larger: Floats) -> dict[str, Any]:
-    if equation.root is None:
-        raise UnsupportedError("A published equation has no standard errors, so nothing can be tested.")
+    equation.require(Ability.ERRORS, "A test")
     variance, count = equation.variance, len(smaller) - len(larger)
     if variance.clustering is not None and variance.is_corrected:
         # The df hold for contrasts that are fixed in advance, so the model's covariance chooses them.

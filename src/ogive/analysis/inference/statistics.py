@@ -55,10 +55,15 @@ def model_test(fit: Fit) -> dict[str, Any]:
     return run_tests(fit, [pair], choose_test(fit, None))[0]
 
 
+def model_test_name(equation: Equation) -> str:
+    """That test in words, also for a saved model, which recorded it."""
+    return test_name(equation, "lr" if equation.offers(Ability.LIKELIHOOD_RATIOS) else "wald")
+
+
 def information_criteria(fit: Fit) -> dict[str, Any]:
     """The rank, the deviance, and AIC and BIC if the fit maximises a true likelihood."""
-    rank, deviance = int(fit.identified.sum()), -2 * fit.log_likelihood
-    comparable = fit.options.method == "ml" and not fit.options.has_design
+    rank, deviance = int(fit.identified.sum()), -2 * fit.log_likelihood if fit.offers(Ability.LIKELIHOOD) else np.nan
+    comparable = fit.offers(Ability.INFORMATION_CRITERIA)
     penalties = {"aic": 2.0, "bic": math.log(fit.sample.n)}
     criteria = {name: deviance + penalty * rank if comparable else None for name, penalty in penalties.items()}
     return {"parameters": rank, "deviance": deviance, **criteria}
@@ -67,9 +72,11 @@ def information_criteria(fit: Fit) -> dict[str, Any]:
 def measures(fit: Fit) -> dict[str, Any]:
     """The row of `statistics`."""
     n, criteria, binary = fit.sample.n, information_criteria(fit), len(fit.family.reported) == 1
-    deviance, test = -2 * fit.log_likelihood, model_test(fit)
+    deviance, test = criteria["deviance"], model_test(fit)
     chi_square = test["statistic"] if test["df"] else 0.0
-    if fit.maximum.problem.penalised:
+    if not fit.offers(Ability.LIKELIHOOD):
+        null = gain = np.nan
+    elif fit.estimator.penalised:
         # The penalty has an arbitrary constant. Making it 0 at the estimates leaves a gain that cannot be negative.
         null, gain = deviance + chi_square, chi_square
     else:
@@ -81,7 +88,7 @@ def measures(fit: Fit) -> dict[str, Any]:
         "events": int(fit.outcome.counts[1]) if binary else None,
         "excluded": fit.sample.account.incomplete,
         "parameters": criteria["parameters"],
-        "log_likelihood": fit.log_likelihood,
+        "log_likelihood": -deviance / 2,
         "deviance": deviance,
         "null_deviance": null,
         "chi_square": chi_square,
@@ -109,18 +116,15 @@ def overall_test(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def statistics(equation: Equation, row: Mapping[str, Any]) -> Table:
     """The measures as a table."""
-    options = equation.options
-    name = test_name(equation, "wald" if options.has_design else "lr")
-    notes = [f"The deviance is -2 log-likelihood, case by case. The model test is a {name} test."]
-    if options.has_design:
-        notes.append("The likelihood and R² use weights scaled to a mean of 1; AIC and BIC do not apply to a design.")
-    elif options.method != "ml":
-        notes.append(
-            "The likelihood is without the penalty. The null deviance is the deviance plus the penalised χ², and R² "
-            "follows from them; AIC and BIC do not apply to a penalised fit."
-        )
-    if row["null_deviance"] is None:
-        notes.append("The model test and R² are blank because the fit without predictors did not converge.")
+    notes = [f"The model test is a {model_test_name(equation)} test."]
+    if equation.offers(Ability.LIKELIHOOD):
+        notes = [
+            f"The deviance is -2 log-likelihood, case by case. {notes[0]}",
+            equation.variance_method.statistics_note,
+        ]
+        if row["null_deviance"] is None:
+            notes.append("The model test and R² are blank because the fit without predictors did not converge.")
+    notes.append(equation.estimator.statistics_note)
     if row["events"] is not None and row["r2_tjur"] is None:
         notes.append("Tjur's R² is blank because the events' mean probability is below that of the other cases.")
     return Table(one_row(row), f"Model statistics for {equation.subject}", [*notes, *equation.caveats])

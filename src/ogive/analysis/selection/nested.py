@@ -12,6 +12,7 @@ from ogive.analysis.inference.distributions import wald_test
 from ogive.analysis.inference.nesting import choose_test, run_tests, without
 from ogive.analysis.inference.statistics import model_test
 from ogive.common.arrays import Floats, Ints
+from ogive.fitting.abilities import Ability
 from ogive.fitting.basis import gram
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
@@ -83,8 +84,10 @@ def _missing_terms(larger: Fit, smaller: Fit) -> list[EncodedTerm] | None:
 
 def _contains(larger: Fit, smaller: Fit) -> bool:
     own, other = smaller.options, larger.options
-    names = ("family", "link", "method", "cluster", "strata", "has_design")
-    if any(getattr(own, name) != getattr(other, name) for name in names):
+    names = ("family", "link", "method", "cluster", "strata")
+    if smaller.variance_method.kind != larger.variance_method.kind or any(
+        getattr(own, name) != getattr(other, name) for name in names
+    ):
         return False
     if not set(own.nonproportional) <= set(other.nonproportional):
         return False
@@ -106,7 +109,7 @@ def _pair_test(first: Fit, second: Fit, largest: Fit) -> dict[str, Any] | str:
         return "are not nested"
     if not (count := len(larger.point) - len(smaller.point)):
         return "are nested, with equally many parameters"
-    if larger.options.method == "ml" and not larger.options.has_design:
+    if larger.offers(Ability.INFORMATION_CRITERIA):
         return wald_test(max(2 * (larger.log_likelihood - smaller.log_likelihood), 0.0), count, None)
     frame = _frame(larger, largest)
     few, many = _constraints(frame, smaller), _constraints(frame, larger)
@@ -117,7 +120,7 @@ def _pair_test(first: Fit, second: Fit, largest: Fit) -> dict[str, Any] | str:
 
 def _frame(fit: Fit, largest: Fit) -> Fit:
     """The fit within which to test. Penalties differ between models, so all tests use the largest one's."""
-    penalised = fit.options.method != "ml" and fit is not largest
+    penalised = fit.estimator.penalised and fit is not largest
     return largest if penalised and _contains(largest, fit) and _constraints(largest, fit) is not None else fit
 
 

@@ -51,9 +51,6 @@ def _check_crossing(maximum: Maximum, freed: Sequence[str]) -> None:
 class Maximiser(Estimator):
     """An estimator that maximises its family's objective with the one solver."""
 
-    # Whether Firth's penalty is added to it.
-    penalised: ClassVar[bool] = False
-
     def problem(self, sample: Sample) -> tuple[Problem, BlockMaker]:
         """The sample as a problem for the solver, and what makes its blocks."""
         options, outcome, encoder = sample.options, sample.outcome, sample.encoder

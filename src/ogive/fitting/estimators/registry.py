@@ -1,6 +1,10 @@
 """Every estimator, and the choice among them."""
 
+from dataclasses import replace
+from typing import Any
+
 from ogive.common.arrays import Floats
+from ogive.errors import OgiveError
 from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.estimators.firth import Firth, Flic
 from ogive.fitting.estimators.least_squares import LeastSquares
@@ -18,6 +22,15 @@ def estimator_for(options: Options) -> Estimator:
     estimator = next(each for each in ESTIMATORS if each.is_chosen(options))
     estimator.check(options)
     return estimator
+
+
+def accepts(options: Options, **changes: Any) -> bool:
+    """Whether a fit would take the options with these changes, which a remedy must know before it advises them."""
+    try:
+        estimator_for(replace(options, **changes))
+    except OgiveError:
+        return False
+    return True
 
 
 def estimate(sample: Sample, start: Floats | None = None) -> Fit:

@@ -1,10 +1,9 @@
 """The ways to find standard errors: what each offers, how it is computed, and how it is told."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import ClassVar
 
-from ogive.common.messages import counted, listing
+from ogive.common.messages import counted
 from ogive.fitting.abilities import Ability, Declares
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.survey import Survey
@@ -19,6 +18,8 @@ class VarianceMethod(Declares, ABC):
     # The kind of standard errors, and what goes before a test's name. Both are empty for the model's own.
     kind: ClassVar[str] = ""
     test_prefix: ClassVar[str] = ""
+    # What a table of the likelihood's statistics must say of them.
+    statistics_note: ClassVar[str] = ""
 
     @abstractmethod
     def estimate(self, scores: Scores, survey: Survey | None) -> tuple[Variance, ClusterShares | None]:
@@ -46,7 +47,7 @@ class ModelBased(VarianceMethod):
         return f"{estimation}."
 
 
-def _design_parts(options: Options, survey: Survey | None) -> Sequence[str]:
+def _design_parts(options: Options, survey: Survey | None) -> str:
     parts = []
     if options.sampling_weights:
         parts.append(f"the sampling weights ({options.sampling_weights})")
@@ -54,7 +55,7 @@ def _design_parts(options: Options, survey: Survey | None) -> Sequence[str]:
         parts.append(f"{counted(survey.clusters, 'cluster') if survey else 'the clusters'} ({options.cluster})")
     if options.strata:
         parts.append(f"{counted(survey.strata, 'stratum', 'strata') if survey else 'the strata'} ({options.strata})")
-    return parts
+    return ", ".join([*parts[:-1], f"and {parts[-1]}"]) if len(parts) > 2 else " and ".join(parts)
 
 
 class Sandwich(VarianceMethod):
@@ -64,12 +65,13 @@ class Sandwich(VarianceMethod):
     offers = frozenset({Ability.DESIGN})
     kind = "linearised (robust)"
     test_prefix = "design-based "
+    statistics_note = "The likelihood and R² use weights scaled to a mean of 1; AIC and BIC do not apply to a design."
 
     def lacking(self, ability: Ability) -> str:
-        return (
-            "rests on the likelihood of independent, equally weighted cases, which does not hold with sampling "
-            "weights, clusters, strata or robust errors."
-        )
+        design = "sampling weights, clusters, strata or robust errors"
+        if ability is Ability.INDEPENDENT_CASES:
+            return f"needs independent cases of equal weight, so it does not apply with {design}."
+        return f"rests on the likelihood of independent, equally weighted cases, which does not hold with {design}."
 
     def estimate(self, scores: Scores, survey: Survey | None) -> tuple[Variance, ClusterShares | None]:
         assert survey is not None
@@ -80,7 +82,7 @@ class Sandwich(VarianceMethod):
             return f"{estimation}, with robust (sandwich) standard errors."
         leaving = "" if df is None else f", leaving {df:,} degrees of freedom for t and F tests"
         weighted = " Percentages and averages are weighted; counts are not." if options.sampling_weights else ""
-        return f"{estimation}, and linearised standard errors allowed for {listing(parts)}{leaving}.{weighted}"
+        return f"{estimation}, and linearised standard errors allowed for {parts}{leaving}.{weighted}"
 
 
 class BiasReduced(Sandwich):
@@ -90,7 +92,7 @@ class BiasReduced(Sandwich):
 
     def sentence(self, estimation: str, options: Options, survey: Survey | None, df: int | None) -> str:
         return (
-            f"{estimation}. Standard errors allowed for {listing(_design_parts(options, survey))} by the bias-reduced "
+            f"{estimation}. Standard errors allowed for {_design_parts(options, survey)} by the bias-reduced "
             "sandwich estimator (CR2), with Bell and McCaffrey's degrees of freedom for t and F tests."
         )
 

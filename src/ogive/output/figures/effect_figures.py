@@ -14,6 +14,7 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import choose, listing, option
 from ogive.common.table import frame_of
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.variables import Numeric
@@ -33,7 +34,7 @@ def _what_observed(
     in_groups = request.by is None or request.by.categorical
     if observed is None:
         comparable = in_groups and not request.fixed and len(equation.family.reported) == 1
-        observed = "proportions" if isinstance(equation, Fit) and comparable else "none"
+        observed = "proportions" if equation.offers(Ability.ROWS) and comparable else "none"
     if choose("observed", observed, ("proportions", "jitter", "none")) == "none" and not straight_line:
         return observed
     asked = option("straight_line", True) if straight_line else option("observed", observed)
@@ -132,7 +133,7 @@ def effect_plot(
         raise OgiveError(f"With several outcomes a curve has no one link scale. Use {option('scale', 'logit')}.")
     if others is None:
         # The logit of an average probability bends even where the model is straight.
-        others = "observed" if isinstance(equation, Fit) and scale == "probability" else "typical"
+        others = "observed" if equation.offers(Ability.ROWS) and scale == "probability" else "typical"
     needed = observed != "none" or straight_line or (trim and not along.categorical)
     sample = Observed.of(equation, request) if isinstance(equation, Fit) and needed else None
     values, within, trimmed = np.array(along.values), pl.lit(True), ""
@@ -167,7 +168,7 @@ def effect_plot(
 
 def _reading(equation: Equation, effect: EffectCurves, conf_level: float) -> list[str]:
     notes = []
-    if equation.root is not None:
+    if equation.offers(Ability.ERRORS):
         notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
     if effect.proportions is not None and effect.proportions.height:
         kind = "weighted" if equation.options.sampling_weights or equation.options.prevalence else "observed"

@@ -11,6 +11,7 @@ from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
+from ogive.fitting.abilities import Ability
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Name, is_call
 from ogive.output.prose import wording
@@ -76,7 +77,7 @@ def step_phrase(results: Results, predictor: NamedPredictor, per_coefficient: bo
     equation, axis = results.equation, predictor.axis
     if axis and is_straight(equation, axis):
         label, size = equation.label(axis.name), results.step_along(axis)
-        if equation.root is not None and abs(size / equation.summaries[axis.key].sd - 1) < 1e-9:
+        if equation.offers(Ability.SUMMARIES) and abs(size / equation.summaries[axis.key].sd - 1) < 1e-9:
             return f"each increase of one standard deviation ({numerals.brief(size)}) in {label}"
         return wording.each_step(label, size)
     if not per_coefficient:

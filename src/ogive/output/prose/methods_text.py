@@ -6,7 +6,7 @@ from ogive import __version__
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
-from ogive.common.messages import counted
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
 from ogive.output.formats import Text, italic
@@ -70,37 +70,10 @@ def _model(results: Results) -> list[str]:
     return found
 
 
-def _design(results: Results) -> str:
+def _estimation(results: Results) -> list[str]:
     equation, options = results.equation, results.equation.options
     survey = equation.sample.survey if isinstance(equation, Fit) else None
-    parts = [f"the sampling weights ({options.sampling_weights})"] * bool(options.sampling_weights)
-    if options.cluster:
-        parts.append(f"{counted(survey.clusters, 'cluster') if survey else 'the clusters'} ({options.cluster})")
-    if options.strata:
-        parts.append(f"{counted(survey.strata, 'stratum', 'strata') if survey else 'the strata'} ({options.strata})")
-    if not parts:
-        return "Coefficients were estimated by maximum likelihood, with robust (sandwich) standard errors."
-    if equation.variance.is_corrected:
-        return (
-            f"Coefficients were estimated by maximum likelihood. Standard errors allowed for {series(parts)} by the "
-            "bias-reduced sandwich estimator (CR2), with Bell and McCaffrey's degrees of freedom for t and F tests."
-        )
-    df = "" if equation.df is None else f", leaving {equation.df:,} degrees of freedom for t and F tests"
-    estimator = "weighted maximum likelihood" if options.sampling_weights else "maximum likelihood"
-    return paragraph(
-        f"Coefficients were estimated by {estimator}, and linearised standard errors allowed for {series(parts)}{df}.",
-        "Percentages and averages are weighted; counts are not." * bool(options.sampling_weights),
-    )
-
-
-def _estimation(results: Results) -> list[str]:
-    options = results.equation.options
-    found = ["Coefficients were estimated by maximum likelihood."]
-    if options.has_design:
-        found = [_design(results)]
-    elif options.method != "ml":
-        refit = ", and the intercept was refitted so that probabilities average to the event rate"
-        found = [f"The likelihood was penalised to reduce bias (Firth, 1993){refit * (options.method == 'flic')}."]
+    found = [equation.variance_method.sentence(equation.estimator.clause(options), options, survey, equation.df)]
     if options.frequency or results.equation.outcome.grouped:
         found.append("The data were counts, and every statistic is that of the individual cases that they stand for.")
     if results.measures and results.measures["excluded"]:
@@ -116,9 +89,7 @@ def _estimation(results: Results) -> list[str]:
 def _inference(results: Results) -> list[str]:
     equation, alpha = results.equation, f"{1 - results.conf_level:.10g}".removeprefix("0")
     alpha += "0" * (len(alpha) == 2)
-    kind = (
-        "Wald" if results.method == "wald" else f"{'penalised ' * (equation.options.method != 'ml')}profile-likelihood"
-    )
+    kind = "Wald" if results.method == "wald" else f"{equation.estimator.likelihood_prefix}profile-likelihood"
     tests = [test_name(equation, each) for each in results.test_kinds]
     found = [
         f"Estimates are given with {numerals.level(results.conf_level)} {kind} confidence intervals (CI) and the "
@@ -128,7 +99,7 @@ def _inference(results: Results) -> list[str]:
     if not equation.family.has_odds_ratios:
         found.append("This link has no odds ratios, so associations are also given as average changes in probability.")
     if results.probabilities:
-        how = "averaged over the cases" if isinstance(equation, Fit) else "with the others at their means or modes"
+        how = "averaged over the cases" if equation.offers(Ability.ROWS) else "with the others at their means or modes"
         found.append(f"Predicted probabilities were found by setting one predictor to a chosen value, {how}.")
     if uses_size_words(results):
         sizes = series(numerals.ratio(math.exp(size)) for size in wording.SIZES.values())
@@ -141,7 +112,7 @@ def _inference(results: Results) -> list[str]:
 
 def methods_text(results: Results, more: str = "") -> str:
     """The model, any `more` about it, its estimation, the intervals and tests, and the software."""
-    if results.equation.root is None:
+    if not results.equation.offers(Ability.ERRORS):
         found = [*_model(results), "The coefficients came without standard errors, so there are no intervals or tests."]
     else:
         found = [*_model(results), more, *_estimation(results), *_inference(results)]

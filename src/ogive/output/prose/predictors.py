@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ogive.analysis.effects.reference_grid import Axis, axes, inner_range, levels_of
 from ogive.analysis.effects.simple_effects import moderators, terms_with
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.summaries import ColumnSummary
@@ -58,7 +59,7 @@ def _is_plain(equation: Equation, term: EncodedTerm) -> bool:
 
 def categories(equation: Equation, axis: Axis) -> tuple[float, ...] | None:
     """The levels of a factor or a 0/1 column. A published equation does not know which columns are 0/1."""
-    return levels_of(equation, axis) if axis.factor or equation.root is not None else None
+    return levels_of(equation, axis) if axis.factor or equation.offers(Ability.SUMMARIES) else None
 
 
 def telling_values(equation: Equation, axis: Axis) -> tuple[float, ...]:

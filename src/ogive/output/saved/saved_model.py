@@ -13,6 +13,7 @@ from ogive.common.messages import either
 from ogive.data import inputs
 from ogive.data.whole_files import PathLike, whole_file
 from ogive.errors import DataError, OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.summaries import ColumnSummary
 from ogive.output.saved import version_1
@@ -109,7 +110,7 @@ def load(path: PathLike) -> Saved:
         if content.get("version", float) == 1:
             content = version_1.migrate(content)
         equation = decode_equation(content)
-        fitted = equation.root is not None
+        fitted = equation.offers(Ability.SUMMARIES)
         return Saved(
             **{each.name: getattr(equation, each.name) for each in fields(Equation)},
             recorded=decode_summaries(content, equation.encoder) if fitted else None,

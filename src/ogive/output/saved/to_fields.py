@@ -9,6 +9,7 @@ import numpy as np
 
 from ogive.analysis.effects.new_data import cleaning_options
 from ogive.common import numerals
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.sample.analysis_sample import selects_by_id
 from ogive.formulas.encoding.columns import Column
@@ -46,7 +47,7 @@ def _held_values(equation: Equation, column: Column) -> set[float]:
     uses = text_uses(equation.encoder.formula, column)
     is_reduced = column.pooled is not None or bool(column.partners)
     is_scale = uses.by_order and column.kind == "text"
-    if equation.root is None or column.kind == "boolean" or is_reduced or is_scale:
+    if not equation.offers(Ability.SUMMARIES) or column.kind == "boolean" or is_reduced or is_scale:
         return {*map(float, range(len(column.categories))), *column.value_labels}
     summary = equation.summaries[column.name]
     present = summary.values or [code for code in column.value_labels if summary.low <= code <= summary.high]
@@ -116,13 +117,14 @@ def _statistics(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str]) -> dict[str, Any]:
     """Every field but those that identify the file."""
-    encoder, options, root = equation.encoder, equation.options, equation.root
+    equation.require(Ability.SAVING, "Saving")
+    encoder, options = equation.encoder, equation.options
     if selects_by_id(options):
         options = replace(options, where=None)
     formula, factors = encoder.formula, factor_columns(encoder)
     errors = equation.errors(np.eye(len(equation.estimates)))
     blank = np.where(equation.identified, 1.0, np.nan)
-    summaries = {} if root is None else equation.summaries
+    summaries = equation.summaries if equation.offers(Ability.SUMMARIES) else {}
     reading = cleaning_options(equation, with_outcome=True)
     used = {*formula.predictors, *formula.response.columns}
     return {
@@ -159,5 +161,5 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
         "df": equation.df,
         "clustering": encode_clustering(equation.variance.clustering),
         "dependencies": equation.dependencies.tolist(),
-        "covariance_root": None if root is None else root.tolist(),
+        "covariance_root": equation.variance.root.tolist() if equation.offers(Ability.ERRORS) else None,
     }

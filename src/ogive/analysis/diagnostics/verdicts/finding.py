@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ogive.fitting.estimators.registry import accepts
 from ogive.fitting.fit import Fit
 
 # The p-values for a caution and for a problem. A model meets about six tests, so both are below the usual .05.
@@ -29,4 +30,4 @@ def judge(problem: object, caution: object, finding: str, remedy: str) -> Findin
 
 def can_use_firth(fit: Fit) -> bool:
     """Whether Firth's method is a remedy that the model would accept."""
-    return fit.options.method == "ml" and "firth" in fit.family.methods and not fit.options.has_design
+    return not fit.estimator.penalised and accepts(fit.options, method="firth")

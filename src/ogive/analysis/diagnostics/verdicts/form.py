@@ -17,7 +17,8 @@ from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.messages import either, listing, option
 from ogive.errors import OgiveError, UnsupportedError
-from ogive.fitting.estimators.registry import estimate
+from ogive.fitting.abilities import Ability
+from ogive.fitting.estimators.registry import accepts, estimate
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Node, Number, unwrapped
@@ -109,8 +110,8 @@ def _form_remedy(fit: Fit) -> str:
     formula, options = fit.encoder.formula, fit.options
     if not formula.intercept and not any(len(term.nodes) == 1 and term.factors for term in fit.encoder.terms):
         return f"Add an intercept: fit {replace(formula, intercept=True)}"
-    others = [name for name in ("cloglog", "loglog", "logit") if name in fit.family.links and name != options.link]
-    if not others or options.prevalence is not None or options.method == "flic":
+    others = [name for name in ("cloglog", "loglog", "logit") if name != options.link and accepts(options, link=name)]
+    if not others:
         return "Add a curve or an interaction."
     return f"Add a curve or an interaction, or try {listing((option('link', name) for name in others[:2]), 'or')}."
 
@@ -123,7 +124,7 @@ def model_fit(fit: Fit) -> Finding:
     link, patterns = link_extension(fit), pattern_tests(fit)[0]
     tests = [grouped, {"test": "link", **joint_test(fit, link)}, patterns]
     # Hosmer and Lemeshow's test is unreliable with small expected counts.
-    reliable = fit.options.has_design or well_filled(bins.expected)
+    reliable = fit.offers(Ability.DESIGN) or well_filled(bins.expected)
     made = [each for each in tests if each.get("p_value", np.nan) >= 0]
     if not made or (made == [grouped] and not reliable):
         raise UnsupportedError("The model has too few distinct predictions, or too few events, for a test.")

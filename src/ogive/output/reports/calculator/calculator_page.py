@@ -6,6 +6,7 @@ from typing import Any
 from ogive.analysis.inference.distributions import critical
 from ogive.common import numerals
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.variables import Factor
 from ogive.output.formats import Interactive, printable
@@ -44,7 +45,7 @@ def calculator_data(equation: Equation, conf_level: float) -> dict[str, Any]:
         "index": equation.layout.index.tolist(),
         "sign": equation.layout.sign.tolist(),
         "estimates": equation.estimates.tolist(),
-        "root": None if equation.root is None else equation.root.tolist(),
+        "root": equation.variance.root.tolist() if equation.offers(Ability.ERRORS) else None,
         "family": family.name,
         "link": family.link.name,
         "outcomes": list(map(printable, names)),

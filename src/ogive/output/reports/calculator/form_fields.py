@@ -7,6 +7,7 @@ from typing import Any
 from ogive.analysis.effects.reference_grid import axes, inner_range, typical
 from ogive.common import numerals
 from ogive.common.characters import printable
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.summaries import ColumnSummary, factor_columns
 from ogive.formulas.encoding.variables import Factor
@@ -16,7 +17,7 @@ def choices(equation: Equation) -> dict[str, Sequence[float]]:
     """The values of each column that is chosen from a list rather than typed. NaN stands for missing."""
     encoder = equation.encoder
     found: dict[str, Sequence[float]] = {}
-    if equation.root is not None:
+    if equation.offers(Ability.SUMMARIES):
         listed = factor_columns(encoder)
         for name in encoder.formula.predictors:
             summary = equation.summaries[name]
@@ -45,7 +46,7 @@ def _two_codes(summary: ColumnSummary) -> tuple[float, ...]:
 def controls(equation: Equation, listed: Mapping[str, Sequence[float]]) -> list[dict[str, Any]]:
     """What the script makes each field from. A `start` of None is an empty box."""
     encoder, known, found = equation.encoder, axes(equation), []
-    usual = {} if equation.root is None else typical(equation)
+    usual = typical(equation) if equation.offers(Ability.SUMMARIES) else {}
     optional = encoder.formula.optional
     for name in encoder.formula.predictors:
         control: dict[str, Any] = {"label": printable(equation.label(name)), "start": 0, "optional": name in optional}
