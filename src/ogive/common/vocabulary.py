@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ogive.common import numerals
+from ogive.common.effect_measures import EFFECT_MEASURES
 from ogive.common.grid import Cell, Heading
 
 
@@ -47,7 +48,7 @@ VOCABULARY: Mapping[str, Shown] = {
     **_all(numerals.statistic, deviance="Deviance", null_deviance="Null deviance", log_likelihood="Log-likelihood"),
     **_all(numerals.p_value, p_value="p", p_holm="Holm p", p_bonferroni="Bonferroni p"),
     **_all(numerals.count, df="df", df_denominator="Denom. df", n="n"),
-    **_all(numerals.ratio, odds_ratio="OR"),
+    **_all(numerals.ratio, **{measure.column: measure.symbol for measure in EFFECT_MEASURES}),
     **_all(numerals.change, percent_change="Change in odds"),
     **_all(numerals.proportion, r2_mcfadden="McFadden R²", r2_cox_snell="Cox-Snell R²", auc="AUC"),
     **_all(numerals.proportion, r2_nagelkerke="Nagelkerke R²", r2_tjur="Tjur R²"),

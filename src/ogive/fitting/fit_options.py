@@ -75,11 +75,12 @@ class Options:
                 raise UnsupportedError(
                     f"{option(name, value)} is not available for {self.family} models.", f"Use {remedy}."
                 )
-        for name in ("event", "trials", "prevalence"):
-            if getattr(self, name) is not None and self.family != "binary":
-                raise OgiveError(f"{option(name)} applies only to binary outcomes. Leave it out.")
-        if self.nonproportional and not family.parallel:
-            raise OgiveError(f"{option('nonproportional')} applies only with {option('family', 'ordinal')}.")
+        for other in FAMILIES.values():
+            for name in other.own_options:
+                if name not in family.own_options and getattr(self, name) not in (None, (), []):
+                    raise OgiveError(
+                        f"{option(name)} applies only with {option('family', other.name)}.", "Leave it out."
+                    )
         if self.single_cluster is not None:
             choose("single_cluster", self.single_cluster, ("center", "certainty"))
         if self.prevalence is not None:
@@ -103,7 +104,7 @@ class Options:
     def _check_prevalence(self, prevalence: float) -> None:
         if not isinstance(prevalence, Real) or not 0 < float(prevalence) < 1:
             raise OgiveError(f"The prevalence is a proportion between 0 and 1: {option('prevalence', 0.05)} for 5%.")
-        if self.link != "logit" or self.sampling_weights:
+        if not LINKS[self.link].is_canonical or self.sampling_weights:
             raise UnsupportedError(
                 f"{option('prevalence')} corrects the intercept of an unweighted logit model.",
                 f"For another link, or "

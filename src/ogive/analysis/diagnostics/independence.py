@@ -61,8 +61,7 @@ def durbin_watson(fit: Fit) -> dict[str, float]:
     fit.require(Ability.INDEPENDENT_CASES, "Durbin-Watson")
     if fit.options.frequency or fit.outcome.grouped:
         raise UnsupportedError("Durbin-Watson needs one row for each case, in order; grouped data has no such order.")
-    if len(fit.family.reported) > 1:
-        raise UnsupportedError("Durbin-Watson needs signed residuals, which only a binary outcome has.")
+    fit.require(Ability.SIGNED_RESIDUALS, "Durbin-Watson")
     series = partial(_deviance_residuals, fit.family, fit.kernel.layout.expand(fit.point))
     run = fit.case_blocks.total(partial(_run, series))
     differences = 2 * run.squares - run.first**2 - run.last**2 - 2 * run.products

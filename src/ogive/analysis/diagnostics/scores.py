@@ -219,8 +219,8 @@ def _against_rest(family: Family, level: int, run: PredictedCases) -> PredictedC
 def each_event(equation: Equation, data: object, population: bool = True) -> Iterator[tuple[str, Predictions, Ranked]]:
     """Binary predictions in order: those of a binary model, or else those of each outcome against the rest."""
     family = equation.family
-    if len(family.reported) == 1:
-        yield family.levels[1], *ranked_sample(equation, data, population)
+    if family.event is not None:
+        yield family.event, *ranked_sample(equation, data, population)
         return
     found = scores(equation, data)
     for level, label in enumerate(family.levels):

@@ -10,23 +10,18 @@ from ogive.formulas.encoding.encoder import INTERCEPT
 
 def equation_text(equation: Equation, digits: int) -> str:
     """One line for each linear predictor."""
-    family, outcome, lines = equation.family, equation.outcome, []
+    sign, lines = -1 if equation.family.is_written_negated else 1, []
     errors = np.nan_to_num(np.linalg.norm(equation.variance.root, axis=1))
     for position, coefficients in enumerate(equation.layout.expand(without_rounding(equation.estimates, errors))):
         offsets = [(1.0, str(node)) for node in equation.encoder.formula.offsets]
         terms = [
             (value, name) for value, name in zip(coefficients, equation.encoder.names) if value or name == INTERCEPT
         ]
-        if family.parallel:
-            left, sign = f"{family.link.name}(P({outcome.name} ≤ {family.levels[position]}))", -1
-        elif len(family.reported) == 1:
-            left, sign = f"{family.link.name}(P({outcome.describe(1)}))", 1
-        else:
-            left, sign = f"log(P({outcome.describe(position + 1)}) / P({outcome.describe(0)}))", 1
         pieces = [
             f"{'-' if sign * value < 0 else '+'} {abs(value):.{digits}g}{'' if name == INTERCEPT else f' × {name}'}"
             for value, name in terms + offsets
         ]
         right = " ".join(pieces) or "0"
-        lines.append(f"{left} = {right.removeprefix('+ ').replace('- ', '-', right.startswith('-'))}")
+        right = "-" + right.removeprefix("- ") if right.startswith("-") else right.removeprefix("+ ")
+        lines.append(f"{equation.words.left_side(position)} = {right}")
     return "\n".join(map(printable, lines))

@@ -71,7 +71,7 @@ def information_criteria(fit: Fit) -> dict[str, Any]:
 
 def measures(fit: Fit) -> dict[str, Any]:
     """The row of `statistics`."""
-    n, criteria, binary = fit.sample.n, information_criteria(fit), len(fit.family.reported) == 1
+    n, criteria, has_event = fit.sample.n, information_criteria(fit), fit.offers(Ability.EVENT_RATE)
     deviance, test = criteria["deviance"], model_test(fit)
     chi_square = test["statistic"] if test["df"] else 0.0
     if not fit.offers(Ability.LIKELIHOOD):
@@ -85,7 +85,7 @@ def measures(fit: Fit) -> dict[str, Any]:
     cox_snell = -np.expm1(-gain / n)
     row = {
         "n": n,
-        "events": int(fit.outcome.counts[1]) if binary else None,
+        "events": int(fit.outcome.counts[1]) if has_event else None,
         "excluded": fit.sample.account.incomplete,
         "parameters": criteria["parameters"],
         "log_likelihood": -deviance / 2,
@@ -99,7 +99,7 @@ def measures(fit: Fit) -> dict[str, Any]:
         "r2_mcfadden": gain / null,
         "r2_cox_snell": cox_snell,
         "r2_nagelkerke": cox_snell / -np.expm1(-null / n),
-        "r2_tjur": _tjur(fit) if binary else None,
+        "r2_tjur": _tjur(fit) if has_event else None,
     }
     if fit.df is not None:
         left = test["df_denominator"]

@@ -62,7 +62,7 @@ class Flic(Firth):
         return f"{super().clause(options)}, and {refitted}"
 
     def point(self, maximum: Maximum) -> Floats:
-        if not maximum.problem.intercept or maximum.kernel.family.link.name != "logit":
+        if not maximum.problem.intercept or not maximum.kernel.family.link.is_canonical:
             raise UnsupportedError(
                 f"{option('method', 'flic')} needs the logit link and an intercept.",
                 f"Use {option('method', 'firth')}.",

@@ -8,6 +8,7 @@ from scipy import special
 
 from ogive.common.arrays import Floats
 from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
+from ogive.common.messages import listing
 
 # exp() stays finite, and its square root times itself does too.
 _LARGEST_EXPONENT = 460.0
@@ -30,6 +31,11 @@ class Link(ABC):
     def units(self) -> str:
         """What the linear predictor is measured in."""
         return f"log {self.measure.quantity}" if self.measure else self.name
+
+    def lacking(self, measure: EffectMeasure) -> str:
+        """The sentence that refuses another link's ratios."""
+        others = listing(name for name, link in LINKS.items() if link.measure is measure)
+        return f"Only the {others} link has {measure.plural}; this model's is {self.name}."
 
     @abstractmethod
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:

@@ -142,7 +142,9 @@ def _summary_tables(model: Model, summary: Summary, details: Given) -> dict[str,
     equation, level = model._equation, details.get("conf_level", 0.95)
     tables = {} if equation.root is None else {"statistics": model.statistics()}
     tables["coefficients"] = model.coefficients(details.get("interval", "wald"), level)
-    if equation.family.has_odds_ratios:
+    if measure := equation.family.measure:
         interval = summary_interval(equation, details.get("interval"))
-        tables["odds_ratios"] = model.odds_ratios(interval=interval, per=details.get("per"), conf_level=level)
+        tables[measure.method] = getattr(model, measure.method)(
+            interval=interval, per=details.get("per"), conf_level=level
+        )
     return tables | {name: table for name, table in summary.tables().items() if name != "estimates"}

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ogive.common.characters import printable
+from ogive.common.effect_measures import EFFECT_MEASURES
 
 Style = Literal["plain", "italic", "bold", "code"]
 
 # Any space but those inside a group's size, "(n = 557)".
 _BREAK = re.compile(r"(?<!\([nN] =)(?<!\([nN]) ")
-_SYMBOLS = frozenset({"p", "z", "t", "F", "N", "n", "df", "SE", "OR", "M", "SD", "B", "b", "r", "Mdn", "R²"})
+_RATIOS = [measure.symbol for measure in EFFECT_MEASURES]
+_SYMBOLS = frozenset({"p", "z", "t", "F", "N", "n", "df", "SE", "M", "SD", "B", "b", "r", "Mdn", "R²", *_RATIOS})
 # A statistical symbol where it introduces a number, as in "OR = 1.06" and "F(2, 15)", or is part of a statistic's name.
 _IN_PROSE = re.compile(
-    r"(?<![^ (\[;])((?:p|z|t|N|n|df|SE|OR|M|SD|B|d)(?= [=<>] -?\d*\.?\d)|F(?=\(\d)|p(?=-value))|(R(?=²))"
+    rf"(?<![^ (\[;])((?:p|z|t|N|n|df|SE|M|SD|B|d|{'|'.join(_RATIOS)})"
+    r"(?= [=<>] -?\d*\.?\d)|F(?=\(\d)|p(?=-value))|(R(?=²))"
 )
 _P_PHRASE = re.compile(r"^ ([=<>]) ")
 

@@ -11,13 +11,15 @@ from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
+from ogive.common.effect_measures import EffectMeasure
+from ogive.common.serial_comma import series
 from ogive.fitting.abilities import Ability
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Name, is_call
 from ogive.output.prose import wording
 from ogive.output.prose.predictors import NamedPredictor, categories
 from ogive.output.prose.results import MOST_LEVELS, Contrast, Results, Terms, Unavailable
-from ogive.output.prose.wording import Row, bracketed, limits, p_part, paragraph, sentence, series
+from ogive.output.prose.wording import Row, bracketed, limits, p_part, paragraph, sentence
 
 _LOGARITHMS = {"log2": "doubling of", "log10": "tenfold increase in", "log": "2.72-fold increase in"}
 
@@ -30,13 +32,21 @@ class Scale:
     noun: str
     change: Callable[[float], str]
     evidence: Callable[[Row, float], str]
+    # Whether the noun takes no article.
+    is_plural: bool = False
+
+    @classmethod
+    def of(cls, measure: EffectMeasure) -> "Scale":
+        """The words for a kind of ratio."""
+        evidence = _evidence(measure.symbol, measure.column, numerals.ratio)
+        return cls(measure.column, measure.quantity, wording.ratio_change, evidence, is_plural=measure.is_plural)
 
     def amount(self, value: float) -> str:
         """The change as a thing to have: "7% higher odds"."""
         change = self.change(value)
-        if self.noun == "odds":
-            return change.replace("as high", "the odds") if change.endswith("as high") else f"{change} odds"
-        if change == wording.SAME:
+        if change.endswith("as high"):
+            return change.replace("as high", f"the {self.noun}")
+        if self.is_plural or change == wording.SAME:
             return f"{change} {self.noun}"
         article = "an" if re.match(r"8|1[18]\b", change) else "a"
         return f"{article} {change} {self.noun}"
@@ -55,7 +65,6 @@ def _direction(value: float) -> str:
     return wording.SAME if value == 0 else "higher" if value > 0 else "lower"
 
 
-ODDS = Scale("odds_ratio", "odds", wording.odds_change, _evidence("OR", "odds_ratio", numerals.ratio))
 COEFFICIENTS = Scale("estimate", "probability", _direction, _evidence("B", "estimate", numerals.number))
 POINTS = Scale(
     "estimate",
@@ -108,10 +117,8 @@ class _ContrastWriter:
         return found
 
     def _target(self, contrast: Contrast) -> str:
-        equation = self.results.equation
-        if self.scale is POINTS and len(equation.family.reported) > 1:
-            return f"{equation.label(equation.outcome.name)} = {contrast.row['outcome']}"
-        return wording.target(equation, contrast.row.get("outcome"))
+        words, key = self.results.equation.words, contrast.row.get("outcome")
+        return words.level(key) if self.scale is POINTS else words.target(key)
 
     def _setting(self, value: float | None) -> str:
         assert self.predictor.axis is not None and value is not None
@@ -132,8 +139,8 @@ class _ContrastWriter:
         if self._is_doubtful(contrast):
             amount = _estimated(amount)
             ending = "" if self.scale is POINTS else ", but the interval includes both directions"
-        elif has_size_word(self.results, self.predictor, contrast):
-            ending = f", a {wording.size_word(value)} difference by convention"
+        elif word := _size_word(self.results, self.predictor, contrast):
+            ending = f", a {word} difference by convention"
         if contrast.high is None:
             claim = f"{self._step()} was associated with {amount}"
         else:
@@ -168,7 +175,7 @@ class _ContrastWriter:
             caution = f"{'Neither' if len(group) == 2 else 'None'} of these differences was statistically significant."
         else:
             subject = "differences {} were" if len(doubtful) > 1 else "difference {} was"
-            caution = f"The {subject.format(series(doubtful))} not statistically significant." * bool(doubtful)
+            caution = f"The {subject.format(series(doubtful))} not statistically significant." if doubtful else ""
         return [sentence(f"{opening}{self._lead(group[0])} {series(self._items(group))}"), caution]
 
     def _range(self, group: Sequence[Contrast], opening: str) -> list[str]:
@@ -185,18 +192,21 @@ def _estimated(amount: str) -> str:
     return f"an estimated {amount.removeprefix('a ').removeprefix('an ')}"
 
 
-def has_size_word(results: Results, predictor: NamedPredictor, contrast: Contrast) -> bool:
-    """Whether an odds ratio is between two groups and clear of 1. That of a number depends on its unit."""
-    if not (results.equation.family.has_odds_ratios and predictor.is_plain and predictor.axis):
-        return False
+def _size_word(results: Results, predictor: NamedPredictor, contrast: Contrast) -> str:
+    """The size by convention of a ratio between two groups that is clear of 1. That of a number depends on its unit."""
+    measure = results.equation.family.measure
+    if not (measure and measure.sizes and predictor.is_plain and predictor.axis):
+        return ""
     two_levels = len(categories(results.equation, predictor.axis) or ()) == 2
-    return two_levels and contrast.high is not None and results.is_significant(contrast.row)
+    if not two_levels or contrast.high is None or not results.is_significant(contrast.row):
+        return ""
+    return measure.size_word(contrast.row[measure.column])
 
 
 def uses_size_words(results: Results) -> bool:
-    """Whether any sentence calls an odds ratio small, medium or large."""
+    """Whether any sentence calls a ratio small, medium or large."""
     return any(
-        has_size_word(results, predictor, contrast)
+        _size_word(results, predictor, contrast)
         for predictor in results.predictors
         if predictor.is_plain
         for contrast in results.coefficient_contrasts(predictor)
@@ -237,7 +247,7 @@ def _shape(results: Results, predictor: NamedPredictor) -> str:
         form = f"as a polynomial of degree {len(term.columns)}"
     else:
         form = f"through {series(term.name for term in predictor.own)}"
-    estimate = "odds ratio" if equation.family.has_odds_ratios else "coefficient"
+    estimate = equation.family.measure.name if equation.family.measure else "coefficient"
     return f"It was modelled {form}, so no single {estimate} describes it."
 
 
@@ -245,7 +255,7 @@ def held_moderators(results: Results, predictor: NamedPredictor) -> str:
     """Where the moderators that simple effects do not run over are held; empty if there are none."""
     equation, varied = results.equation, {axis.name for axis in results.varied(predictor)}
     rest = [axis for axis in predictor.moderators if axis.name not in varied]
-    if not rest or not equation.family.has_odds_ratios:
+    if not rest or equation.family.measure is None:
         return ""
     usual = typical(equation)
     return series(
@@ -263,34 +273,32 @@ def _probabilities(results: Results, predictor: NamedPredictor) -> str:
         place = (wording.again if position else wording.setting)(equation, axis, value)
         shares = series(numerals.percent(row["estimate"]) for row in rows)
         items.append(f"{shares} {'for' if categories(equation, axis) else 'at'} {place}")
-    if len(equation.family.reported) == 1:
-        return f"The predicted probability was {series(items)}."
-    return f"The predicted probabilities of {series(equation.family.levels)} were {series(items, separator=';')}."
+    return equation.words.probabilities_sentence(items)
 
 
 def predictor_text(results: Results, predictor: NamedPredictor) -> str:
     """The test, the estimates in words, and the probabilities."""
     equation = results.equation
-    label, ratios = equation.label(predictor.name), equation.family.has_odds_ratios
+    label, measure = equation.label(predictor.name), equation.family.measure
     if predictor.is_plain and _is_redundant(results, predictor.own):
         return f"The association with {label} could not be separated from that of other terms, which determine it."
     others = len(results.predictors) > 1 + len(predictor.moderators)
-    opening = "holding the other predictors constant, " * others
+    opening = "holding the other predictors constant, " if others else ""
     subject = f"the association with {label}"
     if predictor.moderators:
         names = series(equation.label(axis.name) for axis in predictor.moderators[:MOST_LEVELS])
         subject = f"apart from any interaction with {names}, {subject}"
     found = [_tested(results, predictor.own, subject)]
     if predictor.is_plain:
-        teller = _ContrastWriter(results, predictor, ODDS if ratios else COEFFICIENTS)
-        found += teller.sentences(results.coefficient_contrasts(predictor), opening)
+        writer = _ContrastWriter(results, predictor, Scale.of(measure) if measure else COEFFICIENTS)
+        found += writer.sentences(results.coefficient_contrasts(predictor), opening)
     else:
         found.append(_shape(results, predictor).replace("It", "It" if found[0] else f"The association with {label}", 1))
-    if not (predictor.is_plain and ratios):
+    if not (predictor.is_plain and measure):
         contrasts = results.chosen_contrasts(predictor)
         if not isinstance(contrasts, Unavailable):
-            teller = _ContrastWriter(results, predictor, ODDS if ratios else POINTS)
-            found += teller.sentences(contrasts, opening if ratios else "on average, ")
+            writer = _ContrastWriter(results, predictor, Scale.of(measure) if measure else POINTS)
+            found += writer.sentences(contrasts, opening if measure else "on average, ")
             found.append(
                 f"These hold at {held}." if contrasts and (held := held_moderators(results, predictor)) else ""
             )
@@ -304,10 +312,11 @@ def interaction_text(results: Results, term: EncodedTerm) -> str:
     if _is_redundant(results, (term,)):
         return sentence(f"{subject} could not be estimated from these cases")
     found = [_tested(results, (term,), subject)]
-    if not more and len(term.nodes) == 2 and row.get("odds_ratio") is not None:
+    measure = equation.family.measure
+    if measure and not more and len(term.nodes) == 2 and row[measure.column] is not None:
         evidence = bracketed(limits(row, results.conf_level, numerals.ratio), p_part(row))
-        owner = "Its ratio of odds ratios" if found[0] else f"The ratio of odds ratios of {subject}"
-        found.append(f"{owner} was {numerals.ratio(row['odds_ratio'])}{evidence}.")
+        owner = f"Its ratio of {measure.plural}" if found[0] else f"The ratio of {measure.plural} of {subject}"
+        found.append(f"{owner} was {numerals.ratio(row[measure.column])}{evidence}.")
     test = next(iter(results.tests((term,)).values()), None)
     if test and test["p_value"] is not None and not results.is_significant(test):
         found.append("Differences between its simple effects may therefore be due to chance.")

@@ -6,15 +6,15 @@ from ogive import __version__
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
+from ogive.common.serial_comma import series
 from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
 from ogive.output.formats import Text, italic
-from ogive.output.prose import wording
 from ogive.output.prose.data_notes import model_name
 from ogive.output.prose.effect_text import uses_size_words
 from ogive.output.prose.results import Results
-from ogive.output.prose.wording import paragraph, series
+from ogive.output.prose.wording import paragraph
 
 _MOST_NAMED = 20
 _WORKS: dict[str, Text] = {
@@ -41,12 +41,10 @@ def _some(names: list[str], rest: str) -> str:
 
 
 def _model(results: Results) -> list[str]:
-    equation, family = results.equation, results.equation.family
-    label = equation.label(equation.outcome.name)
-    subject = f"the probability of {wording.event(equation)}" if len(family.reported) == 1 else label
+    equation = results.equation
     names = _some([equation.label(each.name) for each in results.predictors], "predictors")
-    kind = model_name(equation)
-    found = [f"{kind[0].upper()}{kind[1:]} was used to model {subject} {f'from {names}' if names else 'alone'}."]
+    kind, source = model_name(equation), f"from {names}" if names else "alone"
+    found = [f"{kind[0].upper()}{kind[1:]} was used to model {equation.words.modelled} {source}."]
     if interactions := [term_label(equation, term) for term in results.interactions]:
         found.append(
             f"The model included the interaction{'s' * (len(interactions) > 1)} {_some(interactions, 'terms')}."
@@ -55,14 +53,7 @@ def _model(results: Results) -> list[str]:
         found.append(f"Its offset was {' + '.join(map(str, offsets))}.")
     if not equation.encoder.formula.intercept:
         found.append("It had no intercept.")
-    if family.parallel:
-        free = series(map(equation.label, equation.options.nonproportional))
-        found.append(
-            f"The categories were ordered {' < '.join(family.levels)}, and the cumulative model assumed the same "
-            f"coefficients at every threshold{free and f', except for {free}'}."
-        )
-    elif len(family.reported) > 1:
-        found.append(f"Each outcome was compared with {family.levels[0]}.")
+    found.append(equation.words.structure([equation.label(name) for name in equation.options.nonproportional]))
     factors = [each for each in equation.encoder.variables.values() if isinstance(each, Factor)]
     if references := [f"{equation.label(each.name)} = {each.labels[0]}" for each in factors]:
         noun = "categories were" if len(references) > 1 else "category was"
@@ -96,16 +87,17 @@ def _inference(results: Results) -> list[str]:
         f"matching {tests[0]} p-values, which were judged two-sided at α = {alpha} without adjustment for "
         "multiple tests."
     ]
-    if not equation.family.has_odds_ratios:
+    measure = equation.family.measure
+    if measure is None:
         found.append("This link has no odds ratios, so associations are also given as average changes in probability.")
     if results.probabilities:
         how = "averaged over the cases" if equation.offers(Ability.ROWS) else "with the others at their means or modes"
         found.append(f"Predicted probabilities were found by setting one predictor to a chosen value, {how}.")
-    if uses_size_words(results):
-        sizes = series(numerals.ratio(math.exp(size)) for size in wording.SIZES.values())
+    if measure and uses_size_words(results):
+        sizes = series(numerals.ratio(math.exp(size)) for size in measure.sizes.values())
         found.append(
-            f"Odds ratios (OR) between two groups are called small, medium, and large from {sizes} or their "
-            "reciprocals, which correspond to d = 0.2, 0.5, and 0.8 (Chinn, 2000; Cohen, 1988)."
+            f"{measure.heading} ({measure.symbol}) between two groups are called {series(measure.sizes)} from {sizes} "
+            f"or their reciprocals, which correspond to {measure.basis_of_sizes}."
         )
     return found
 

@@ -1,6 +1,5 @@
 """The phrases that sentences are made of, in APA style."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -13,9 +12,6 @@ from ogive.formulas.encoding.columns import as_number
 from ogive.output.prose.predictors import categories
 
 Row = Mapping[str, Any]
-
-# Cohen's small, medium and large d, as log odds ratios: the logistic distribution has a standard deviation of π/√3.
-SIZES = {word: d * math.pi / math.sqrt(3) for word, d in (("small", 0.2), ("medium", 0.5), ("large", 0.8))}
 
 _COUNTED_UNITS = "year|month|week|day|hour|minute|second|point|dollar|euro|pound|gram|kilogram|mile|cigarette"
 _SYMBOL_UNITS = "mmHg|mm Hg|mg/dL|mmol/L|g/L|g/dL|kg/m²|kg/m2|kg|mg|g|km|cm|mm|m|mL|bpm|°C|°F"
@@ -62,8 +58,8 @@ def p_part(row: Row) -> str:
     return "" if row.get("p_value") is None else numerals.p_phrase(row["p_value"])
 
 
-def odds_change(ratio: float) -> str:
-    """An odds ratio as "7% higher", or from 10 on as "12.30 times as high"."""
+def ratio_change(ratio: float) -> str:
+    """A ratio as "7% higher", or from 10 on as "12.30 times as high"."""
     if ratio >= 10:
         return f"{numerals.ratio(ratio)} times as high"
     if ratio < 1e-4:
@@ -71,12 +67,6 @@ def odds_change(ratio: float) -> str:
     # From the ratio as printed, so that the two cannot differ by rounding.
     change = (Decimal(numerals.ratio(ratio)) - 1) * 100
     return f"{abs(change).normalize():f}% {'higher' if change > 0 else 'lower'}" if change else SAME
-
-
-def size_word(ratio: float) -> str:
-    """How large an odds ratio between two groups is by convention, on either side of 1."""
-    strength = abs(math.log(ratio)) if ratio else math.inf
-    return next((word for word, least in reversed(SIZES.items()) if strength >= least), "very small")
 
 
 def each_step(label: str, size: float) -> str:

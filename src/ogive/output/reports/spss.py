@@ -15,6 +15,8 @@ from ogive.common import numerals
 from ogive.common.notes import Note
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.abilities import Ability
+from ogive.fitting.equation import Equation
 from ogive.output.prose.results import Results, Unavailable, attempt
 from ogive.output.prose.summary import filled
 from ogive.output.prose.wording import Row
@@ -25,6 +27,11 @@ def _decimals(value: float) -> str:
     """Three decimals without a leading zero, but more where three would hide a small number."""
     text = numerals.number(value) if 0 < abs(value) < 0.0005 or abs(value) >= 1e7 else f"{value + 0.0:.3f}"
     return text.replace("0.", ".", 1) if text.lstrip("-").startswith("0.") else text
+
+
+def _is_logistic(equation: Equation) -> bool:
+    """Whether the layout is that of SPSS's LOGISTIC REGRESSION, or that of its procedures for several outcomes."""
+    return equation.offers(Ability.EVENT_RATE)
 
 
 def _labelled(title: str, rows: Mapping[str, Row], display: Mapping[str, Shown], *notes: str) -> Table:
@@ -68,13 +75,13 @@ def _encoding(results: Results) -> Table:
 
 def _omnibus(results: Results, measures: Row, block: Row | None) -> Table:
     equation, test = results.equation, overall_test(measures)
-    binary = len(equation.family.reported) == 1
-    rows = {"Step": block or test, "Block": block or test, "Model": test} if binary else {"Final": test}
+    logistic = _is_logistic(equation)
+    rows = {"Step": block or test, "Block": block or test, "Model": test} if logistic else {"Final": test}
     if results.steps is not None:
         rows = {"Model": test}
     name = test_name(equation, "wald" if equation.options.has_design else "lr")
-    title = "Omnibus Tests of Model Coefficients" if binary else "Model Fitting Information"
-    return _labelled(title, rows, _test_display(results), f"These are {name} tests." if binary else f"A {name} test.")
+    title = "Omnibus Tests of Model Coefficients" if logistic else "Model Fitting Information"
+    return _labelled(title, rows, _test_display(results), f"These are {name} tests." if logistic else f"A {name} test.")
 
 
 def _model_summary(measures: Row) -> Table:
@@ -111,7 +118,7 @@ def _classification(results: Results) -> Table | Unavailable:
 def variables_table(results: Results) -> Table:
     """B, its Wald test and Exp(B), with each categorical predictor's overall test on its own line."""
     equation, table = results.equation, results.estimates
-    binary, by_t = len(equation.family.reported) == 1, equation.df is not None
+    logistic, by_t = _is_logistic(equation), equation.df is not None
     frame = table.to_polars().with_columns(wald=pl.col("statistic") ** (1 if by_t else 2))
     if not by_t:
         frame = frame.with_columns(df=pl.when(pl.col("wald").is_not_null()).then(1))
@@ -122,23 +129,19 @@ def variables_table(results: Results) -> Table:
         "df": None,
         "p_value": Shown("Sig.", numerals.p_value),
     }
-    if equation.family.has_odds_ratios:
-        if binary and equation.encoder.formula.intercept:
-            frame = frame.with_columns(
-                pl.when(pl.int_range(pl.len()) == 0)
-                .then(pl.col("estimate").exp())
-                .otherwise("odds_ratio")
-                .alias("odds_ratio")
-            )
-        display["odds_ratio"] = Shown("Exp(B)", _decimals)
-    display |= interval(results.conf_level, _decimals, " for Exp(B)" * equation.family.has_odds_ratios)
+    if measure := equation.family.measure:
+        if logistic and equation.encoder.formula.intercept:
+            constant = pl.when(pl.int_range(pl.len()) == 0).then(pl.col("estimate").exp())
+            frame = frame.with_columns(constant.otherwise(measure.column).alias(measure.column))
+        display[measure.column] = Shown("Exp(B)", _decimals)
+    display |= interval(results.conf_level, _decimals, " for Exp(B)" if measure else "")
     lines = [replace(line, label="Constant") if line.label == "(Intercept)" else line for line in table.lines or ()]
-    if binary:
+    if logistic:
         if equation.encoder.formula.intercept:
             lines = [*lines[1:], lines[0]]
         if not by_t and equation.root is not None:
             frame, lines = _with_overall_tests(results, frame, lines)
-    title = f"{'Variables in the Equation' if binary else 'Parameter Estimates'} for {equation.subject}"
+    title = f"{'Variables in the Equation' if logistic else 'Parameter Estimates'} for {equation.subject}"
     return Table(frame, title, table.notes, filled(display, frame), lines, "")
 
 
@@ -161,13 +164,13 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
     equation, measures = results.equation, results.measures
     if measures is None:
         return [(variables_table(results), "")]
-    binary, has_terms = len(equation.family.reported) == 1, bool(equation.encoder.terms)
+    logistic, has_terms = _is_logistic(equation), bool(equation.encoder.terms)
     found: list[Exhibit] = [(case_summary(results, measures), ""), (_encoding(results), "")]
-    if binary and has_terms and not equation.options.has_design:
+    if logistic and has_terms and not equation.options.has_design:
         title = "Block 0: Variables not in the Equation"
         found.append((attempt(lambda: _retitled(results, block_zero(results.fit), title, "Score")), "Block 0"))
     found += [(_omnibus(results, measures, block) if has_terms else None, ""), (_model_summary(measures), "")]
-    if binary:
+    if logistic:
         title = "Contingency Table for Hosmer and Lemeshow Test"
         found.append((attempt(lambda: _hosmer_lemeshow(results)), "the Hosmer-Lemeshow test"))
         found.append((attempt(lambda: replace(hosmer_lemeshow(results.fit, 10, None), title=title)), "its groups"))
@@ -177,7 +180,7 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
             (_retitled(results, tests, "Likelihood Ratio Tests" if "lr" in results.test_kinds else "Wald Tests"), "")
         )
     found += [(_classification(results), "the classification table"), (variables_table(results), "")]
-    if equation.family.parallel:
+    if equation.offers(Ability.THRESHOLDS):
         title = "Test of Parallel Lines (Brant)"
         found.append((attempt(lambda: _retitled(results, proportional_odds(results.fit), title)), "Brant's test"))
     return found

@@ -10,7 +10,6 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.variables import Factor
 from ogive.output.formats import Interactive, printable
-from ogive.output.prose import wording
 from ogive.output.reports.calculator import form_fields, prediction_limits
 from ogive.output.reports.calculator.program import Compiler
 
@@ -31,8 +30,7 @@ def calculator_data(equation: Equation, conf_level: float) -> dict[str, Any]:
     compiler = Compiler(encoder.scope, encoder.formula.predictors, choices)
     places = {node: place for place, node in enumerate(encoder.variables)}
     columns = [[(places[node], part) for node, part in zip(t.nodes, cell)] for t in encoder.terms for cell in t.cells]
-    label = equation.label(equation.outcome.name)
-    names = [wording.event(equation)] if len(family.reported) == 1 else [f"{label} = {each}" for each in family.levels]
+    names = map(equation.words.level, family.outcome_keys or [None])
     return {
         "controls": form_fields.controls(equation, choices),
         "variables": [
