@@ -1,73 +1,183 @@
-"""The same model with more columns: the fits behind the tests of linearity and of the link."""
+"""The same model with more columns: the fits and scores behind the tests of linearity and of the link."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ogive.common.arrays import Floats, Ints, Mask
+from ogive.common.arrays import Floats, Mask
+from ogive.common.progress import tracked
+from ogive.compute import Source
+from ogive.compute.threads import single_threaded_blas
+from ogive.errors import ConvergenceError, SeparationError
+from ogive.fitting.abilities import Ability
+from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit, variance_of
-from ogive.fitting.sample.blocks import Block, BlockMaker
+from ogive.fitting.linalg import inverse_root
+from ogive.fitting.sample.addition import Addition
+from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.constrained import restricted_maxima
-from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.maximum import Maximum, Problem, maximise
+from ogive.fitting.solver.inverse_information import inverse_rows
+from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
+from ogive.fitting.solver.maximum import maximise
+from ogive.fitting.solver.search import evaluate
+from ogive.fitting.solver.widened import NearbyMaximum, Widened, borders, nearby_maxima, widen
 from ogive.fitting.variance.covariance import Variance
+from ogive.fitting.variance.sandwich import as_columns, likelihood_slopes, score_variance, unit_slopes
 from ogive.formulas.encoding.cases import Cases
 
-
-@dataclass(frozen=True)
-class Addition:
-    """`values` gives `count` rows of numbers for a block. The `dropped` columns of the design make way for them."""
-
-    values: Callable[[Block], Floats]
-    count: int = 1
-    dropped: Sequence[int] = ()
-
-    def kept(self, width: int) -> Ints:
-        return np.delete(np.arange(width), np.array(self.dropped, np.intp))
-
-    def __call__(self, block: Block) -> Block:
-        matrix = block.matrix.select(self.kept(block.matrix.width)) if self.dropped else block.matrix
-        return replace(block, matrix=matrix.extended(self.values(block)))
+_PURPOSE = "A model with added columns"
+# The squared relative error allowed in rows of the inverse information. A sandwich uses the rows themselves.
+_MODEL_TOLERANCE, _SANDWICH_TOLERANCE = 1e-8, 1e-14
 
 
-@dataclass(frozen=True)
-class Auxiliary:
-    """The added parameters, which run one linear predictor after another, with their variance."""
+@dataclass(frozen=True, kw_only=True)
+class Extension:
+    """The added parameters, which run one linear predictor after another."""
 
-    maximum: Maximum
     estimates: Floats
+    # Its root has no columns unless errors were asked for.
     variance: Variance
     identified: Mask
-
-    def gain(self, fit: Fit) -> float:
-        """Twice the rise in the log-likelihood; if penalised, under this larger model's penalty."""
-        top = self.maximum
-        if not top.problem.penalised or not self.identified.any():
-            return max(2 * (top.value - fit.maximum.value), 0.0)
-        (optimum,) = restricted_maxima(top, [top.lift[-len(self.estimates) :][self.identified]])
-        return max(2 * (top.value - optimum.value), 0.0) if optimum.converged else np.nan
+    # Twice the rise in the log-likelihood; if penalised, under the larger model's penalty.
+    gain: float
+    # Of the whole larger model, (m, columns).
+    coefficients: Floats
 
 
-def extended(fit: Fit, addition: Addition) -> tuple[Problem, Floats]:
-    """The problem with the addition, and the fit's estimates as a point in it."""
+def _widen(fit: Fit, additions: Sequence[Addition]) -> list[Widened]:
+    fit.require(Ability.ADDED_COLUMNS, _PURPOSE)
+    return list(widen(fit.maximum, additions, fit.family.extend))
+
+
+def _make(first: Callable[[Cases], Block], then: Callable[[Block], Block], cases: Cases) -> Block:
+    return then(first(cases))
+
+
+def _contributions(kernel: Kernel, points: Sequence[Floats], rows: Sequence[Floats], block: Block) -> Block:
+    """A block whose columns are what each case adds to some combinations of the score at each point."""
+    columns = []
+    for point, own in zip(points, rows):
+        moves = replace(block, offset=None).predictors(kernel.layout.expand(own))
+        columns.append(np.einsum("kan,an->kn", moves, likelihood_slopes(kernel, point, block)))
+    return as_columns(block, np.concatenate(columns))
+
+
+def _by_case(fit: Fit, batch: Widened, points: Sequence[Floats], rows: Sequence[Floats]) -> Source[Block]:
+    blocks = fit.sample.cases.lazily(partial(_make, fit.maker, batch))
+    return blocks.derive(partial(_contributions, batch.kernel, points, rows))
+
+
+def added_scores(fit: Fit, additions: Sequence[Addition]) -> list[Floats]:
+    """Each addition's score, whitened by the model's covariance and less what is redundant. One pass, and no refit."""
+    batches = _widen(fit, additions)
+    return [
+        gradient @ directions
+        for batch, (gradient, border) in zip(batches, borders(fit.maximum, batches))
+        for directions in batch.directions(fit.maximum.root, border)
+    ]
+
+
+def _exact_root(fit: Fit) -> Floats:
+    """The maximum's own root is from one step earlier, which would make a redundant column look slightly new."""
+    information = evaluate(fit.likelihood, fit.maximum.parameters, Need.INFORMATION).matrix
+    root = None if information is None else inverse_root(information)
+    return fit.maximum.root if root is None else root
+
+
+def added_scores_by_case(
+    fit: Fit, additions: Sequence[Addition], apart: bool
+) -> Iterator[tuple[list[Floats], Source[Block]]]:
+    """Batches of `added_scores`, with blocks whose columns are each case's part in them, side by side.
+
+    If `apart`, each added parameter has a score of its own, given the others.
+    """
+    batches, root = _widen(fit, additions), fit.remembered("exact root", lambda: _exact_root(fit))
+    for batch, (gradient, border) in zip(batches, borders(fit.maximum, batches)):
+        directions = batch.directions(root, border)
+        if apart:
+            directions = [
+                own @ own[[member]].T if own.size else own
+                for own, members in zip(directions, batch.members())
+                for member in members
+            ]
+        by_case = _by_case(fit, batch, [batch.point], [np.hstack(directions).T])
+        yield [gradient @ each for each in directions], by_case
+
+
+def refit_with(fit: Fit, addition: Addition) -> Extension | None:
+    """The model with one addition, fitted in full; None if it has no maximum."""
+    fit.require(Ability.ADDED_COLUMNS, _PURPOSE)
     kept, problem = addition.kept(fit.encoder.width), fit.maximum.problem
     layout = fit.family.extend(fit.layout.select(kept), addition.count)
-    own = (fit.maximum.lift @ fit.maximum.parameters)[fit.layout.parameters(kept)]
+    added = layout.parameters(range(len(kept), len(kept) + addition.count))
+    start = None if addition.dropped else np.r_[fit.maximum.lift @ fit.maximum.parameters, np.zeros(len(added))]
     larger = replace(problem, blocks=problem.blocks.derive(addition), kernel=Kernel(fit.family, layout))
-    return larger, np.r_[own, np.zeros(layout.size - len(own))]
+    try:
+        maximum = maximise(larger, start)
+    except (SeparationError, ConvergenceError):
+        return None
+    variance, _ = variance_of(fit.variance_method, fit.sample, partial(_make, fit.maker, addition), maximum)
+    identified = np.isin(added, layout.parameters(maximum.basis.kept))
+    without = np.nan if addition.dropped else fit.maximum.value
+    if problem.penalised and identified.any() and not addition.dropped:
+        (optimum,) = restricted_maxima(maximum, [maximum.lift[added[identified]]])
+        without = optimum.value if optimum.converged else np.nan
+    return Extension(
+        estimates=maximum.lift[added] @ maximum.parameters,
+        variance=variance.of(maximum.lift[added]),
+        identified=identified,
+        gain=float(np.maximum(2 * (maximum.value - without), 0)),
+        coefficients=layout.expand(maximum.lift @ maximum.parameters),
+    )
 
 
-def _make(maker: BlockMaker, addition: Addition, cases: Cases) -> Block:
-    return addition(maker(cases))
+def _roots(fit: Fit, batch: Widened, objective: Likelihood, maxima: dict[int, NearbyMaximum]) -> dict[int, Floats]:
+    """A root of the added parameters' covariance at each maximum where it is quickly found."""
+    survey = fit.sample.survey
+    inverses = inverse_rows(objective, maxima, _SANDWICH_TOLERANCE if survey else _MODEL_TOLERANCE)
+    covariances = [each.covariance for each in inverses.values()]
+    if survey and inverses:
+        rows = [each.rows for each in inverses.values()]
+        by_case = _by_case(fit, batch, [maxima[key].optimum.parameters for key in inverses], rows)
+        ends = np.cumsum([len(each) for each in rows])
+        whole = score_variance(by_case, Layout.separate(1, int(ends[-1])), unit_slopes, survey)
+        covariances = [whole[end - len(each) : end, end - len(each) : end] for each, end in zip(rows, ends)]
+    inverted = zip(inverses, map(inverse_root, covariances))
+    return {key: np.linalg.inv(root).T.astype(float) for key, root in inverted if root is not None}
 
 
-def refit(fit: Fit, addition: Addition) -> Auxiliary:
-    """Fit the model with the addition. This may raise SeparationError or ConvergenceError."""
-    problem, start = extended(fit, addition)
-    top, layout = maximise(problem, None if addition.dropped else start), problem.kernel.layout
-    added = layout.parameters(range(layout.index.shape[1] - addition.count, layout.index.shape[1]))
-    variance, _ = variance_of(fit.variance_method, fit.sample, partial(_make, fit.maker, addition), top)
-    identified = np.isin(added, layout.parameters(top.basis.kept))
-    return Auxiliary(top, top.lift[added] @ top.parameters, variance.of(top.lift[added]), identified)
+def _nearby(fit: Fit, batch: Widened, errors: bool) -> dict[int, Extension]:
+    """The additions, by position, that change the fit little. The others may be separated or redundant."""
+    maximum, layout = fit.maximum, batch.kernel.layout
+    objective = Likelihood(maximum.problem.blocks.derive(batch), batch.kernel, maximum.problem.rows)
+    maxima, found = nearby_maxima(maximum, batch, objective), {}
+    without_errors = {key: np.zeros((len(each.members), 0)) for key, each in maxima.items()}
+    for key, root in (_roots(fit, batch, objective, maxima) if errors else without_errors).items():
+        optimum, members = maxima[key].optimum, maxima[key].members
+        own = fit.layout.expand(maximum.lift @ optimum.parameters[: len(maximum.parameters)])
+        added = layout.expand(optimum.parameters)[:, np.isin(layout.index[0], members)]
+        found[key] = Extension(
+            estimates=optimum.parameters[members],
+            variance=Variance(root, fit.df),
+            identified=np.ones(len(members), bool),
+            gain=max(2 * (optimum.value - maximum.value), 0.0),
+            coefficients=np.hstack([own, added]),
+        )
+    return found
+
+
+def refit_with_each(fit: Fit, additions: Sequence[Addition], errors: bool = False) -> list[Extension | None]:
+    """`refit_with` for each addition, in shared passes where that is possible. `errors` asks for covariances."""
+    # A penalty, and CR2's correction, belong to each larger model as a whole.
+    is_apart = fit.maximum.problem.penalised or (errors and fit.variance.is_corrected)
+
+    def each_fit() -> Iterator[Extension | None]:
+        for batch in _widen(fit, additions):
+            found = {} if is_apart else _nearby(fit, batch, errors)
+            for position, addition in enumerate(batch.additions):
+                yield found.get(position) or refit_with(fit, addition)
+
+    with single_threaded_blas():
+        return list(tracked(each_fit(), len(additions), "model"))

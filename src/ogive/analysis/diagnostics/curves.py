@@ -8,8 +8,8 @@ import numpy as np
 
 from ogive.common.arrays import Floats
 from ogive.compute.tally import Tally, tallies
-from ogive.fitting.auxiliary import Addition
 from ogive.fitting.fit import Fit
+from ogive.fitting.sample.addition import Addition
 from ogive.fitting.sample.blocks import Block
 from ogive.formulas.encoding.cases import Cases, or_ones
 from ogive.formulas.encoding.encoder import EncodedTerm

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ogive.analysis.diagnostics.additions import Extension, design_score_tests, extend, joint_test
+from ogive.analysis.diagnostics.added_tests import AddedTest, added_tests, design_score_tests
 from ogive.analysis.diagnostics.calibration import check_groups
 from ogive.analysis.diagnostics.dispersion import Scatter, pearson
 from ogive.analysis.diagnostics.patterns import SATURATED, covariate_patterns, fewest_patterns, is_saturated
@@ -19,10 +19,10 @@ from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
 from ogive.fitting.abilities import Ability
-from ogive.fitting.auxiliary import Addition
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import Family
 from ogive.fitting.fit import Fit, require_data
+from ogive.fitting.sample.addition import Addition
 from ogive.fitting.sample.blocks import Block
 
 Row = dict[str, Any]
@@ -101,13 +101,13 @@ def _squared_predictors(coefficients: Floats, parallel: bool, block: Block) -> F
     return (eta.mean(axis=0, keepdims=True) if parallel else eta) ** 2
 
 
-def link_extension(fit: Fit) -> Extension | None:
-    """The model with its squared linear predictors, whose effect shows a wrong link or a missing curve or product."""
+def link_test(fit: Fit) -> AddedTest:
+    """The test of the squared linear predictors, whose effect shows a wrong link or a missing curve or product."""
     parallel = fit.family.parallel
     squares = Addition(
         partial(_squared_predictors, fit.coefficients, parallel), 1 if parallel else fit.family.equations
     )
-    return fit.remembered("link test", lambda: extend(fit, [squares], measure_below=0.05)[0])
+    return fit.remembered("link test", lambda: added_tests(fit, [squares], measure_below=0.05)[0])
 
 
 def well_filled(expected: Floats) -> bool:
@@ -153,7 +153,7 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
     rows = [test]
     if data is None:
         fit = require_data(equation, "Without new data, this")
-        rows += [{"test": "link", **joint_test(fit, link_extension(fit))}, *pattern_tests(fit)]
+        rows += [{"test": "link", **link_test(fit).test}, *pattern_tests(fit)]
     statistic = Shown("χ²" if equation.df is None else "F", numerals.statistic)
     notes = [
         f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",

@@ -6,15 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ogive.analysis.diagnostics.additions import (
-    NO_ESTIMATE,
-    REDUNDANT,
-    Extension,
-    alone,
-    design_score_tests,
-    extend,
-    joint_test,
-)
+from ogive.analysis.diagnostics.added_tests import NO_ESTIMATE, REDUNDANT, added_tests, design_score_tests
 from ogive.analysis.diagnostics.curves import (
     box_tidwell_addition,
     distribution,
@@ -34,6 +26,7 @@ from ogive.common.progress import tracked, working
 from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.abilities import Ability
+from ogive.fitting.auxiliary import Extension, refit_with, refit_with_each
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 
@@ -69,8 +62,8 @@ def _spline_test(fit: Fit) -> str:
 
 
 def _splines(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
-    found = extend(fit, [spline_addition(fit, term) for term in terms])
-    rows = [{"term": term.name, **joint_test(fit, each)} for term, each in zip(terms, found)]
+    found = added_tests(fit, [spline_addition(fit, term) for term in terms])
+    rows = [{"term": term.name, **each.test} for term, each in zip(terms, found)]
     return rows, f"A {_spline_test(fit)}, one predictor at a time.", test_display(fit)
 
 
@@ -82,7 +75,7 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
         for row in _splines(fit, signed, conf_level)[0]
     }
     additions = [box_tidwell_addition(fit, term) for term in positive]
-    for term, each in zip(positive, extend(fit, additions, errors=True)):
+    for term, each in zip(positive, refit_with_each(fit, additions, errors=True)):
         estimates = _estimate_rows(fit, each, 1, conf_level)
         found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
     name = "Wald"
@@ -121,7 +114,7 @@ def _quartile_rows(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Row]:
         )
     ]
     addition, rows = quartile_addition(fit, term, cuts), []
-    for estimates in _estimate_rows(fit, alone(fit, addition), addition.count, conf_level):
+    for estimates in _estimate_rows(fit, refit_with(fit, addition), addition.count, conf_level):
         reference = {"outcome": estimates[0].get("outcome"), "estimate": 0.0, "note": "reference"}
         rows += [group | row for group, row in zip(groups, [reference, *estimates[-len(cuts) :]])]
     return rows
@@ -160,7 +153,7 @@ def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedT
 def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_level: float) -> pl.DataFrame:
     """The spline model's f(x) - f(origin) for a term, outcome by outcome; null if that model has no estimate."""
     addition, columns = spline_in_place(fit, term)
-    found, gaps, frames = alone(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
+    found, gaps, frames = refit_with(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
     for position, outcome in enumerate(_outcomes(fit)):
         own = slice(position * addition.count, (position + 1) * addition.count)
         estimate = error = np.full(len(x), np.nan)

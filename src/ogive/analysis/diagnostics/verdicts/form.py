@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.diagnostics import brant
-from ogive.analysis.diagnostics.additions import Extension, extend, joint_test, score_p_values
+from ogive.analysis.diagnostics.added_tests import added_tests, score_p_values
 from ogive.analysis.diagnostics.curves import SPLINE_DF, exact_knots, rough_splines, spline_addition, straight_terms
-from ogive.analysis.diagnostics.goodness import TEST_NAMES, grouped_test, link_extension, pattern_tests, well_filled
+from ogive.analysis.diagnostics.goodness import TEST_NAMES, grouped_test, link_test, pattern_tests, well_filled
 from ogive.analysis.diagnostics.patterns import is_saturated
 from ogive.analysis.diagnostics.verdicts.finding import MATERIAL, NEGLIGIBLE, STRONG, SUGGESTIVE, Finding, judge
 from ogive.analysis.inference.distributions import describe_test, holm
@@ -27,10 +27,6 @@ from ogive.formulas.syntax.tree import Call, Node, Number, unwrapped
 _SUSPECT, _MOST_REFITS = 0.15, 8
 _LONGEST_FORMULA = 300
 _IN_TEXT = TEST_NAMES | {"link": "link"}
-
-
-def _p_value(fit: Fit, found: Extension | None) -> float:
-    return float(joint_test(fit, found)["p_value"])
 
 
 def _points(change: float) -> str:
@@ -75,13 +71,15 @@ def linearity(fit: Fit) -> Finding:
     suspects = np.argsort(screened, kind="stable")[: np.count_nonzero(holm(screened) < _SUSPECT)].tolist()
     chosen = sorted(suspects[:_MOST_REFITS])
     additions = [spline_addition(fit, terms[each]) for each in chosen]
-    fits = dict(zip(chosen, extend(fit, additions, measure_below=SUGGESTIVE)))
+    fits = dict(zip(chosen, added_tests(fit, additions, measure_below=SUGGESTIVE)))
     p_values = np.where(np.isnan(screened), np.nan, np.maximum(screened, _SUSPECT / len(terms)))
-    p_values[chosen] = [_p_value(fit, found) if found else screened[each] for each, found in fits.items()]
+    p_values[chosen] = [found.p_value if found.has_estimate else screened[each] for each, found in fits.items()]
     p_values = holm(p_values)
-    changes = {each: found.change for each, found in fits.items() if found and p_values[each] < SUGGESTIVE}
+    changes = {each: found for each, found in fits.items() if found.has_estimate and p_values[each] < SUGGESTIVE}
     if not changes:
-        if unbounded := [labels[each] for each in chosen if not fits[each] and p_values[each] < SUGGESTIVE]:
+        if unbounded := [
+            labels[each] for each in chosen if not fits[each].has_estimate and p_values[each] < SUGGESTIVE
+        ]:
             finding = (
                 f"There may be a curve in {listing(unbounded)}, but with a spline the model has no finite estimate."
             )
@@ -92,14 +90,14 @@ def linearity(fit: Fit) -> Finding:
             raise UnsupportedError("No curve can be tested in these data.")
         names = listing(tested, "or") if len(tested) <= 4 else f"the {len(tested):,} numeric predictors"
         return Finding("ok", f"There is no clear sign of a curve in {names} (spline tests, Holm-adjusted).")
-    serious = [each for each, (_, share) in changes.items() if p_values[each] < STRONG and share >= MATERIAL]
-    visible = [each for each, (_, share) in changes.items() if share >= NEGLIGIBLE]
+    serious = [each for each in changes if p_values[each] < STRONG and changes[each].relative_change >= MATERIAL]
+    visible = [each for each in changes if changes[each].relative_change >= NEGLIGIBLE]
     named = serious or visible or list(changes)
-    worst = max(named, key=lambda each: changes[each][1])
+    worst = max(named, key=lambda each: changes[each].relative_change)
     finding = (
         f"There is a curve in {listing(labels[each] for each in named)} (spline test"
         f"{'' if len(named) == 1 else ' of ' + labels[worst]}, Holm {numerals.p_phrase(p_values[worst])}). It "
-        f"moves predictions by {'' if visible else 'only '}{_points(changes[worst][0])}."
+        f"moves predictions by {'' if visible else 'only '}{_points(changes[worst].change)}."
     )
     if len(suspects) > len(chosen):
         finding += f" Only the {len(chosen)} most suspect predictors were examined in full."
@@ -121,18 +119,18 @@ def model_fit(fit: Fit) -> Finding:
     if is_saturated(fit):
         raise UnsupportedError("The model is saturated: it reproduces every group's proportions, so it cannot misfit.")
     grouped, bins = grouped_test(fit, 10, None)
-    link, patterns = link_extension(fit), pattern_tests(fit)[0]
-    tests = [grouped, {"test": "link", **joint_test(fit, link)}, patterns]
+    link, patterns = link_test(fit), pattern_tests(fit)[0]
+    tests = [grouped, {"test": "link", **link.test}, patterns]
     # Hosmer and Lemeshow's test is unreliable with small expected counts.
     reliable = fit.offers(Ability.DESIGN) or well_filled(bins.expected)
     made = [each for each in tests if each.get("p_value", np.nan) >= 0]
     if not made or (made == [grouped] and not reliable):
         raise UnsupportedError("The model has too few distinct predictions, or too few events, for a test.")
     parts = [f"{_IN_TEXT[each['test']]} {describe_test(each)}" for each in made]
-    p_link, (points, share) = _p_value(fit, link), link.change if link else (np.nan, np.nan)
+    p_link, share = link.p_value, link.relative_change
     finding = f"The tests of fit give {'; '.join(parts)}."
     if p_link < SUGGESTIVE:
-        finding += f" Adding η² moves predictions by {'only ' if share < NEGLIGIBLE else ''}{_points(points)}."
+        finding += f" Adding η² moves predictions by {'only ' if share < NEGLIGIBLE else ''}{_points(link.change)}."
     # In large samples the tests over groups detect any trifle.
     gap = np.abs(bins.observed - bins.expected).sum() / 2 / (bins.sizes - bins.expected.max(axis=0)).sum()
     doubts = [

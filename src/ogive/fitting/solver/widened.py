@@ -1,0 +1,127 @@
+"""One model with the columns of several additions side by side, so that their searches share passes.
+
+The information at a maximum, bordered by an addition's columns, gives its score test and steers the search for its
+own maximum. Fitting each alone takes 2.7 times as long for 20 additions to 300,000 rows by 20.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ogive.common.arrays import Floats, Ints
+from ogive.fitting.basis import Basis
+from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.sample.addition import Addition
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.likelihood import Kernel, Likelihood
+from ogive.fitting.solver.maximum import Maximum
+from ogive.fitting.solver.search import Optimum, StepRule, ascend, solve
+
+# The most added columns, and the most numbers in their roots, that travel together.
+_MOST_COLUMNS, _MOST_NUMBERS = 32, 20_000_000
+# The share of an added column's information that must be its own for it to be steered, and to count at all.
+_DISTINCT, _PRESENT = 1e-6, 1e-9
+
+
+@dataclass(frozen=True)
+class Widened:
+    """Its columns are the solver's and then the added ones. `point` is the maximum, with 0 for each added parameter."""
+
+    basis: Basis
+    additions: Sequence[Addition]
+    kernel: Kernel
+    point: Floats
+
+    def members(self) -> list[Ints]:
+        """Each addition's parameters."""
+        ends = len(self.basis.kept) + np.cumsum([each.count for each in self.additions])
+        return [self.kernel.layout.parameters(range(end - each.count, end)) for each, end in zip(self.additions, ends)]
+
+    def __call__(self, block: Block) -> Block:
+        inner, values = self.basis(block), np.concatenate([each.values(block) for each in self.additions])
+        return replace(inner, matrix=inner.matrix.extended(values))
+
+    def border(self, block: Block) -> tuple[Floats, Floats]:
+        """The gradient, and the added parameters' rows of the information, of a block that has the added columns."""
+        family, layout, first = self.kernel.family, self.kernel.layout, len(self.basis.kept)
+        equations, width = layout.index.shape
+        eta = block.predictors(layout.expand(self.point))
+        (_, slope), matrix = family.score(eta, block.outcome), block.matrix.fused()
+        values = block.matrix.select(np.arange(first, width)).to_array()
+        information = family.information(eta, block.outcome, slope)
+        if layout.shared[-1]:
+            # A column that all linear predictors share meets each of them with the sum of its weights.
+            summed = np.zeros_like(eta)
+            for (a, b), weights in information.items():
+                summed[list({a, b})] += weights
+            rows = np.stack([matrix.transposed(values * block.weighted(each)) for each in summed], axis=1)
+        else:
+            rows = np.zeros((equations, len(values), equations, width))
+            for (a, b), weights in information.items():
+                rows[a, :, b] = rows[b, :, a] = matrix.transposed(values * block.weighted(weights))
+        gradient = layout.contract(matrix.transposed(block.weighted(slope)))
+        return gradient, layout.contract(rows).reshape(-1, layout.size)
+
+    def directions(self, root: Floats, border: Floats, least: float = _PRESENT) -> list[Floats]:
+        """What each addition appends to a root of the inverse information: a column for each direction of its own."""
+        size, found = len(root), []
+        for members in self.members():
+            rows = border[members - size]
+            overlap, own = rows[:, :size] @ root, rows[:, members]
+            scale = np.sqrt(np.maximum(own.diagonal(), 1e-300))
+            values, vectors = np.linalg.eigh((own - overlap @ overlap.T) / scale / scale[:, None])
+            lower = vectors[:, values > least] / np.sqrt(values[values > least]) / scale[:, None]
+            directions = np.zeros((rows.shape[1], lower.shape[1]))
+            directions[:size], directions[members] = -root @ (overlap.T @ lower), lower
+            found.append(directions)
+        return found
+
+
+def widen(
+    maximum: Maximum, additions: Sequence[Addition], extend: Callable[[Layout, int], Layout]
+) -> Iterator[Widened]:
+    """The additions, a batch at a time. `extend` gives a layout so many more columns."""
+    size, columns = len(maximum.parameters), max((each.count for each in additions), default=1)
+    length = max(min(_MOST_COLUMNS // columns, _MOST_NUMBERS // (size + 1) ** 2), 1)
+    for start in range(0, len(additions), length):
+        batch = additions[start : start + length]
+        layout = extend(maximum.kernel.layout, sum(each.count for each in batch))
+        point = np.r_[maximum.parameters, np.zeros(layout.size - size)]
+        yield Widened(maximum.basis, batch, replace(maximum.kernel, layout=layout), point)
+
+
+def _borders(batches: Sequence[Widened], block: Block) -> list[tuple[Floats, Floats]]:
+    return [batch.border(batch(block)) for batch in batches]
+
+
+def borders(maximum: Maximum, batches: Sequence[Widened]) -> list[tuple[Floats, Floats]]:
+    """Each batch's `border` over all rows, from one pass."""
+    return maximum.problem.blocks.total(partial(_borders, batches)) if batches else []
+
+
+@dataclass(frozen=True)
+class NearbyMaximum:
+    """The maximum with one addition, whose parameters are the `members`, and the root that steered to it."""
+
+    optimum: Optimum
+    members: Ints
+    root: Floats
+
+
+def nearby_maxima(maximum: Maximum, batch: Widened, objective: Likelihood) -> dict[int, NearbyMaximum]:
+    """The maxima, by position, of the additions that change the fit so little that its curvature serves."""
+    gradient, border = objective.blocks.total(batch.border)
+    padded, members = np.pad(maximum.root, ((0, len(border)), (0, 0))), batch.members()
+    roots = {
+        key: np.hstack([padded, directions])
+        for key, directions in enumerate(batch.directions(maximum.root, border, _DISTINCT))
+        if directions.shape[1] == len(members[key])
+    }
+    tolerance, searches = min(1e-13 * maximum.problem.totals.sum(), 1e-7), []
+    for root in roots.values():
+        start = batch.point + root @ (gradient @ root)
+        searches.append(ascend(objective, start, StepRule(root, renewable=False), tolerance, floor=maximum.value - 1))
+    optima = zip(roots, solve(objective, searches))
+    return {key: NearbyMaximum(optimum, members[key], roots[key]) for key, optimum in optima if optimum.converged}
