@@ -109,11 +109,12 @@ def _one_sided_cells(
             culprits += [factor for factor in factors if factor not in culprits]
     if len(sentences) == 1:
         return [f"{sentences[0]}, so its coefficient has no finite estimate (separation)."], culprits
-    more = [f"The same holds for {counted(len(sentences) - _MOST_CELLS, 'more level')}."] * (
-        len(sentences) > _MOST_CELLS
-    )
-    closing = ["So their coefficients have no finite estimate (separation)."] * bool(sentences)
-    return [f"{sentence}." for sentence in sentences[:_MOST_CELLS]] + more + closing, culprits
+    findings = [f"{sentence}." for sentence in sentences[:_MOST_CELLS]]
+    if len(sentences) > _MOST_CELLS:
+        findings.append(f"The same holds for {counted(len(sentences) - _MOST_CELLS, 'more level')}.")
+    if findings:
+        findings.append("So their coefficients have no finite estimate (separation).")
+    return findings, culprits
 
 
 def _fewest_terms(error: Separated, encoder: Encoder) -> tuple[list[EncodedTerm], Predicted]:

@@ -176,5 +176,5 @@ def _singular_message(sample: Sample, basis: Basis) -> str:
     fault = f"is an exact combination of {listing(others)}" if others else "is constant"
     if np.ptp(dependency[:size]) > 1e-9 * np.abs(dependency[:size]).max():
         fault += f" within each group of {sample.outcome.name}, and so tells groups apart without error"
-    more = f" The same goes for {counted(len(basis.redundant) - 1, 'more column')}." * (len(basis.redundant) > 1)
+    more = f" The same goes for {counted(len(basis.redundant) - 1, 'more column')}." if len(basis.redundant) > 1 else ""
     return f"The within-group covariance is singular, because {own} {fault}. Remove it from the formula.{more}"

@@ -123,7 +123,7 @@ def count_cells(text: str, data: object, by: str | Sequence[str] | None, options
     most = MOST_DESIGN_CELLS if sample.survey else MOST_CELLS
     if locate.size > most:
         raise DataError(
-            f"The table would have {locate.size:,} cells; the limit{' under a design' * bool(sample.survey)} is "
+            f"The table would have {locate.size:,} cells; the limit{' under a design' if sample.survey else ''} is "
             f"{most:,}. Merge levels, or group a measurement with cut()."
         )
     counts, weights = sample.patterns.total(locate.totals).reshape(2, -1, len(factor.levels), len(outcome.values))

@@ -81,7 +81,7 @@ def counts_table(table: Counted, conf_level: float) -> Table:
         *(Heading(name, True, table.outcome_label) for name in table.outcomes),
         Heading("Total"),
     )
-    notes = ["Counts are followed by their percentage of the row.", _WEIGHTED * table.weighted]
+    notes = ["Counts are followed by their percentage of the row.", _WEIGHTED if table.weighted else ""]
     if not detailed and not table.factor.meaning.is_factor:
         notes.append(f"Each value of {table.factor.name} is a level. Group them with cut() if it is a measurement.")
     title = f"{table.outcome_label} by {table.factor_label}{_pooling(table)}"
@@ -131,7 +131,8 @@ def _odds_table(table: Counted, cells: Cells, title: str, conf_level: float) -> 
         notes.append("Where an empty cell makes the odds ratio 0 or ∞, they are exact.")
     elif frame["odds_ratio"].is_infinite().any() or (frame["odds_ratio"] == 0).any():
         notes.append("Where an empty cell makes the odds ratio 0 or ∞, there are none.")
-    notes += [_WEIGHTED] * table.weighted
+    if table.weighted:
+        notes.append(_WEIGHTED)
     notes.append(confined_note(cells.variance))
     keys = [name for name in ("stratum", "level", "outcome") if name in columns]
     corner = {"stratum": table.by_label, "level": table.factor_label, "outcome": table.outcome_label}
@@ -154,8 +155,8 @@ def _degrees(value: float) -> str:
 
 def _test_table(tests: Sequence[Test], title: str, notes: Sequence[str]) -> Table:
     is_f = tests[0]["test"] == "rao_scott"
-    keys = ["stratum"] * ("stratum" in tests[0])
-    frame = records(tests, [*keys, "test", "statistic", "df", *["df_denominator"] * is_f, "p_value"])
+    keys = ["stratum"] if "stratum" in tests[0] else []
+    frame = records(tests, [*keys, "test", "statistic", "df", *(["df_denominator"] if is_f else []), "p_value"])
     display = {"statistic": Shown("Statistic", numerals.statistic), "df": Shown("df", _degrees)}
     display |= {"df_denominator": Shown("Denom. df", _degrees), "p_value": Shown("p", numerals.p_value)}
     lines = _nested_lines([(*(test[key] for key in keys), TEST_NAMES[test["test"]]) for test in tests])
@@ -228,7 +229,7 @@ def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
         ["level"] if table.is_binary else ["level", "outcome"],
         bool(cells.variance and cells.variance.df is not None),
     )
-    test = ["statistic", "df", *["df_denominator"] * is_f, "p_value"]
+    test = ["statistic", "df", *(["df_denominator"] if is_f else []), "p_value"]
     names = [*keys, "odds_ratio", "conf_low", "conf_high", *test, *(f"homogeneity_{name}" for name in test)]
     frame = records(rows, [*names, "crude_odds_ratio", "strata"])
     display: dict[str, Shown | None] = {"crude_odds_ratio": Shown("Pooled OR", numerals.ratio)}

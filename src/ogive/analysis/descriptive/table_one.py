@@ -137,6 +137,8 @@ def _notes(traits: Traits, names: Sequence[str], weighted: bool, incomplete: boo
         notes.append(f"SMD is the standardised mean difference, {names[1]} minus {names[0]}{unsigned}.")
     elif len(names) > 2:
         notes.append("SMD is the size of the standardised mean difference, averaged over all pairs of groups.")
-    notes += ["Percentages, means, SDs and SMDs are weighted; counts are not."] * weighted
-    notes += ["Each variable is described on the cases that have it."] * incomplete
+    if weighted:
+        notes.append("Percentages, means, SDs and SMDs are weighted; counts are not.")
+    if incomplete:
+        notes.append("Each variable is described on the cases that have it.")
     return tuple(notes)

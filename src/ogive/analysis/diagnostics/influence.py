@@ -165,7 +165,9 @@ def dfbetas(fit: Fit) -> Table:
     top = fit.maximum
     errors = np.where(fit.identified, fit.errors(np.eye(fit.layout.size)), np.nan)
     rows = top.lift @ top.root @ top.root.T / errors[:, None]
-    keys = ("row", *["id"] * bool(fit.options.id), *["observed"] * fit.outcome.grouped)
+    keys: tuple[str, ...] = ("row", "id") if fit.options.id else ("row",)
+    if fit.outcome.grouped:
+        keys += ("observed",)
     names = distinct_names([parameter.name for parameter in fit.parameters], keys)
     return Table(
         title=f"DFBETAS for {fit.subject}",

@@ -91,7 +91,8 @@ def compare(fits: Sequence[Fit]) -> Table:
 def _variant(fit: Fit, first: Fit) -> str:
     own, other = ((each.options.family, each.options.link, each.options.method) for each in (fit, first))
     words = [word for word, usual in zip(own, other) if word != usual]
-    words += [f"nonproportional {', '.join(fit.options.nonproportional)}"] * bool(fit.options.nonproportional)
+    if fit.options.nonproportional:
+        words.append(f"nonproportional {', '.join(fit.options.nonproportional)}")
     return f" ({', '.join(words)})" if words else ""
 
 

@@ -168,13 +168,15 @@ def select(sample: Sample, rule: Rule) -> Selected:
     if rule.by_information:
         how = f"by {str(rule.criterion).upper()}"
     else:
-        limits = [f"entering at p < {numerals.brief(rule.enter)}"] * (rule.direction != "backward")
-        limits += [f"removing at p > {numerals.brief(rule.remove)}"] * (rule.direction != "forward")
+        limits = [f"entering at p < {numerals.brief(rule.enter)}"] if rule.direction != "backward" else []
+        if rule.direction != "forward":
+            limits.append(f"removing at p > {numerals.brief(rule.remove)}")
         how = f"by {test_name(fit, search.test(fit))} tests, {listing(limits)}"
     direction = "Two-way" if rule.direction == "both" else rule.direction.capitalize()
     notes = [f"{direction} selection {how}, on {sample.n:,} cases."]
     skipped = [name for name in search.skipped if name not in {term.name for term in fit.encoder.terms}]
-    notes += [f"Not entered, having no finite estimate (separation): {listing(skipped)}."] * bool(skipped)
+    if skipped:
+        notes.append(f"Not entered, having no finite estimate (separation): {listing(skipped)}.")
     if search.untested:
         notes.append(f"Passed over at a step where no test could be computed: {listing(search.untested)}.")
     information = [name for name in ("aic", "bic") if rows[0][name] is not None]

@@ -83,7 +83,7 @@ def validate(fit: Fit, selected: Selected | None, resamples: int, seed: int | No
     repeated = ", repeating the stepwise selection in each" if selected else ""
     notes = [
         f"{counted(resamples, 'bootstrap resample')} of {what}{repeated}.",
-        "Each outcome is measured against all the others." * bool(outcomes),
+        "Each outcome is measured against all the others." if outcomes else "",
         f"{failed:,} had no finite estimate (separation) and {'is' if failed == 1 else 'are'} left out, so the "
         "optimism may be understated."
         if failed
@@ -101,7 +101,7 @@ def validate(fit: Fit, selected: Selected | None, resamples: int, seed: int | No
         notes,
         dict.fromkeys(list(columns)[1:]),
         [
-            Line(_MEASURES[measure] * (outcome in (None, *outcomes[:1])), row)
+            Line(_MEASURES[measure] if outcome in (None, *outcomes[:1]) else "", row)
             for row, (measure, outcome) in enumerate(rows)
         ],
         "Measure",

@@ -127,7 +127,8 @@ class Encoder:
     @cached_property
     def owners(self) -> tuple[EncodedTerm | None, ...]:
         """The term of each column; None for the intercept."""
-        return (None,) * self.formula.intercept + tuple(term for term in self.terms for _ in term.columns)
+        owners = tuple(term for term in self.terms for _ in term.columns)
+        return (None, *owners) if self.formula.intercept else owners
 
     @property
     def width(self) -> int:

@@ -42,7 +42,7 @@ def calibration_plot(
     """Observed against predicted proportions."""
     table = calibration(equation, groups, data, conf_level)
     frame = table.to_polars()
-    bars = f", with {numerals.level(conf_level)} confidence intervals" * frame["conf_low"].is_not_null().any()
+    bars = f", with {numerals.level(conf_level)} confidence intervals" if frame["conf_low"].is_not_null().any() else ""
     gap = float(without_rounding(np.abs((frame["observed"] - frame["predicted"]).to_numpy()).max(), 1))
     return Described(
         performance_charts.calibration(frame, equation.subject),

@@ -81,7 +81,7 @@ def _percentages(table: Counted, cells: Table) -> str:
         f"{numerals.percent(row['probability'])} ({row['events']:,} of {row['n']:,}) for {_level(table, row['level'])}"
         for row in cells.to_dicts()
     )
-    return f"The {'weighted ' * table.weighted}percentage with {table.subject} was {listing(parts)}."
+    return f"The {'weighted ' if table.weighted else ''}percentage with {table.subject} was {listing(parts)}."
 
 
 def _level(table: Counted, level: str) -> str:

@@ -71,9 +71,11 @@ def design_note(sample: Sample) -> str:
     options, survey = sample.options, sample.survey
     if survey is None:
         return ""
-    parts = [f"sampling weights {options.sampling_weights}"] * bool(options.sampling_weights)
-    parts += [f"{counted(survey.clusters, 'cluster')} of {options.cluster}"] * bool(options.cluster)
-    parts += [f"{counted(survey.strata, 'stratum', 'strata')} of {options.strata}"] * bool(options.strata)
+    parts = [f"sampling weights {options.sampling_weights}"] if options.sampling_weights else []
+    if options.cluster:
+        parts.append(f"{counted(survey.clusters, 'cluster')} of {options.cluster}")
+    if options.strata:
+        parts.append(f"{counted(survey.strata, 'stratum', 'strata')} of {options.strata}")
     if survey.small_sample and survey.is_clustered:
         return f"Standard errors are cluster-robust, for {listing(parts)}."
     df = "" if survey.df is None else f", which leave {survey.df:,} degrees of freedom"

@@ -52,7 +52,7 @@ def sample_text(results: Results, identify: bool = False) -> str:
         found = _exclusions(equation, identify)
     else:
         excluded = results.measures["excluded"]
-        found = [f"Missing values excluded {counted(excluded, 'case')}."] * bool(excluded)
+        found = [f"Missing values excluded {counted(excluded, 'case')}."] if excluded else []
     weighted = " weighted" if equation.options.sampling_weights else ""
     shares = [
         f"{count:,.0f} ({numerals.percent(weight / outcome.weights.sum())}{weighted})"
@@ -95,7 +95,8 @@ def _accuracy(results: Results) -> list[str]:
             + bracketed(limits(row, results.conf_level, numerals.proportion))
             for row in rows
         ]
-        found += [f"The area under the ROC curve was {series(areas)}."] * (0 < len(areas) <= _MOST_NAMED)
+        if 0 < len(areas) <= _MOST_NAMED:
+            found.append(f"The area under the ROC curve was {series(areas)}.")
     if isinstance(results.confusion, Table):
         rows = results.confusion.to_dicts()
         rule, rates = "Assigning each case its most likely outcome", ""
@@ -151,8 +152,8 @@ def checks_text(results: Results, in_full: bool = True) -> list[str]:
     passed = [row for row in rows if row["verdict"] == "ok"]
     untested = [row["assumption"] for row in rows if row["verdict"] == "not tested"]
     rest = [
-        f"The checks of {series(row['assumption'] for row in passed)} raised no concern." * bool(passed),
+        f"The checks of {series(row['assumption'] for row in passed)} raised no concern." if passed else "",
         *(f"{row['assumption'].capitalize()}: {row['finding']}" for row in passed if in_full),
-        f"No test was made of {series(untested, 'or')}." * bool(untested),
+        f"No test was made of {series(untested, 'or')}." if untested else "",
     ]
     return list(filter(None, (paragraph(*concerns), paragraph(*rest))))

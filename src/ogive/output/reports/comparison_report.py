@@ -77,7 +77,9 @@ class Models:
         return (
             f"This was the last of {len(self.fits)} models fitted to the same cases; where one was nested in the next, "
             f"they were compared by a {name} test."
-        ) * (len(self.fits) > 1)
+            if len(self.fits) > 1
+            else ""
+        )
 
     def _evidence(self, row: Row, fit: Fit) -> str:
         return f"{test_name(fit, choose_test(fit, None))} {describe_test(row)}"
@@ -97,8 +99,9 @@ class Models:
         (earlier, fit), (before, row) = fits, rows
         old, new = ({frozenset(term.nodes): term_label(each, term) for term in each.encoder.terms} for each in fits)
         added, dropped = [new[key] for key in new if key not in old], [old[key] for key in old if key not in new]
-        changes = [f"added {series(added)}"] * bool(added) + [f"dropped {series(dropped)}"] * bool(dropped)
-        changes += [f"used {model_name(fit)}"] * (model_name(fit) != model_name(earlier))
+        changes = [f"{verb} {series(terms)}" for verb, terms in (("added", added), ("dropped", dropped)) if terms]
+        if model_name(fit) != model_name(earlier):
+            changes.append(f"used {model_name(fit)}")
         found = [f"Model {number} {series(changes) or 'had the same terms'}."]
         if row["p_value"] is None:
             found.append(f"No test applies between it and Model {number - 1}.")
@@ -106,7 +109,7 @@ class Models:
             worse, significant = row["parameters"] < before["parameters"], self.last.is_significant(row)
             verb = ("worsen" if worse else "improve", "worsened" if worse else "improved")[significant]
             found.append(
-                f"This {'did not ' * (not significant)}significantly {verb} the fit, {self._evidence(row, fit)}."
+                f"This {'' if significant else 'did not '}significantly {verb} the fit, {self._evidence(row, fit)}."
             )
         moves = [
             f"{name} from {format(before[key])} to {format(row[key])}"
@@ -116,7 +119,7 @@ class Models:
             )
             if before[key] is not None and row[key] is not None
         ]
-        return paragraph(*found, f"{', and '.join(moves)}." * bool(moves))
+        return paragraph(*found, f"{', and '.join(moves)}." if moves else "")
 
     def paragraphs(self) -> list[str]:
         """What each model changed, and which one the information criteria prefer."""

@@ -55,7 +55,7 @@ class Outline:
         first, last = self._count(Figure) + 1, self._count(Figure) + len(figures)
         if last > first:
             self.write(f"Figures {first} {'and' if last == first + 1 else 'to'} {last} show {subject}.")
-        self.show(*((figure, subject * (last == first)) for figure in figures))
+        self.show(*((figure, subject if last == first else "") for figure in figures))
 
     def _count(self, kind: type) -> int:
         return sum(isinstance(element, kind) for element in self.elements)

@@ -151,7 +151,7 @@ class Sections:
         outline.show(
             (cases, "the most unusual cases"),
             (figures.get("influence"), "the leverage, residuals and influence of the cases"),
-            after="No case was flagged as unusual." * (cases is None),
+            after="No case was flagged as unusual." if cases is None else "",
         )
         if notes := shared_reading_notes(fit.sample):
             outline.subsection("Notes on the data")

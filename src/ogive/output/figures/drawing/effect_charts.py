@@ -128,7 +128,7 @@ def _marks(effect: EffectCurves, every: Sequence[_Series]) -> list[Mark]:
 
 def _keys(effect: EffectCurves, alone: bool) -> list[Mark]:
     """What the marks other than the predictions stand for."""
-    none, caveat = np.empty(0), " (unadjusted)" * effect.adjusted
+    none, caveat = np.empty(0), " (unadjusted)" if effect.adjusted else ""
     keys: list[Mark] = []
     if effect.proportions is not None and effect.proportions.height:
         keys.append(Points(none, none, OBSERVED, f"Observed{caveat}", hollow=True))
@@ -145,7 +145,8 @@ def _keys(effect: EffectCurves, alone: bool) -> list[Mark]:
 def _measure_axis(effect: EffectCurves) -> ChartAxis:
     estimate, low, high = (column(effect.predicted, name) for name in ("estimate", "conf_low", "conf_high"))
     seen = [column(frame, "y") for frame in (effect.proportions, effect.straight) if frame is not None]
-    seen += [np.array([-_JITTER, 1 + _JITTER])] * (effect.cases is not None)
+    if effect.cases is not None:
+        seen.append(np.array([-_JITTER, 1 + _JITTER]))
     if effect.scale == "odds":
         # The upper limit of odds can be many times anything else.
         high = np.minimum(high, 2 * span(estimate, *seen)[1])

@@ -20,7 +20,9 @@ def number_format(text: str, value: float) -> str:
     if (bound := before.strip()) in ("<", ">"):
         beyond = not sign and (0 <= value < shown if bound == "<" else value > shown)
         return f"[{bound}{shown:.15G}]{_literal(text)};General" if beyond else fixed
-    digits = ("#,##0" if "," in whole else "0" * bool(whole)) + "." * bool(decimals) + "0" * decimals
+    digits = "#,##0" if "," in whole else "0" if whole else ""
+    if decimals:
+        digits += "." + "0" * decimals
     if power:
         digits += f"E{'+' if power[0] == '+' else '-'}{'0' * len(power.lstrip('+−-'))}"
     half_unit = float(f"0.500001e{exponent - decimals}")

@@ -102,7 +102,7 @@ def _length(twips: int) -> str:
 
 
 def _caption(kind: str, number: int, title: str) -> str:
-    return rf"\apanumber{{{kind}}}" * bool(number) + rf"\apatitle{{{spell(title)}}}" * bool(title)
+    return (rf"\apanumber{{{kind}}}" if number else "") + (rf"\apatitle{{{spell(title)}}}" if title else "")
 
 
 def _note(*parts: Text) -> str:
@@ -125,7 +125,7 @@ def _tables(grid: Grid, number: int) -> Iterator[str]:
             body = _environment("tabular", head, *rows, r"\bottomrule", argument=columns)
             yield _environment("together", caption, setup, body + "}", below)
         else:
-            rows = (_row(row, panel) + r" \\" + "*" * is_heading(row, panel.grid) for row in panel.grid.rows)
+            rows = (_row(row, panel) + r" \\" + ("*" if is_heading(row, panel.grid) else "") for row in panel.grid.rows)
             body = _environment("longtable", head, r"\endhead", r"\bottomrule\endfoot", *rows, argument=columns)
             # A longtable counts itself, and the caption has counted it already.
             yield "\n".join([r"\roomtostart", caption, setup, body + r"}\addtocounter{table}{-1}", below, r"\medskip"])

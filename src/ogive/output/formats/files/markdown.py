@@ -48,7 +48,7 @@ def _caption(name: str, title: str) -> tuple[str, str]:
 def _run(run: Run) -> str:
     if run.style == "code":
         fence = "`" * (1 + max(map(len, re.findall("`+", run.text)), default=0))
-        space = " " * ("`" in run.text)
+        space = " " if "`" in run.text else ""
         return f"{fence}{space}{run.text}{space}{fence}"
     text = _MARKUP.sub(r"\\\g<0>", run.text)
     mark = {"plain": "", "italic": "*", "bold": "**"}[run.style]

@@ -129,7 +129,9 @@ def _table(grid: Grid, name: str) -> str:
         return table(grid, name)
     parts = (
         table(
-            replace(panel.grid, title="(continued)" if at else grid.title, notes=grid.notes * (panel is fitted[-1])),
+            replace(
+                panel.grid, title="(continued)" if at else grid.title, notes=grid.notes if panel is fitted[-1] else ()
+            ),
             "" if at else name,
         )
         for at, panel in enumerate(fitted)

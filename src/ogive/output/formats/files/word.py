@@ -159,13 +159,13 @@ def _rows(table: PrintedTable, panel: TablePanel, noted: bool) -> Iterator[str]:
         return f"<w:tc><w:tcPr>{width}{span}{frame}</w:tcPr>{_paragraph(style, _runs(text), look)}</w:tc>"
 
     def line(cells: list[str], repeated: bool = False) -> str:
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeated}</w:trPr>{''.join(cells)}</w:tr>"
+        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if repeated else ''}</w:trPr>{''.join(cells)}</w:tr>"
 
     low = '<w:vAlign w:val="bottom"/>'
     if grouped(grid):
         # The paragraph's own border stops short of the cell's edges, which keeps neighbouring groups apart.
         ruled = _RULE_BELOW.replace("tcBorders", "pBdr") + '<w:jc w:val="center"/>'
-        yield line([cell(s.text, s.start, s.stop, _KEEP + ruled * bool(s.text), low) for s in spans(grid)], True)
+        yield line([cell(s.text, s.start, s.stop, _KEEP + (ruled if s.text else ""), low) for s in spans(grid)], True)
     if any(heading.text for heading in grid.headings) or not grid.rows:
         texts = [column_heading(heading.text) for heading in grid.headings]
         yield line(
@@ -175,6 +175,7 @@ def _rows(table: PrintedTable, panel: TablePanel, noted: bool) -> Iterator[str]:
     for number, row in enumerate(grid.rows, 1):
         spanning = is_heading(row, grid)
         keep = _KEEP * (noted if number == len(grid.rows) else short or spanning or number in (1, len(grid.rows) - 1))
-        first = keep + f'<w:ind w:left="{row.indent * INDENT}"/>' * bool(row.indent) + align[0] * (not spanning)
+        indent = f'<w:ind w:left="{row.indent * INDENT}"/>' if row.indent else ""
+        first = keep + indent + ("" if spanning else align[0])
         rest = [cell(each.text, at, at + 1, keep + align[at]) for at, each in enumerate(row.cells) if at]
         yield line([cell(row.cells[0].text, 0, len(align) if spanning else 1, first), *rest])
