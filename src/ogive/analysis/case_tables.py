@@ -1,6 +1,6 @@
 """Results with a row for each case: one frame if the data is in memory, temporary files if it is not."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,8 +36,12 @@ def case_frame(columns: Mapping[str, Any]) -> pl.DataFrame:
 
 def gather(source: Source[Item], function: Callable[[Item], pl.DataFrame]) -> dict[str, Any]:
     """The function's frames, one after another, as the `data` and `anchor` of a table."""
-    frames = source.map(function)
-    if source.capacity is None:
+    return joined(source.map(function), in_memory=source.capacity is None)
+
+
+def joined(frames: Iterable[pl.DataFrame], in_memory: bool) -> dict[str, Any]:
+    """Frames, one after another, as the `data` and `anchor` of a table."""
+    if in_memory:
         found = list(frames)
         return {"data": found[0] if len(found) == 1 else pl.concat(found)}
     with Scratch() as scratch:

@@ -5,13 +5,17 @@ from scipy import special
 
 from ogive.analysis.descriptive.counting import Cells
 from ogive.analysis.descriptive.fisher import log_choose
-from ogive.analysis.inference.distributions import Degrees, wald_columns
+from ogive.analysis.inference.distributions import Degrees
+from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
 from ogive.common.arrays import Array, Floats, Ints
 
 # With the corners of a fourfold table in the order a, b, c, d, the odds ratio is ad / bc.
 SIGNS = np.array([1.0, -1.0, -1.0, 1.0])
 # At an exact limit the count next to an empty cell is a few at most; this many leave no probability out.
 _REACH = 400
+# A smaller variance is the rounding of none at all.
+LEAST_VARIANCE = 1e-24
+_RATIO_COLUMNS = ResultColumns(held=("odds_ratio", *LIMITS, "df", "p_value"), name="odds_ratio")
 
 
 def corners(positions: Ints) -> Ints:
@@ -20,14 +24,17 @@ def corners(positions: Ints) -> Ints:
     return np.stack(np.broadcast_arrays(*sides), axis=-1)
 
 
-def ratio_columns(log_ratio: Floats, variance: Floats, conf_level: float, df: Degrees) -> dict[str, Array]:
-    """An odds ratio with Wald's limits and p-value, which need a finite logarithm and a positive variance."""
-    with np.errstate(all="ignore"):
-        usable = np.isfinite(log_ratio) & np.isfinite(variance) & (variance > 1e-24)
-        wald = wald_columns(log_ratio, np.sqrt(np.where(usable, variance, np.nan)), conf_level, df)
-        limits = {name: np.exp(wald[name]) for name in ("conf_low", "conf_high")}
-        tests: dict[str, Array] = {name: wald[name] for name in ("df", "p_value") if name in wald}
-        return {"odds_ratio": np.exp(log_ratio), **limits, **tests}
+def ratio_estimates(log_ratio: Floats, variance: Floats, conf_level: float, df: Degrees) -> Estimates:
+    """Odds ratios, whose Wald limits and p-values need a finite logarithm and a positive variance."""
+    usable = np.isfinite(log_ratio) & np.isfinite(variance) & (variance > LEAST_VARIANCE)
+    return Estimates(
+        values=log_ratio,
+        errors=np.sqrt(np.where(usable, variance, np.nan)),
+        df=df,
+        conf_level=conf_level,
+        back_transform=exponentiated,
+        presentation=Presentation(columns=_RATIO_COLUMNS),
+    )
 
 
 def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
@@ -53,7 +60,7 @@ def odds_columns(cells: Cells, conf_level: float) -> dict[str, Array]:
             "probability": weights / by_level,
             "odds": odds,
             "logit": logit,
-            **ratio_columns(log_ratio, variance, conf_level, df),
+            **ratio_estimates(log_ratio, variance, conf_level, df).columns(),
             "row_percent": 100 * weights / by_level,
             "column_percent": 100 * weights / by_outcome,
             "total_percent": 100 * weights / whole,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.descriptive.association import Test, chi_square
-from ogive.analysis.descriptive.cell_odds import SIGNS, ratio_columns
+from ogive.analysis.descriptive.cell_odds import LEAST_VARIANCE, SIGNS, ratio_estimates
 from ogive.analysis.descriptive.counting import Cells
 from ogive.analysis.inference.distributions import joint_wald_test, wald_test
 from ogive.common.arrays import Floats
@@ -34,11 +34,11 @@ def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
             slopes = (np.array([d, zero, zero, a]) - r) / r.sum() - (np.array([zero, c, b, zero]) - s) / s.sum()
             gradient = (slopes / n).T.ravel()
             variance, df = cells.variance.errors(gradient) ** 2, cells.variance.df
-            usable = np.isfinite(log_ratio) and variance > 1e-24
+            usable = np.isfinite(log_ratio) and variance > LEAST_VARIANCE
             df = cells.variance.joint_degrees(gradient[None]) if usable else df
             test = wald_test(log_ratio**2 / variance if usable else np.nan, 1, df)
             homogeneity = _wald_homogeneity(cells)
-    ratio = ratio_columns(np.array(log_ratio), np.array(variance), conf_level, df)
+    ratio = ratio_estimates(np.array(log_ratio), np.array(variance), conf_level, df).columns()
     ratio.pop("df", None)
     return {
         **{name: float(value) for name, value in ratio.items()},

@@ -16,7 +16,8 @@ from ogive.analysis.diagnostics.scores import (
     stacked,
     stacked_note,
 )
-from ogive.analysis.inference.distributions import critical, wald_columns
+from ogive.analysis.inference.distributions import critical
+from ogive.analysis.inference.estimates import Estimates, ResultColumns
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.table import Table, frame_of, one_row
@@ -154,12 +155,12 @@ def compare_auc(first: Equation, second: Equation, data: object, conf_level: flo
     classes = [weight * (outcome == level) for level in (0, 1)]
     areas = [float(classes[1] @ each / classes[1].sum()) for each in places]
     error = np.sqrt(sum(_variance_of_mean(places[1] - places[0], counts) for counts in classes))
-    columns = wald_columns(np.array(areas[1] - areas[0]), error, conf_level)
+    columns = Estimates(values=np.array(areas[1] - areas[0]), errors=error, conf_level=conf_level).columns()
     row = {"auc_1": areas[0], "auc_2": areas[1], **{name: float(value) for name, value in columns.items()}}
     if areas[0] == areas[1]:
         row |= {"statistic": 0.0, "p_value": 1.0}
     display = {"auc_1": Shown("First AUC", numerals.proportion), "auc_2": Shown("Second AUC", numerals.proportion)}
-    display |= {"estimate": Shown("Difference"), "std_error": Shown("SE"), "statistic": Shown("z", numerals.statistic)}
+    display |= ResultColumns(heading=Shown("Difference")).display(conf_level)
     note = "DeLong's test of the second minus the first."
     if data is None:
         note += " For nested models on their own sample it is very conservative; prefer the likelihood-ratio test."
@@ -167,5 +168,5 @@ def compare_auc(first: Equation, second: Equation, data: object, conf_level: flo
         one_row(row),
         f"Two areas under the ROC curve for {first.subject}",
         [note],
-        {**display, "p_value": None, **interval(conf_level)},
+        display,
     )

@@ -15,8 +15,9 @@ from ogive.analysis.diagnostics.curves import (
     spline_addition,
     spline_in_place,
 )
-from ogive.analysis.inference.coefficients import statistic_heading
-from ogive.analysis.inference.distributions import Degrees, critical, wald_columns
+from ogive.analysis.inference.distributions import critical
+from ogive.analysis.inference.estimates import Estimates, statistic_name
+from ogive.analysis.inference.joint_tests import joint_statistic_name, joint_test_columns
 from ogive.analysis.inference.nesting import choose_test, test_display, test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
@@ -46,9 +47,8 @@ def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: fl
     outcomes = _outcomes(fit)
     if found is None:
         return [[{**outcome, "note": NO_ESTIMATE}] * count for outcome in outcomes]
-    blank = np.where(found.identified, 1.0, np.nan)
-    variance, each = found.variance, np.eye(len(blank))
-    columns = wald_columns(found.estimates * blank, variance.errors(each) * blank, conf_level, variance.degrees(each))
+    each = np.eye(len(found.estimates))
+    columns = Estimates.of(found.estimates, each, found.variance, conf_level, found.identified).columns()
     rows = [
         {name: float(values[index]) for name, values in columns.items()} | ({} if known else {"note": REDUNDANT})
         for index, known in enumerate(found.identified)
@@ -87,11 +87,17 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
                 # Wald's limits could contradict this test.
                 row |= {"df": fit.df, "conf_low": None, "conf_high": None}
     note = f"Box-Tidwell: the {name} test of x·ln x, added for one predictor at a time."
-    statistic = statistic_heading(fit)
+    statistic = statistic_name(fit.df)
     if signed:
         note += f" A row without B is a {_spline_test(fit)}."
-        statistic = Shown("z or χ²" if fit.df is None else "t or F", numerals.statistic)
-    display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic, "df": None, "p_value": None}
+        statistic += f" or {joint_statistic_name(joint_test_columns((), fit.df))}"
+    display = {
+        "estimate": Shown("B"),
+        "std_error": None,
+        "statistic": Shown(statistic, numerals.statistic),
+        "df": None,
+        "p_value": None,
+    }
     return [row for term in terms for row in found[term.name]], note, display
 
 
@@ -156,11 +162,11 @@ def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_lev
     found, gaps, frames = refit_with(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
     for position, outcome in enumerate(_outcomes(fit)):
         own = slice(position * addition.count, (position + 1) * addition.count)
-        estimate = error = np.full(len(x), np.nan)
-        degrees: Degrees = fit.df
+        blank = np.full(len(x), np.nan)
+        curve = Estimates(values=blank, errors=blank, df=fit.df, conf_level=conf_level)
         if found and found.identified[own].all():
             rows = gaps @ np.eye(len(found.estimates))[own]
-            estimate, error, degrees = rows @ found.estimates, found.variance.errors(rows), found.variance.degrees(rows)
+            curve = Estimates.of(rows @ found.estimates, rows, found.variance, conf_level)
         labels = {name: [label] * len(x) for name, label in outcome.items()}
-        frames.append(frame_of({**labels, "x": x, **wald_columns(estimate, error, conf_level, degrees)}))
+        frames.append(frame_of({**labels, "x": x, **curve.columns()}))
     return pl.concat(frames)

@@ -2,25 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import polars as pl
-
-from ogive.analysis.effects.odds_ratios import odds_ratios, slope_names
-from ogive.analysis.effects.units import Per, steps
+from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, slope_names
+from ogive.analysis.effects.units import ParameterSteps, Per, steps
+from ogive.analysis.inference.coefficients import parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
+from ogive.analysis.inference.estimates import LIMITS, Estimates
 from ogive.common import numerals
 from ogive.common.messages import listing
-from ogive.common.table import Table, records
-from ogive.common.vocabulary import Shown
+from ogive.common.table import Table, frame_of
 from ogive.errors import ConvergenceError, DataError, SeparationError
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import merge_identical
 from ogive.fitting.sample.partition import block_rows
 from ogive.formulas.encoding.cases import COUNT, OUTCOME, ROW, WEIGHT, Cases
 from ogive.formulas.encoding.encoder import EncodedTerm
-
-_COLUMNS = {"odds_ratio": "OR", "conf_low": "Lower", "conf_high": "Upper", "p_value": "p"}
 
 
 def _narrowed(columns: set[str], cases: Cases) -> tuple[list[Cases], None]:
@@ -42,12 +38,9 @@ def _alone(fit: Fit, term: EncodedTerm) -> Fit:
     return fit.refit(replace(sample, encoder=encoder, patterns=patterns, pattern_rows=rows))
 
 
-def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
-    """Each main effect fitted alone, and then with all the others."""
-    adjusted = odds_ratios(fit, method, per, False, conf_level)
-    sizes = {name: step.size for name, step in steps(fit, per, slope_names(fit)).items()}
-    alone: dict[tuple[str | None, str], dict[str, Any]] = {}
-    failed = []
+def crude_ratios(fit: Fit, adjusted: Estimates, method: str, per: Per) -> tuple[Estimates, list[str]]:
+    """The `adjusted` ratios' rows from models of one main effect each, and the terms that have no estimate alone."""
+    chosen, alone, failed = steps(fit, per, slope_names(fit)), [], []
     for term in fit.encoder.terms:
         # A factor without a reference shows odds, which no crude ratio corresponds to.
         if len(term.nodes) > 1 or any(each.is_curve for each in term.numerics) or (term.factors and not term.skips[0]):
@@ -57,29 +50,32 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
         except (SeparationError, ConvergenceError, DataError):
             failed.append(term.name)
             continue
-        own = {name: sizes[name] for name in slope_names(single) if name in sizes}
-        table = odds_ratios(single, method, own, False, conf_level)
-        alone |= {(row.get("outcome"), row["term"]): row for row in table.to_dicts()}
-    rows = [alone.get((row.get("outcome"), row["term"]), {}) for row in adjusted.to_dicts()]
-    names = [*_COLUMNS, *([] if fit.df is None else ["df"])]
-    left, frame = records(rows, names).rename(lambda name: f"crude_{name}"), adjusted.to_polars()
-    level = numerals.level(conf_level)
-    display = {
-        prefix + name: Shown(heading, numerals.p_value if name == "p_value" else numerals.ratio, f"{group}, {level} CI")
-        for prefix, group in (("crude_", "Crude"), ("", "Adjusted"))
-        for name, heading in _COLUMNS.items()
-    }
-    keys = [name for name in ("outcome", "term") if name in frame.columns]
+        sizes = ParameterSteps.of(single, chosen).sizes
+        alone.append(parameter_estimates(single, reported_parameters(single), sizes, method, adjusted.conf_level))
+    return adjusted.gathered_from(alone), failed
+
+
+def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
+    """Each main effect fitted alone, and then with all the others."""
+    adjusted = odds_ratios(fit, method, per, False, conf_level)
+    alone, failed = crude_ratios(fit, adjusted, choose_interval(fit, method), per)
+    given, results, display = adjusted.presentation, {}, {}
+    displayed = (given.columns.name, *LIMITS, "p_value")
+    wanted = replace(given.columns, held=(*displayed, "df"), displayed=displayed)
+    for prefix, group, estimates in (("crude_", "Crude", alone), ("", "Adjusted", adjusted)):
+        results |= {prefix + name: values for name, values in estimates.columns(wanted).items()}
+        for name, how in wanted.display(conf_level).items():
+            display[prefix + name] = replace(how, group=f"{group}, {numerals.level(conf_level)} CI")
     notes = [
         f"Crude ratios come from a model with that predictor alone, on the same {fit.sample.n:,} cases.",
         f"No estimate exists for {listing(failed)} alone." if failed else "",
-        *adjusted.notes,
-        *lost_notes(records(rows, _COLUMNS), "odds_ratio", choose_interval(fit, method)),
+        *given.notes,
+        *lost_notes(alone),
     ]
-    return replace(
-        adjusted,
-        data=pl.DataFrame([*frame.select(keys), *left, *frame.select(*names, "comparison")]),
-        title=f"Crude and adjusted odds ratios for {fit.subject}",
-        notes=list(dict.fromkeys(notes)),
-        display=display,
+    return Table(
+        frame_of({**adjusted.keys, **results, **given.remarks}),
+        f"Crude and adjusted odds ratios for {fit.subject}",
+        list(dict.fromkeys(notes)),
+        display,
+        given.lines,
     )

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from ogive.common.arrays import Floats
+from ogive.common.arrays import Ints
 from ogive.common.messages import listing
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -16,8 +15,6 @@ from ogive.formulas.encoding.summaries import factor_columns
 # A value is far if it passes an end of the range by this share of the range, or by so many standard deviations.
 _SHARE_OF_RANGE, _DEVIATIONS = 0.5, 3
 _ROWS_NAMED = 5
-# The working column that holds `far_columns`.
-FAR = "\0far"
 
 Limits = Mapping[str, tuple[float, float]]
 
@@ -35,45 +32,40 @@ def far_limits(equation: Equation) -> Limits:
     return limits
 
 
-def far_columns(limits: Limits, cases: Cases) -> Floats:
-    """For each case, the position in `limits` of a column in which it is far; NaN if there is none."""
-    found = np.full(len(cases), np.nan)
-    for position, (name, (low, high)) in enumerate(limits.items()):
-        values = cases.values[name]
-        if not low <= values.min() <= values.max() <= high:
-            found[(values < low) | (values > high)] = position
-    return found
-
-
 @dataclass(frozen=True)
 class Far:
     """How many rows have a far value, the first few of them, and in which columns. Those of parts add up."""
 
     count: int = 0
     rows: tuple[int, ...] = ()
-    columns: frozenset[int] = frozenset()
-
-    @classmethod
-    def of(cls, marks: pl.DataFrame | pl.LazyFrame, lines_per_row: int = 1) -> "Far":
-        """From a frame of `row` and `FAR`."""
-        if isinstance(marks, pl.DataFrame) and marks[FAR].null_count() == marks.height:
-            return cls()
-        marks = marks.lazy().select("row", FAR).gather_every(lines_per_row)
-        row = pl.col("row")
-        summary = pl.len(), row.head(_ROWS_NAMED).implode(), pl.col(FAR).cast(int).unique().implode()
-        count, rows, columns = marks.drop_nulls(FAR).select(summary).collect(engine="streaming").row(0)
-        return cls(count, tuple(rows), frozenset(columns))
+    columns: frozenset[str] = frozenset()
 
     def __add__(self, other: "Far") -> "Far":
         return Far(self.count + other.count, (self.rows + other.rows)[:_ROWS_NAMED], self.columns | other.columns)
 
     def warning(self, limits: Limits) -> str:
+        """What to tell the user; empty if no row is far."""
         if not self.count:
             return ""
         more = [f"{self.count - len(self.rows):,} more"] if self.count > len(self.rows) else []
         rows = f"{'row' if self.count == 1 else 'rows'} {listing([*self.rows, *more])}"
-        names = listing((name for position, name in enumerate(limits) if position in self.columns), "or")
+        names = listing((name for name in limits if name in self.columns), "or")
         return (
             f"Extrapolation: in {rows}, {names} is far outside the range that the model was fitted on. "
             "Check for a slip in typing or units, or a code for missing."
         )
+
+
+def find_far(limits: Limits, cases: Cases) -> tuple[Far, Ints]:
+    """The cases that have a far value, and their positions."""
+    beyond = {}
+    for name, (low, high) in limits.items():
+        values = cases.values[name]
+        # For a single case, argmin and argmax take a tenth of the time of min and max.
+        is_within = low <= values[values.argmin()] and values[values.argmax()] <= high
+        if not is_within and (marks := (values < low) | (values > high)).any():
+            beyond[name] = marks
+    if not beyond:
+        return Far(), np.zeros(0, np.intp)
+    positions = np.flatnonzero(np.any(list(beyond.values()), axis=0))
+    return Far(len(positions), tuple(cases.rows[positions[:_ROWS_NAMED]].tolist()), frozenset(beyond)), positions

@@ -21,21 +21,27 @@ from ogive.analysis.effects.reference_grid import (
     names_in,
 )
 from ogive.analysis.effects.scenarios import Groups, Scenario
-from ogive.analysis.effects.uncertainty import Combinations, averaging_note, errors_and_degrees
+from ogive.analysis.effects.uncertainty import Combinations, averaged_estimates, averaging_note
 from ogive.analysis.effects.units import Per, Step, steps
-from ogive.analysis.inference.coefficients import statistic_heading
-from ogive.analysis.inference.distributions import critical, wald_columns
-from ogive.analysis.inference.variance_words import confined_note, df_display, t_phrase
+from ogive.analysis.inference.distributions import critical
+from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
+from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common import numerals
 from ogive.common.arrays import Floats, Ints
 from ogive.common.messages import choose, option
-from ogive.common.table import Line, Table, frame_of
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.table import Line
+from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
 
 Names = str | Sequence[str] | None
+
+_DIFFERENCES = ResultColumns(heading=Shown("Effect"))
+_RATIOS = ResultColumns(
+    displayed=("estimate", "statistic", "df", "p_value", *LIMITS), heading=Shown("Risk ratio", numerals.ratio)
+)
+_MOST_BLANKS_EXPLAINED = 3
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,7 @@ def _contrasts(fit: Fit, found: Averages, pairs: Ints, ratio: bool) -> tuple[Flo
 
 def marginal_effects(
     fit: Fit, contrast: str, by: Names, at: At, per: Per, conf_level: float, predictors: Names = None
-) -> Table:
+) -> Estimates:
     """One effect for each predictor or level, point of `at`, group and outcome, in that order."""
     ratio = choose("contrast", contrast, ("difference", "ratio")) == "ratio"
     critical(conf_level)
@@ -128,49 +134,41 @@ def marginal_effects(
     present, outcomes = np.flatnonzero(found.weights > 0).tolist(), outcome_names(fit, "probability")
     values, combinations = _contrasts(fit, found, np.column_stack([high, low]), ratio)
     kept = np.flatnonzero(found.weights[combinations.groups] > 0)
-    errors, degrees = errors_and_degrees(fit, list(scenarios), groups, found, combinations.take(kept))
-    columns = wald_columns(values[kept], errors, conf_level, degrees)
-    if ratio:
-        with np.errstate(over="ignore"):
-            columns |= {name: np.exp(columns[name]) for name in ("estimate", "conf_low", "conf_high")}
-        columns["std_error"] = errors * columns["estimate"]
+    estimates = averaged_estimates(
+        fit, list(scenarios), groups, found, combinations.take(kept), values[kept], conf_level
+    )
     rows = [(*each, *rest) for each in wanted for rest in itertools.product(present, outcomes or [None])]
     row_effects, points, row_groups, row_outcomes = zip(*rows)
     outside = [extrapolates(fit, each) for each in settings]
     marked, warning = extrapolation_display(outside)
-    frame = {
+    keys = {
         "term": [effect.term for effect in row_effects],
         "contrast": [effect.contrast for effect in row_effects],
         **grid_columns(grid, points),
         **grid_columns(cells, row_groups),
         **({"outcome": row_outcomes} if outcomes else {}),
-        **columns,
-        **({"extrapolation": [outside[point] for point in points]} if grid.axes else {}),
     }
     blanks = {
         reason: f"The effect of {effect.term} is blank. {reason}"
         for (effect, _), *pair in zip(wanted, high, low)
         for reason in filter(None, map(found.refusals.get, pair))
     }
-    number = numerals.ratio if ratio else numerals.number
-    display = {"outcome": None, "estimate": Shown("Risk ratio" if ratio else "Effect", number)}
-    display |= {} if ratio else {"std_error": None}
-    display |= {"statistic": statistic_heading(fit), **df_display(fit), "p_value": None}
-    display |= {**interval(conf_level, number), **marked}
-    return Table(
-        frame_of(frame),
-        f"{'Adjusted risk ratios' if ratio else 'Average marginal effects'} for {fit.subject}",
-        [
+    presentation = Presentation(
+        title=f"{'Adjusted risk ratios' if ratio else 'Average marginal effects'} for {fit.subject}",
+        columns=_RATIOS if ratio else _DIFFERENCES,
+        notes=[
             _meaning(fit, ratio),
             confined_note(fit.variance),
-            *list(blanks.values())[:3],
+            *list(blanks.values())[:_MOST_BLANKS_EXPLAINED],
             warning,
             rate_note(fit),
             *fit.caveats,
         ],
-        {**grid_display(fit, grid), **grid_display(fit, cells), **display},
-        _lines(fit, row_effects),
+        lines=_lines(fit, row_effects),
+        remarks={"extrapolation": [outside[point] for point in points]} if grid.axes else {},
+        display={**grid_display(fit, grid), **grid_display(fit, cells), "outcome": None, **marked},
     )
+    return replace(estimates, keys=keys, back_transform=exponentiated if ratio else None, presentation=presentation)
 
 
 def _meaning(fit: Fit, ratio: bool) -> str:
@@ -189,9 +187,10 @@ def _lines(fit: Fit, effects: Sequence[Effect]) -> list[Line]:
     for row, effect in enumerate(effects):
         name, first = fit.label(effect.axis.name), not row or effects[row - 1] is not effect
         if effect.term != effect.axis.name:
-            lines += [Line(name)] * (not row or effects[row - 1].axis is not effect.axis)
+            if not row or effects[row - 1].axis is not effect.axis:
+                lines.append(Line(name))
             lines.append(Line(effect.contrast if first else "", row, 1))
         else:
-            detail = effect.contrast.removeprefix("slope").strip()
-            lines.append(Line((f"{name} ({detail})" if detail else name) if first else "", row))
+            label = name if effect.low is None else f"{name} ({effect.contrast})"
+            lines.append(Line(label if first else "", row))
     return lines

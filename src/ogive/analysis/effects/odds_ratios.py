@@ -1,31 +1,31 @@
 """Odds ratios of the coefficients, with the words that say what each one compares."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ogive.analysis.effects.units import Per, Step, steps
-from ogive.analysis.inference.contrasts import choose_interval, infer, lost_notes, method_note
+from ogive.analysis.effects.units import ParameterSteps, Per, Step, steps
+from ogive.analysis.inference.coefficients import COEFFICIENT_COLUMNS, coefficients, parameter_estimates
+from ogive.analysis.inference.contrasts import choose_interval, lost_notes, method_note
+from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
 from ogive.analysis.inference.term_labels import (
     direction_note,
-    identity_columns,
     parameter_lines,
     redundancy_notes,
     term_label,
 )
 from ogive.analysis.inference.term_tests import relatives
-from ogive.analysis.inference.variance_words import df_display
-from ogive.common import numerals
-from ogive.common.arrays import Floats
 from ogive.common.messages import either, listing
 from ogive.common.notes import Note
-from ogive.common.table import Table, frame_of
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.vocabulary import shown
 from ogive.errors import UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.formulas.syntax.tree import is_call
+
+_MOST_CONDITIONS = 6
 
 
 def require_logit(equation: Equation) -> None:
@@ -37,20 +37,16 @@ def require_logit(equation: Equation) -> None:
         )
 
 
-def ratio_columns(columns: Mapping[str, Floats]) -> dict[str, Floats]:
-    """From log odds ratios and their limits to the columns of a table."""
-    with np.errstate(over="ignore"):
-        ratios = {
-            name: np.exp(columns[key])
-            for name, key in (("odds_ratio", "estimate"), ("conf_low",) * 2, ("conf_high",) * 2)
-        }
-        tests = {name: columns[name] for name in ("df", "p_value") if name in columns}
-        return {**ratios, **tests, "percent_change": 100 * np.expm1(columns["estimate"])}
-
-
-def ratio_display(conf_level: float) -> dict[str, Shown | None]:
-    """How those columns are shown."""
-    return {"odds_ratio": None, **interval(conf_level, numerals.ratio), "p_value": None, "percent_change": None}
+def ratio_columns(equation: Equation) -> ResultColumns:
+    """The columns of a table of the model's ratios."""
+    assert equation.family.measure is not None
+    name = equation.family.measure.column
+    return ResultColumns(
+        held=(name, *LIMITS, "df", "p_value", "percent_change", "p_holm"),
+        displayed=(name, *LIMITS, "p_value", "percent_change", "df"),
+        name=name,
+        heading=shown(name),
+    )
 
 
 def ratio_title(equation: Equation, opposite: bool) -> str:
@@ -94,17 +90,45 @@ def where_it_holds(equation: Equation, term: EncodedTerm) -> str:
     return listing(conditions)
 
 
-def _comparison(term: EncodedTerm, cell: tuple[int, ...], chosen: Mapping[str, Step]) -> str:
-    changes, within = [], []
-    for variable, skip, position in zip(term.variables, term.skips, cell):
-        if isinstance(variable, Numeric):
-            changes.append(chosen.get(variable.name, Step()).text or "per 1")
-        elif skip:
-            changes.append(f"{variable.labels[position]} vs {variable.labels[0]}")
-        else:
-            within.append(f"{variable.name} = {variable.labels[position]}")
-    what = "odds" if not changes else changes[0] if len(changes) == 1 else "ratio of odds ratios"
-    return f"{what}, at {listing(within)}" if within else what
+@dataclass(frozen=True)
+class Compared:
+    """What a coefficient's ratio compares: a change for each variable, under the conditions that must hold."""
+
+    changes: Sequence[str]
+    conditions: Sequence[str]
+
+    @property
+    def is_product(self) -> bool:
+        """Whether it is a ratio of ratios."""
+        return len(self.changes) > 1
+
+    def qualify(self, label: str) -> str:
+        """A label with the conditions after it."""
+        return ", at ".join([label, *self.conditions])
+
+    def __str__(self) -> str:
+        if self.is_product:
+            return self.qualify("ratio of odds ratios")
+        return self.qualify(self.changes[0] if self.changes else "odds")
+
+
+def comparisons(equation: Equation, chosen: Mapping[str, Step]) -> list[Compared]:
+    """What each row of `odds_ratios` compares."""
+    found, holds = [], {term.name: where_it_holds(equation, term) for term in equation.encoder.terms}
+    for index in reported_parameters(equation):
+        column = equation.parameters[index].column
+        term = equation.encoder.owners[column]
+        assert term is not None
+        changes, within = [], []
+        for variable, skip, position in zip(term.variables, term.skips, term.cells[column - term.start]):
+            if isinstance(variable, Numeric):
+                changes.append(chosen.get(variable.name, Step()).text or "per 1")
+            elif skip:
+                changes.append(f"{variable.labels[position]} vs {variable.labels[0]}")
+            else:
+                within.append(f"{variable.name} = {variable.labels[position]}")
+        found.append(Compared(changes, list(filter(None, [listing(within), holds[term.name]]))))
+    return found
 
 
 def reported_parameters(equation: Equation) -> list[int]:
@@ -113,51 +137,78 @@ def reported_parameters(equation: Equation) -> list[int]:
     return [index for index, term in enumerate(owners) if term and not any(each.is_curve for each in term.numerics)]
 
 
-def odds_ratios(equation: Equation, method: str | None, per: Per, opposite: bool, conf_level: float) -> Table:
+def odds_ratios(equation: Equation, method: str | None, per: Per, opposite: bool, conf_level: float) -> Estimates:
     """One odds ratio for each coefficient that has one."""
     require_logit(equation)
-    method, shown = choose_interval(equation, method), reported_parameters(equation)
+    method, reported = choose_interval(equation, method), reported_parameters(equation)
     chosen = steps(equation, per, slope_names(equation))
-    holds = {term.name: where_it_holds(equation, term) for term in equation.encoder.terms}
-    rows, comparisons, suffixes = np.zeros((len(shown), equation.layout.size)), [], {}
-    for row, index in enumerate(shown):
-        column = equation.parameters[index].column
-        term = equation.encoder.owners[column]
-        assert term is not None
-        own = [chosen[each.name] for each in term.numerics if each.name in chosen]
-        rows[row, index] = np.prod([step.size for step in own]) * (-1 if opposite else 1)
-        comparison = _comparison(term, term.cells[column - term.start], chosen)
-        comparisons.append(f"{comparison}, at {holds[term.name]}" if holds[term.name] else comparison)
-        suffixes[index] = "".join(f" ({step.text})" for step in own if step.text)
-    columns = infer(equation, rows, equation.identified[shown], method, conf_level)
-    frame = frame_of({**identity_columns(equation, shown), **ratio_columns(columns), "comparison": comparisons})
-    notes = [
-        method_note(equation, method),
-        *lost_notes(frame, "odds_ratio", method),
-        ratio_direction(equation, opposite),
-        *_reading_notes(equation, holds, comparisons),
-    ]
-    return Table(
-        frame,
-        ratio_title(equation, opposite),
-        [*notes, *redundancy_notes(equation), *equation.caveats],
-        ratio_display(conf_level) | df_display(equation),
-        parameter_lines(equation, shown, suffixes),
+    scaling, compared = ParameterSteps.of(equation, chosen), comparisons(equation, chosen)
+    found = parameter_estimates(equation, reported, -scaling.sizes if opposite else scaling.sizes, method, conf_level)
+    presentation = Presentation(
+        title=ratio_title(equation, opposite),
+        columns=ratio_columns(equation),
+        notes=_notes(equation, found, method, opposite, compared),
+        lines=parameter_lines(equation, reported, scaling.suffixes),
+        remarks={"comparison": list(map(str, compared))},
+    )
+    return replace(found, back_transform=exponentiated, presentation=presentation)
+
+
+def main_estimates(equation: Equation, method: str, per: Per, conf_level: float) -> Estimates:
+    """Each coefficient beside its odds ratio, or beside its own limits if the link has none."""
+    chosen, measure = steps(equation, per, slope_names(equation)), equation.family.measure
+    scaling, everything = ParameterSteps.of(equation, chosen), range(equation.layout.size)
+    found = coefficients(equation, method, conf_level, scaling.sizes)
+    lines = parameter_lines(equation, everything, scaling.suffixes)
+    if measure is None:
+        columns = replace(COEFFICIENT_COLUMNS, displayed=("estimate", "std_error", *LIMITS, "p_value"))
+        return replace(found, presentation=replace(found.presentation, columns=columns, lines=lines))
+    blank = np.where(np.isin(everything, reported_parameters(equation)), 1.0, np.nan)
+    presentation = Presentation(
+        title=f"Coefficients and {measure.plural} for {equation.subject}",
+        columns=ResultColumns(
+            held=(*COEFFICIENT_COLUMNS.held, measure.column),
+            displayed=("estimate", "std_error", measure.column, *LIMITS, "p_value"),
+            name=measure.column,
+            heading=shown(measure.column),
+            limits_of=f" of {measure.symbol}",
+        ),
+        notes=_notes(equation, found, method, False, comparisons(equation, chosen)),
+        lines=lines,
+    )
+    return replace(
+        found, back_transform=lambda points, errors: exponentiated(points * blank, errors), presentation=presentation
     )
 
 
-def _reading_notes(equation: Equation, holds: Mapping[str, str], comparisons: Sequence[str]) -> list[str]:
+def _notes(
+    equation: Equation, found: Estimates, method: str, opposite: bool, compared: Sequence[Compared]
+) -> list[str]:
+    return [
+        method_note(equation, method),
+        *lost_notes(found),
+        ratio_direction(equation, opposite),
+        *_reading_notes(equation, compared),
+        *redundancy_notes(equation),
+        *equation.caveats,
+    ]
+
+
+def _reading_notes(equation: Equation, compared: Sequence[Compared]) -> list[str]:
     terms = equation.encoder.terms
     notes = [
-        f"{term_label(equation, term)}: holds at {holds[term.name]}."
+        f"{term_label(equation, term)}: holds at {holds}."
         for term in terms
-        if holds[term.name] and not any(each.is_curve for each in term.numerics)
+        if (holds := where_it_holds(equation, term)) and not any(each.is_curve for each in term.numerics)
     ]
-    if len(notes) > 6:
-        notes = [*notes[:5], "The other terms that are part of a product hold at 0 or the reference of the rest of it."]
-    if any(each.startswith("ratio of") for each in comparisons):
+    if len(notes) > _MOST_CONDITIONS:
+        notes = [
+            *notes[: _MOST_CONDITIONS - 1],
+            "The other terms that are part of a product hold at 0 or the reference of the rest of it.",
+        ]
+    if any(each.is_product for each in compared):
         notes.append("A product term (×) is a ratio of odds ratios.")
-    if any(each.startswith("odds") for each in comparisons):
+    if not all(each.changes for each in compared):
         notes.append("A level with no reference shows its odds, not a ratio.")
     bent = (
         term

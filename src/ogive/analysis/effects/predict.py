@@ -1,37 +1,40 @@
 """Predictions for each case of the sample or of new data."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ogive.analysis.case_tables import case_frame, gather, identifiers, labelled
-from ogive.analysis.effects.far_values import FAR, Far, Limits, far_columns, far_limits
+from ogive.analysis.case_tables import case_frame, gather, identifiers, joined, labelled
+from ogive.analysis.effects.far_values import Far, Limits, far_limits, find_far
 from ogive.analysis.effects.new_data import Reading, open_columns, open_new
 from ogive.analysis.effects.scales import SCALES, on_scale, to_link
 from ogive.analysis.inference.distributions import critical
+from ogive.analysis.inference.estimates import LIMITS, Estimates, ResultColumns
 from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.messages import choose, listing, option, row_list
 from ogive.common.names import Names
 from ogive.common.notes import Note
 from ogive.common.table import Table
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.vocabulary import Shown
 from ogive.errors import DataError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation, crossing_message
-from ogive.fitting.families import Link
 from ogive.fitting.fit import require_data
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.sample.partition import Part
+from ogive.fitting.sample.partition import Part, Partition
 from ogive.fitting.variance.covariance import Clustering
 from ogive.formulas.encoding.cases import Cases
 from ogive.formulas.encoding.matrix import Matrix
 
 # The most numbers in the derivatives of one run of cases.
 _RUN_NUMBERS = 1 << 19
+_BY_CASE = ResultColumns(held=("estimate", "std_error", *LIMITS, "df"), displayed=("estimate", "std_error", *LIMITS))
 
 
 def bare(equation: Equation, clustering: Clustering | None = None) -> Equation:
@@ -105,24 +108,46 @@ class Predictor:
     conf_level: float
 
     def __call__(self, cases: Cases) -> dict[str, Floats]:
-        rows = run_rows(self.equation)
-        if len(cases) <= rows:
-            return self._run(cases)
-        runs = [self._run(cases.take(slice(start, start + rows))) for start in range(0, len(cases), rows)]
-        return {name: np.concatenate([run[name] for run in runs], axis=1) for name in runs[0]}
+        runs = [each.columns(_BY_CASE) for each in self._runs(cases)]
+        return runs[0] if len(runs) == 1 else {name: np.hstack([run[name] for run in runs]) for name in runs[0]}
 
-    def _run(self, cases: Cases) -> dict[str, Floats]:
+    def estimates(self, cases: Cases) -> Estimates:
+        """The predictions before their back-transform, with a row for each case and outcome, in that order."""
+        runs = list(self._runs(cases))
+
+        def in_rows(parts: Iterable[Any]) -> Floats:
+            return np.hstack(list(parts)).T.ravel()
+
+        values, errors = in_rows(run.values for run in runs), in_rows(run.errors for run in runs)
+        df = in_rows(run.df for run in runs) if runs[0].df_varies else runs[0].df
+        return replace(runs[0], values=values, errors=errors, df=df)
+
+    def _runs(self, cases: Cases) -> Iterator[Estimates]:
+        rows = run_rows(self.equation)
+        for start in range(0, len(cases), rows):
+            yield self._run(cases if len(cases) <= rows else cases.take(slice(start, start + rows)))
+
+    def _run(self, cases: Cases) -> Estimates:
         equation, family = self.equation, self.equation.family
         matrix = equation.encoder.matrix(cases)
         eta = linear_predictors(equation, matrix, cases)
         jacobian = None if self.scale == "link" or equation.offers(Ability.LINK_SCALE) else family.jacobian(eta)
         errors, degrees = self._uncertainty(Block(cases, matrix, cases.rows), jacobian)
-        if jacobian is None:
-            return self.columns(family.link, eta, errors, degrees)
-        return self.columns(*to_link(family, family.probabilities(eta), errors), degrees)
+        link, values = family.link, eta
+        if jacobian is not None:
+            link, values, errors = to_link(family, family.probabilities(eta), errors)
+        is_corrected = equation.variance.is_corrected
+        return Estimates(
+            values=values,
+            errors=errors,
+            df=degrees if is_corrected else equation.df,
+            df_varies=is_corrected,
+            conf_level=self.conf_level,
+            back_transform=partial(on_scale, link, self.scale),
+        )
 
     def _uncertainty(self, block: Block, jacobian: Floats | None) -> tuple[Floats, Floats | None]:
-        """The errors and df of the linear predictors, or of the probabilities if their jacobian is given."""
+        """The errors of η, or of the probabilities if their jacobian is given, and with clusters their df."""
         equation = self.equation
         if equation.variance.clustering is not None:
             return _clustered(equation, block.matrix, jacobian)
@@ -131,14 +156,7 @@ class Predictor:
             errors = np.sqrt(np.einsum("aan->an", variances))
         else:
             errors = np.sqrt(np.maximum(np.einsum("jan,abn,jbn->jn", jacobian, variances, jacobian), 0))
-        return errors, None if equation.df is None else np.full(errors.shape, float(equation.df))
-
-    def columns(self, link: Link, eta: Floats, errors: Floats, degrees: Floats | None) -> dict[str, Floats]:
-        """The columns of a table, from estimates on a link's scale."""
-        varies = degrees is not None and self.equation.variance.is_corrected
-        reach = critical(self.conf_level, degrees if varies else self.equation.df)
-        columns = on_scale(link, eta, errors, reach, self.scale)
-        return columns if degrees is None else columns | {"df": np.where(np.isnan(errors), np.nan, degrees)}
+        return errors, None
 
     def long_frame(self, keys: dict[str, Array], columns: dict[str, Floats]) -> pl.DataFrame:
         """One row for each case and outcome, the outcome varying fastest."""
@@ -156,29 +174,30 @@ class Predictor:
             cases = cases.take(np.r_[True, np.diff(cases.rows) > 0])
         return self.long_frame(identifiers(cases), self(cases))
 
-    def _marked(self, limits: Limits, cases: Cases) -> dict[str, Floats]:
-        columns = self(cases)
-        return columns | {FAR: np.tile(far_columns(limits, cases), (len(columns["estimate"]), 1))}
-
-    def new_columns(self, reading: Reading, limits: Limits, frame: pl.DataFrame, first_row: int) -> dict[str, Floats]:
-        """Predictions for every row of a frame, NaN where a predictor is missing, and the marks of far values."""
+    def new_columns(
+        self, reading: Reading, limits: Limits, frame: pl.DataFrame, first_row: int
+    ) -> tuple[dict[str, Array], Far]:
+        """Predictions for every row of a frame, NaN where a predictor is missing, and the rows with far values."""
         cases, positions = reading(frame, first_row)
-        if 0 < len(cases) == frame.height:
-            return self._marked(limits, cases)
         shape = len(outcome_names(self.equation, self.scale)) or 1, frame.height
-        names = ["estimate", "std_error", "conf_low", "conf_high", *([] if self.equation.df is None else ["df"]), FAR]
-        columns = {name: np.full(shape, np.nan) for name in names}
-        for name, values in self._marked(limits, cases).items() if len(cases) else ():
-            columns[name][:, positions] = values
-        return columns
+        if 0 < len(cases) == frame.height:
+            columns: dict[str, Array] = self(cases)
+        else:
+            columns = {name: np.full(shape, np.nan) for name in _BY_CASE.held_under(self.equation.df)}
+            for name, values in self(cases).items() if len(cases) else ():
+                columns[name][:, positions] = values
+        far, marked = find_far(limits if len(cases) else {}, cases)
+        columns["extrapolation"] = np.zeros(shape, bool)
+        columns["extrapolation"][:, positions[marked]] = True
+        return columns, far
 
-    def new_frame(self, reading: Reading, limits: Limits, id: str | None, part: Part) -> pl.DataFrame:
+    def new_frame(self, reading: Reading, limits: Limits, id: str | None, part: Part) -> tuple[pl.DataFrame, Far]:
         frame = part.load()
-        keys: dict[str, Array] = {"row": np.arange(frame.height) + part.first_row + 1}
-        result = self.long_frame(keys, self.new_columns(reading, limits, frame, part.first_row))
+        columns, far = self.new_columns(reading, limits, frame, part.first_row)
+        result = self.long_frame({"row": np.arange(frame.height) + part.first_row + 1}, columns)
         if id is not None:
             result.insert_column(1, frame.get_column(id).alias("id").gather(result["row"] - part.first_row - 1))
-        return result
+        return result, far
 
 
 def make_predictor(equation: Equation, scale: str, conf_level: float) -> Predictor:
@@ -213,12 +232,28 @@ def rate_note(equation: Equation) -> str:
     return Note("Probabilities assume the sample's event rate.", advice, kind="event rate")
 
 
-def _flagged(data: pl.DataFrame | pl.LazyFrame, outcomes: int) -> tuple[pl.DataFrame | pl.LazyFrame, Far]:
-    """Predictions with a column `extrapolation` if any row is far, and those rows."""
-    far = Far.of(data, outcomes)
-    if far.count:
-        data = data.with_columns(extrapolation=pl.col(FAR).is_not_null())
-    return data.drop(FAR), far
+def prediction_columns(scale: str) -> ResultColumns:
+    """The columns of predictions on a scale."""
+    return replace(_BY_CASE, heading=Shown(scale_name(scale).capitalize()))
+
+
+def _new_rows(predictor: Predictor, new: Partition, limits: Limits, id: str | None) -> tuple[dict[str, Any], Far]:
+    """The `data` and `anchor` of a table, with a column `extrapolation` if any row is far, and those rows."""
+    work, far = partial(predictor.new_frame, Reading(predictor.equation.encoder, new.metadata), limits, id), Far()
+
+    def frames() -> Iterator[pl.DataFrame]:
+        nonlocal far
+        for frame, own in new.parts.map(work):
+            far += own
+            yield frame
+
+    found = joined(frames(), in_memory=new.parts.capacity is None)
+    if not far.count and isinstance(found["data"], pl.DataFrame):
+        # Unlike drop, this plans no query, which would take a fifth of the time for one row.
+        found["data"].drop_in_place("extrapolation")
+    elif not far.count:
+        found["data"] = found["data"].drop("extrapolation")
+    return found, far
 
 
 def predict(equation: Equation, data: object, scale: str, conf_level: float) -> Table:
@@ -234,16 +269,9 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
             origin = origin.identified_by(id)
         new = open_columns(equation, origin, [id] if id else [])
         limits = far_limits(equation)
-        found = gather(new.parts, partial(predictor.new_frame, Reading(equation.encoder, new.metadata), limits, id))
-        found["data"], far = _flagged(found["data"], len(outcome_names(equation, scale)) or 1)
+        found, far = _new_rows(predictor, new, limits, id)
         remarks = [far.warning(limits), *(note for note in new.metadata.notes if note.column not in (None, id))]
-    what = scale_name(scale)
-    display = dict.fromkeys(("row", "id", "outcome")) | {"estimate": Shown(what.capitalize()), "std_error": None}
+    display = dict.fromkeys(("row", "id", "outcome")) | prediction_columns(scale).display(conf_level)
     notes = [limits_note(equation, scale), rate_note(equation), *filter(None, remarks), *equation.caveats]
-    title = f"Predicted {what} of {equation.subject}"
-    return Table(
-        title=title,
-        notes=notes,
-        display=display | interval(conf_level) | {"extrapolation": Shown("Far outside")},
-        **found,
-    )
+    title = f"Predicted {scale_name(scale)} of {equation.subject}"
+    return Table(title=title, notes=notes, display=display | {"extrapolation": Shown("Far outside")}, **found)

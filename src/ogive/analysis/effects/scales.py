@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ogive.common.arrays import Floats, without_rounding
+from ogive.analysis.inference.estimates import exponentiated
+from ogive.common.arrays import Floats
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.families import Family, Link
 
@@ -53,19 +54,15 @@ def percent_change(odds_ratio: Any) -> Any:
     return _plain(100 * (_checked(odds_ratio, 0, np.inf, "Odds ratios are 0 or more") - 1))
 
 
-def on_scale(link: Link, eta: Floats, error: Floats, reach: Floats | float, scale: str) -> dict[str, Floats]:
-    """An estimate on a link's scale, with limits `reach` standard errors away, carried to another scale."""
-    points = np.stack([without_rounding(eta, error), eta - reach * error, eta + reach * error])
+def on_scale(link: Link, scale: str, points: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """The back-transform from a link's scale to another."""
     with np.errstate(all="ignore"):
         if scale == "probability":
-            points, error = link.probability(points), error * link.density(eta)
-        elif scale != "link":
+            return link.probability(points), errors * link.density(points[0])
+        if scale != "link":
             points, slopes = link.logit(points)
-            error = error * slopes[0]
-        if scale == "odds":
-            points = np.exp(points)
-            error = error * points[0]
-    return {"estimate": points[0], "std_error": error, "conf_low": points[1], "conf_high": points[2]}
+            errors = errors * slopes[0]
+        return exponentiated(points, errors) if scale == "odds" else (points, errors)
 
 
 def to_link(family: Family, p: Floats, error: Floats) -> tuple[Link, Floats, Floats]:

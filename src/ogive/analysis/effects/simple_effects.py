@@ -4,12 +4,12 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
-from ogive.analysis.effects.odds_ratios import ratio_columns, ratio_direction, ratio_display, ratio_title, require_logit
+from ogive.analysis.effects.odds_ratios import ratio_columns, ratio_direction, ratio_title, require_logit
 from ogive.analysis.effects.reference_grid import (
     At,
     Axis,
@@ -26,12 +26,10 @@ from ogive.analysis.effects.reference_grid import (
 from ogive.analysis.effects.scenarios import changed_terms
 from ogive.analysis.effects.units import Per, Step, steps
 from ogive.analysis.inference.contrasts import choose_interval, estimable, infer, lost_notes, method_note
-from ogive.analysis.inference.distributions import holm
-from ogive.analysis.inference.variance_words import df_display
+from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, exponentiated
 from ogive.common import limits
 from ogive.common.arrays import Floats, sums_by
 from ogive.common.messages import either, listing, option
-from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
@@ -200,14 +198,12 @@ def _entries(
     return entries, held
 
 
-def _holm(entries: Sequence[_Entry], p_values: Floats) -> Floats:
-    """Adjust within each set of one predictor's pairs."""
-    sets, adjusted = defaultdict(list), np.empty(len(entries))
+def _sets_of_pairs(entries: Sequence[_Entry]) -> list[list[int]]:
+    """The rows of each predictor's pairs, at each point and for each outcome."""
+    sets = defaultdict(list)
     for row, entry in enumerate(entries):
         sets[entry.axis.name, entry.point, entry.outcome].append(row)
-    for rows in sets.values():
-        adjusted[rows] = holm(p_values[rows])
-    return adjusted
+    return list(sets.values())
 
 
 def compared_odds(
@@ -218,7 +214,7 @@ def compared_odds(
     method: str | None,
     opposite: bool,
     conf_level: float,
-) -> Table:
+) -> Estimates:
     """For each predictor: each point of the grid, each comparison, and each linear predictor that it differs in."""
     require_logit(equation)
     if choice.pairwise and choice.versus is not None:
@@ -236,35 +232,32 @@ def compared_odds(
         entries.sort(key=lambda entry: family.levels.index(entry.outcome) if entry.outcome else 0)
     weights = np.array([entry.weights for entry in entries]) * (-1 if opposite else 1)
     known = estimable(equation, weights)
-    ratios = ratio_columns(infer(equation, weights, known, method, conf_level))
-    shown = ratio_display(conf_level) | df_display(equation)
+    found, columns = infer(equation, weights, known, method, conf_level), ratio_columns(equation)
+    notes = [method_note(equation, method), *lost_notes(found)]
     if choice.pairwise:
-        ratios["p_holm"], shown["p_holm"] = _holm(entries, ratios["p_value"]), None
-        del shown["percent_change"]
-    marked, warning = extrapolation_display(entry.outside for entry in entries)
+        found = replace(found, compared_together=_sets_of_pairs(entries))
+        columns = replace(columns, displayed=(columns.name, *LIMITS, "p_value", "df", "p_holm"))
+        notes.append("Holm's adjustment covers each set of pairwise comparisons; the limits are not adjusted.")
+    if held:
+        notes.append(f"Held at {describe_setting(equation, held)}.")
+    if not known.all():
+        notes.append("A blank row depends on a redundant column or an empty cell.")
     outcomes = [entry.outcome for entry in entries]
-    frame = {
+    if any(outcomes) and not family.parallel and not opposite:
+        notes.append(f"Each outcome is against {family.levels[0]}.")
+    keys = {
         **({"outcome": outcomes} if any(outcomes) else {}),
         "term": [entry.pair.term for entry in entries],
         "comparison": [entry.pair.text for entry in entries],
         **grid_columns(grid, [entry.point for entry in entries]),
-        **ratios,
-        "extrapolation": [entry.outside for entry in entries],
     }
-    notes = [
-        method_note(equation, method),
-        *lost_notes(frame_of(ratios), "odds_ratio", method),
-        "Holm's adjustment covers each set of pairwise comparisons; the limits are not adjusted." * choice.pairwise,
-        f"Held at {describe_setting(equation, held)}." if held else "",
-        "" if known.all() else "A blank row depends on a redundant column or an empty cell.",
-        f"Each outcome is against {family.levels[0]}." * (any(outcomes) and not family.parallel and not opposite),
-        ratio_direction(equation, opposite),
-        warning,
-    ]
+    marked, warning = extrapolation_display(entry.outside for entry in entries)
     labels = {"outcome": None, **({"term": None} if len(targets) > 1 else {}), "comparison": Shown("Comparison")}
-    return Table(
-        frame_of(frame),
-        f"{ratio_title(equation, opposite)}, by {listing(equation.label(axis.name) for axis in targets)}",
-        [*notes, *equation.caveats],
-        {**labels, **grid_display(equation, grid), **shown, **marked},
+    presentation = Presentation(
+        title=f"{ratio_title(equation, opposite)}, by {listing(equation.label(axis.name) for axis in targets)}",
+        columns=columns,
+        notes=[*notes, ratio_direction(equation, opposite), warning, *equation.caveats],
+        remarks={"extrapolation": [entry.outside for entry in entries]},
+        display={**labels, **grid_display(equation, grid), **marked},
     )
+    return replace(found, keys=keys, back_transform=exponentiated, presentation=presentation)

@@ -13,6 +13,7 @@ import numpy as np
 from ogive.analysis.effects.averages import Averages, CaseValues, run_of
 from ogive.analysis.effects.predict import bare
 from ogive.analysis.effects.scenarios import Groups, Scenario, changed_terms, columns_of
+from ogive.analysis.inference.estimates import Estimates
 from ogive.common.arrays import Floats, Ints, Mask, sums_by
 from ogive.common.progress import working
 from ogive.fitting.equation import Equation
@@ -140,17 +141,24 @@ def averaging_note(fit: Fit) -> str:
     return "Delta-method standard errors"
 
 
-def errors_and_degrees(
-    fit: Fit, scenarios: Sequence[Scenario], groups: Groups, found: Averages, chosen: Combinations
-) -> tuple[Floats, Floats | None]:
-    """Each quantity's standard error, NaN if it has none, and the df of its t."""
+def averaged_estimates(
+    fit: Fit,
+    scenarios: Sequence[Scenario],
+    groups: Groups,
+    found: Averages,
+    chosen: Combinations,
+    values: Floats,
+    conf_level: float,
+) -> Estimates:
+    """The `values` of the quantities with their uncertainty. For a population, only each one's own error is found."""
     with np.errstate(all="ignore"):
         gradients = chosen.combine(found.gradients)
         known = np.isfinite(chosen.combine(found.values[:, list(fit.family.reported)]) + gradients.sum(axis=1))
     gradients[~known] = 0
-    degrees = fit.variance.degrees(gradients)
+    given_cases = replace(Estimates.of(values, gradients, fit.variance, conf_level, known), values=values)
     if not _stands_for_population(fit):
-        return np.where(known, fit.errors(gradients), np.nan), degrees
+        return given_cases
+    degrees = given_cases.df
     known &= ~(fit.variance.is_confined(gradients) & _rests_on_one_cluster(fit, scenarios, groups, chosen))
     errors, positions = np.full(len(known), np.nan), np.flatnonzero(known)
     with working("Averaging"):
@@ -158,7 +166,7 @@ def errors_and_degrees(
             batch = positions[start : start + _BATCH]
             result = _linearised(fit, scenarios, groups, found, chosen.take(batch))
             errors[batch] = np.sqrt(np.maximum(result.covariance.diagonal(), 0))
-            if degrees is not None and result.direct_part is not None and result.direct_df is not None:
+            if isinstance(degrees, np.ndarray) and result.direct_part is not None and result.direct_df is not None:
                 blended = 1 / (result.direct_part / result.direct_df + (1 - result.direct_part) / degrees[batch])
                 degrees[batch] = np.where(np.isfinite(blended), blended, np.fmin(degrees[batch], result.direct_df))
-    return errors, degrees
+    return replace(given_cases, errors=errors, root=None, df=degrees)

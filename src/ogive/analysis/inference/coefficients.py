@@ -1,48 +1,53 @@
 """The coefficients, their covariance, and the iterations that found them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from ogive.analysis.inference.contrasts import choose_interval, has_wald_intercepts, infer, lost_notes, method_note
+from ogive.analysis.inference.estimates import LIMITS, WALD_COLUMNS, Estimates, Presentation, ResultColumns
 from ogive.analysis.inference.term_labels import direction_note, identity_columns, parameter_lines, redundancy_notes
-from ogive.analysis.inference.variance_words import confined_note, df_display
-from ogive.common import numerals
-from ogive.common.arrays import without_rounding
+from ogive.analysis.inference.variance_words import confined_note
+from ogive.common.arrays import Floats, without_rounding
 from ogive.common.table import Table, frame_of
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.fitting.solver.likelihood import Need
 
+COEFFICIENT_COLUMNS = ResultColumns(
+    held=(*WALD_COLUMNS, "wald_chi_square"),
+    displayed=("estimate", "std_error", "statistic", "df", "wald_chi_square", "p_value", *LIMITS),
+)
 
-def statistic_heading(equation: Equation) -> Shown:
-    """z, or t under a design with clusters or strata."""
-    return Shown("z" if equation.df is None else "t", numerals.statistic)
+
+def parameter_estimates(
+    equation: Equation, shown: Sequence[int], sizes: Floats, method: str, conf_level: float
+) -> Estimates:
+    """The `shown` parameters, keyed by term and outcome. `sizes` has a multiplier for every parameter."""
+    found = infer(equation, np.diag(sizes)[list(shown)], equation.identified[list(shown)], method, conf_level)
+    return replace(found, keys=identity_columns(equation, shown))
 
 
-def coefficients(equation: Equation, method: str | None, conf_level: float) -> Table:
-    """Every parameter with its standard error, test and interval."""
+def coefficients(equation: Equation, method: str | None, conf_level: float, sizes: Floats | None = None) -> Estimates:
+    """Every parameter, or `sizes` times it, with its standard error, test and interval."""
     method, everything = choose_interval(equation, method), range(equation.layout.size)
-    columns = infer(equation, np.eye(len(everything)), equation.identified, method, conf_level)
-    with np.errstate(all="ignore"):
-        wald = (columns["estimate"] / columns["std_error"]) ** 2
-    display = {"estimate": Shown("B"), "std_error": None, "statistic": statistic_heading(equation)}
-    display |= df_display(equation)
-    if method == "wald" and equation.df is None:
-        display["wald_chi_square"] = Shown("Wald χ²", numerals.statistic)
+    sizes = np.ones(len(everything)) if sizes is None else sizes
+    found = parameter_estimates(equation, everything, sizes, method, conf_level)
     notes = [method_note(equation, method), direction_note(equation), *redundancy_notes(equation), *equation.caveats]
     if method == "profile" and has_wald_intercepts(equation):
         notes.insert(
             1, f"The {'thresholds have' if equation.family.parallel else 'intercept has'} Wald limits and p-values."
         )
-    frame = frame_of({**identity_columns(equation, everything), **columns, "wald_chi_square": wald})
-    return Table(
-        frame,
-        f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
-        [*notes, *lost_notes(frame, "estimate", method)],
-        {**display, "p_value": None, **interval(conf_level)},
-        parameter_lines(equation, everything),
+    presentation = Presentation(
+        title=f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
+        columns=COEFFICIENT_COLUMNS,
+        notes=[*notes, *lost_notes(found)],
+        lines=parameter_lines(equation, everything),
     )
+    return replace(found, presentation=presentation)
 
 
 def covariance(equation: Equation) -> Table:

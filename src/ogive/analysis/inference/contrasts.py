@@ -1,9 +1,11 @@
 """Linear combinations of the parameters, with an interval and a p-value that come from one method."""
 
-import numpy as np
-import polars as pl
+from dataclasses import replace
 
-from ogive.analysis.inference.distributions import critical, two_sided, wald_columns
+import numpy as np
+
+from ogive.analysis.inference.distributions import critical
+from ogive.analysis.inference.estimates import Estimates, ProfileLimits
 from ogive.analysis.inference.variance_words import confined_note, error_kind, t_phrase
 from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import choose, option
@@ -46,11 +48,9 @@ def method_note(equation: Equation, interval: str) -> str:
     return f"Wald limits and p-values{errors}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
 
 
-def lost_notes(frame: pl.DataFrame, estimate: str, interval: str) -> list[str]:
-    """Why a table of profile limits has a blank beside a number in its column `estimate`, if it has."""
-    results = (name for name in ("conf_low", "conf_high", "p_value") if name in frame.columns)
-    blank = pl.col(estimate).is_not_null() & pl.any_horizontal(pl.col(results).is_null())
-    if interval != "profile" or not frame.select(blank.any()).item():
+def lost_notes(*estimates: Estimates) -> list[str]:
+    """Why a table of these estimates has a blank beside a number, if it has."""
+    if not any(each.profile and each.profile.has_gaps for each in estimates):
         return []
     return [
         "A limit or p-value is blank where the search for it did not converge. Look for extreme values among the "
@@ -76,23 +76,23 @@ def estimable(equation: Equation, rows: Floats) -> Mask:
     return (np.abs(by_column @ equation.dependencies.T) <= 1e-7 * sizes).all(axis=(1, 2))
 
 
-def infer(equation: Equation, rows: Floats, known: Mask, interval: str, conf_level: float) -> dict[str, Floats]:
-    """The six columns of an estimate for each row of weights on the parameters; NaN unless it is `known`."""
-    blank = np.where(known, 1.0, np.nan)
-    errors, degrees = equation.errors(rows) * blank, equation.variance.degrees(rows)
-    columns = wald_columns(rows @ equation.estimates * blank, errors, conf_level, degrees)
-    if interval == "profile":
-        fit = require_data(equation, "A profile interval")
-        chosen = known & (columns["std_error"] > 0)
-        if has_wald_intercepts(fit):
-            chosen &= ~rows[:, fit.layout.index[:, 0]].any(axis=1)
-        with working("Profiling"):
-            for name, values in _profile(fit, rows[chosen] @ fit.maximum.lift, critical(conf_level)).items():
-                columns[name][chosen] = values
-    return columns
+def infer(equation: Equation, rows: Floats, known: Mask, interval: str, conf_level: float) -> Estimates:
+    """The estimate for each row of weights on the parameters; NaN unless it is `known`."""
+    found = Estimates.of(rows @ equation.estimates, rows, equation.variance, conf_level, known)
+    z = critical(conf_level)
+    if interval != "profile":
+        return found
+    fit = require_data(equation, "A profile interval")
+    chosen, profiled = found.errors > 0, np.full((3, len(rows)), np.nan)
+    if has_wald_intercepts(fit):
+        chosen &= ~rows[:, fit.layout.index[:, 0]].any(axis=1)
+    with working("Profiling"):
+        profiled[:, chosen] = _profile(fit, rows[chosen] @ fit.maximum.lift, z)
+    return replace(found, profile=ProfileLimits(chosen, *profiled))
 
 
-def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
+def _profile(fit: Fit, rows: Floats, z: float) -> Floats:
+    """The signed root of each row's likelihood-ratio statistic, its lower limit and its upper limit."""
     top = fit.maximum
     # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
     scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
@@ -105,4 +105,4 @@ def _profile(fit: Fit, rows: Floats, z: float) -> dict[str, Floats]:
     losses = [loss_at_zero(top, unit, optimum) for unit, optimum in zip(units, optima)]
     statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
     low, high = np.where(scales > 0, [low, high], [high, low])
-    return {"statistic": statistic, "p_value": two_sided(statistic), "conf_low": low, "conf_high": high}
+    return np.array([statistic, low, high])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ogive.common import numerals
-from ogive.common.arrays import Floats, without_rounding
+from ogive.common.arrays import Floats
 from ogive.common.messages import option
 from ogive.errors import OgiveError
 from ogive.fitting.variance.covariance import Variance
@@ -59,22 +59,6 @@ def joint_wald_test(variance: Variance, values: Floats, gradients: Floats) -> di
     return wald_test(
         variance.chi_square(values, gradients), len(values), variance.joint_degrees(gradients), variance.adjusts_f
     )
-
-
-def wald_columns(estimate: Floats, error: Floats, conf_level: float, df: Degrees = None) -> dict[str, Floats]:
-    """The six columns of an estimate, by Wald's method, and `df` where t is used."""
-    estimate, half = without_rounding(estimate, error), critical(conf_level, df) * error
-    with np.errstate(all="ignore"):
-        statistic = estimate / error
-    return {
-        "estimate": estimate,
-        "std_error": error,
-        "statistic": statistic,
-        **({} if df is None else {"df": np.where(np.isnan(error), np.nan, df)}),
-        "p_value": two_sided(statistic, df),
-        "conf_low": estimate - half,
-        "conf_high": estimate + half,
-    }
 
 
 def holm(p_values: Floats) -> Floats:

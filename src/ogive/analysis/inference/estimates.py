@@ -1,7 +1,7 @@
 """Estimates as they are before any table: what pooling or replication would combine, and the one table of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,6 @@ from ogive.fitting.variance.covariance import Variance
 # An increasing function, from the scale of a Wald interval to the one that is reported. It takes the values and
 # their limits, stacked in the first axis, and the standard errors, which it carries over by the delta method.
 BackTransform = Callable[[Floats, Floats], tuple[Floats, Floats]]
-Display = dict[str, Shown | None]
 
 LIMITS = ("conf_low", "conf_high")
 WALD_COLUMNS = ("estimate", "std_error", "statistic", "df", "p_value", *LIMITS)
@@ -38,6 +37,11 @@ class ProfileLimits:
     low: Floats
     high: Floats
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a search did not converge."""
+        return bool((self.rows & np.isnan([self.statistic, self.low, self.high])).any())
+
 
 @dataclass(frozen=True)
 class ResultColumns:
@@ -54,7 +58,11 @@ class ResultColumns:
     # What the limits are of, where two estimates stand beside them: " of OR".
     limits_of: str = ""
 
-    def display(self, conf_level: float, statistic: str = "z") -> Display:
+    def held_under(self, df: Degrees) -> list[str]:
+        """The columns that estimates with these df have."""
+        return [name for name in self.held if name != "df" or df is not None]
+
+    def display(self, conf_level: float, statistic: str = "z") -> dict[str, Shown]:
         """How each displayed column is headed and written."""
         own = {
             "estimate": _COEFFICIENT,
@@ -118,6 +126,34 @@ class Estimates:
             conf_level=conf_level,
         )
 
+    def _row_keys(self, names: Iterable[str]) -> Iterator[tuple[object, ...]]:
+        return zip(*(self.keys.get(name, [None] * len(self.values)) for name in names))
+
+    def gathered_from(self, others: Sequence[Self]) -> Self:
+        """The same rows as other estimates have them, each found by its keys, and blank where none has it."""
+        found = [key for each in others for key in each._row_keys(self.keys)]
+        places = {key: place for place, key in enumerate(found)}
+        positions = [places.get(key, len(found)) for key in self._row_keys(self.keys)]
+
+        def gather(parts: Iterable[Any]) -> Floats:
+            return np.concatenate([*parts, [np.nan]])[positions]
+
+        profiles = [each.profile for each in others if each.profile]
+        return replace(
+            self,
+            values=gather(each.values for each in others),
+            errors=gather(each.errors for each in others),
+            root=None,
+            df=None if self.df is None else gather(each.df for each in others),
+            profile=self.profile
+            and ProfileLimits(
+                rows=gather(each.rows for each in profiles) == 1,
+                statistic=gather(each.statistic for each in profiles),
+                low=gather(each.low for each in profiles),
+                high=gather(each.high for each in profiles),
+            ),
+        )
+
     def columns(self, wanted: ResultColumns | None = None) -> dict[str, Floats]:
         """The results that their table holds, or those `wanted`, each in the shape of the values."""
         wanted = wanted or self.presentation.columns
@@ -127,7 +163,7 @@ class Estimates:
             points, errors = np.stack([values, values - half, values + half]), self.errors
             found = {"estimate": values, "std_error": errors}
             if self.profile is not None:
-                points[1:, self.profile.rows] = self.profile.low, self.profile.high
+                points[1:] = np.where(self.profile.rows, [self.profile.low, self.profile.high], points[1:])
             if self.back_transform is not None:
                 points, errors = self.back_transform(points, errors)
             found |= {wanted.name: points[0], "conf_low": points[1], "conf_high": points[2]}
@@ -145,7 +181,7 @@ class Estimates:
         statistic = values / self.errors
         found = {"wald_chi_square": statistic**2}
         if self.profile is not None:
-            statistic[self.profile.rows] = self.profile.statistic
+            statistic = np.where(self.profile.rows, self.profile.statistic, statistic)
         found |= {"statistic": statistic, "p_value": two_sided(statistic, self.df)}
         if self.compared_together:
             found["p_holm"] = np.full(len(values), np.nan)

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ogive.analysis.inference.coefficients import statistic_heading
 from ogive.analysis.inference.contrasts import estimable, method_note
-from ogive.analysis.inference.distributions import describe_test, joint_wald_test, wald_columns
-from ogive.analysis.inference.variance_words import df_display
+from ogive.analysis.inference.distributions import describe_test, joint_wald_test
+from ogive.analysis.inference.estimates import Estimates, Presentation, ResultColumns
 from ogive.common.arrays import Floats
 from ogive.common.messages import suggestion
 from ogive.common.names import Names
-from ogive.common.table import Table, frame_of, one_row
-from ogive.common.vocabulary import interval
+from ogive.common.table import Table, one_row
+from ogive.common.vocabulary import shown
 from ogive.errors import FormulaError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -95,26 +94,18 @@ def hypothesis(equation: Equation, texts: Sequence[str], conf_level: float) -> H
     values, variance = rows @ equation.estimates + forms[:, -1], equation.variance
     chosen = _independent(forms, texts)
     joint = joint_wald_test(variance, values[chosen], rows[chosen])
-    columns = wald_columns(values, variance.errors(rows), conf_level, variance.degrees(rows))
-    repeated = {f"joint_{name}": [value] * len(texts) for name, value in joint.items()}
-    return Hypotheses(
-        frame_of({"term": list(texts), **columns, **repeated}),
-        f"Hypotheses for {equation.subject}",
-        [
+    presentation = Presentation(
+        title=f"Hypotheses for {equation.subject}",
+        columns=ResultColumns(heading=shown("estimate")),
+        notes=[
             "The estimate is the left side minus the right. " + method_note(equation, "wald"),
             f"Joint test: {describe_test(joint)}.",
         ],
-        {
-            "term": None,
-            "estimate": None,
-            "std_error": None,
-            "statistic": statistic_heading(equation),
-            **df_display(equation),
-            "p_value": None,
-            **interval(conf_level),
-        },
-        joint=Table(one_row(joint), "Joint Wald test"),
+        remarks={f"joint_{name}": [value] * len(texts) for name, value in joint.items()},
+        display={"term": None},
     )
+    found = replace(Estimates.of(values, rows, variance, conf_level), keys={"term": texts}, presentation=presentation)
+    return Hypotheses(**vars(found.table()), joint=Table(one_row(joint), "Joint Wald test"))
 
 
 def _independent(forms: Floats, texts: Sequence[str]) -> list[int]:

@@ -1,6 +1,5 @@
 """What tables say of their standard errors and degrees of freedom."""
 
-from ogive.common.vocabulary import Shown
 from ogive.fitting.equation import Equation
 from ogive.fitting.variance.covariance import Variance
 
@@ -15,11 +14,6 @@ def t_phrase(equation: Equation) -> str:
     if equation.variance.is_corrected:
         return ", with t on Bell and McCaffrey's df"
     return "" if equation.df is None else f", with t on {equation.df:,} df"
-
-
-def df_display(equation: Equation) -> dict[str, Shown | None]:
-    """The df column, which is shown only where it differs from row to row."""
-    return {"df": None} if equation.variance.is_corrected else {}
 
 
 def confined_note(variance: Variance | None) -> str:

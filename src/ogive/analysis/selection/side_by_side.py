@@ -8,6 +8,7 @@ from ogive.analysis.effects.odds_ratios import odds_ratios, slope_names
 from ogive.analysis.effects.units import Per, steps
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
+from ogive.analysis.inference.estimates import Estimates
 from ogive.analysis.inference.term_labels import direction_note, term_label
 from ogive.common import numerals
 from ogive.common.messages import option
@@ -39,24 +40,24 @@ def _curves(fit: Fit) -> list[EncodedTerm]:
     return [term for term in fit.encoder.terms if any(each.is_curve for each in term.numerics)]
 
 
-def _with_curves(fit: Fit, table: Table) -> Table:
-    """The odds ratios, and then a line for each term of poly or ns, which the model holds although it has none."""
-    lines = (Line(term_label(fit, term), texts=(_CURVE,)) for term in _curves(fit))
-    return replace(table, lines=[*(table.lines or ()), *lines])
+def _lines(fit: Fit, found: Estimates, ratios: bool) -> list[Line]:
+    """The estimates' lines, and among ratios one for each term of poly or ns, which has no ratio of its own."""
+    curves = [Line(term_label(fit, term), texts=(_CURVE,)) for term in _curves(fit)] if ratios else []
+    return [*(found.presentation.lines or ()), *curves]
 
 
-def _tables(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level: float) -> list[Table]:
+def _estimates(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level: float) -> list[Estimates]:
     if not ratios:
         if per:
             raise UnsupportedError(f"{option('per')} scales odds ratios, which only the logit link has. Leave it out.")
         return [coefficients(fit, method, conf_level) for fit in fits]
     if not isinstance(per, Mapping):
-        return [_with_curves(fit, odds_ratios(fit, method, per, False, conf_level)) for fit in fits]
+        return [odds_ratios(fit, method, per, False, conf_level) for fit in fits]
     slopes = [name for fit in fits for name in slope_names(fit)]
     per = Names(slopes).keyed(per)
     steps(fits[-1], dict.fromkeys(per, 1), slopes)
     own = ({name: per[name] for name in slope_names(fit) if name in per} for fit in fits)
-    return [_with_curves(fit, odds_ratios(fit, method, each, False, conf_level)) for fit, each in zip(fits, own)]
+    return [odds_ratios(fit, method, each, False, conf_level) for fit, each in zip(fits, own)]
 
 
 def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: float) -> Table:
@@ -69,15 +70,15 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     rows: dict[int, dict[str, Any]] = {}
     labels: dict[tuple[str, ...], Line] = {}
     display, columns = dict[str, Shown | None](), list[str]()
-    tables = _tables(fits, ratios, method, per, conf_level)
-    for number, table in enumerate(tables, 1):
+    estimates = _estimates(fits, ratios, method, per, conf_level)
+    for number, (fit, found) in enumerate(zip(fits, estimates), 1):
         names, places = {name: f"{name}_{number}" for name in (value, "conf_low", "conf_high", "p_value")}, []
-        for row in table.to_dicts():
+        for row in found.table().to_dicts():
             places.append(positions.setdefault((row.get("outcome"), row["term"]), len(positions)))
             entry = rows.setdefault(places[-1], {"outcome": row.get("outcome"), "term": row["term"]})
             entry |= {new: row[old] for old, new in names.items()}
         path: list[str] = []
-        for line in table.lines or ():
+        for line in _lines(fit, found, ratios):
             path[line.indent :] = [line.label]
             if line.row is not None:
                 labels[tuple(path)] = replace(line, row=places[line.row])
@@ -96,7 +97,7 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     keys = ["outcome", "term"] if any(outcome for outcome, _ in positions) else ["term"]
     kind = "profile-likelihood" if method == "profile" else "Wald"
     notes = [f"Lower and Upper are {numerals.level(conf_level)} {kind} limits; n = {fits[0].sample.n:,}."]
-    notes += dict.fromkeys(note for table in tables for note in lost_notes(table.to_polars(), value, method))
+    notes += lost_notes(*estimates)
     notes += [direction_note(fits[0]), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
         notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from ogive.analysis.effects.far_values import FAR, Far, Limits, far_limits
+from ogive.analysis.effects.far_values import Far, Limits, far_limits
 from ogive.analysis.effects.new_data import Reading, open_columns, open_new
 from ogive.analysis.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
 from ogive.common.messages import counted, listing
@@ -106,10 +106,12 @@ def _added_names(predictor: Predictor, existing: Sequence[str]) -> list[str]:
     return next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
 
 
-def _predictions(predictor: Predictor, read: Reading, limits: Limits, part: Part, names: Sequence[str]) -> pl.DataFrame:
-    found = predictor.new_columns(read, limits, part.load(), part.first_row)
+def _predictions(
+    predictor: Predictor, read: Reading, limits: Limits, part: Part, names: Sequence[str]
+) -> tuple[pl.DataFrame, Far]:
+    found, far = predictor.new_columns(read, limits, part.load(), part.first_row)
     by_outcome = zip(*(found[measure] for measure in _MEASURES[: _width(predictor)]))
-    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures))) | {FAR: found[FAR][0]})
+    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures)))), far
 
 
 def _own_rows(origin: Origin, memory: str | None) -> tuple[Sequence[Part], Metadata]:
@@ -137,18 +139,21 @@ def _conversion(
 
 
 def _side_by_side(
-    own: Iterable[pl.DataFrame], predictions: Iterator[pl.DataFrame], tally: _Tally, check_unchanged: Callable[[], None]
+    own: Iterable[pl.DataFrame],
+    predictions: Iterator[tuple[pl.DataFrame, Far]],
+    tally: _Tally,
+    check_unchanged: Callable[[], None],
 ) -> Iterator[pl.DataFrame]:
     """Join two runs of frames that hold the same rows, cut in different places."""
-    held = next(predictions)
+    held, tally.far = next(predictions)
     for frame in own:
         while held.height < frame.height:
-            held = held.vstack(next(predictions))
+            more, far = next(predictions)
+            held, tally.far = held.vstack(more), tally.far + far
         added, held = held.head(frame.height), held.slice(frame.height)
-        tally.far += Far.of(added.select(FAR, row=pl.int_range(pl.len()) + tally.rows + 1))
         tally.rows += frame.height
         tally.blank += added.to_series().null_count()
-        yield frame.hstack(added.drop(FAR))
+        yield frame.hstack(added)
     check_unchanged()
 
 

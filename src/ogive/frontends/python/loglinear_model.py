@@ -12,7 +12,8 @@ from ogive.analysis.alternatives.contingency import Contingency, cross, open_tab
 from ogive.analysis.alternatives.poisson import POISSON, TableDesign, TableFit, fit_table
 from ogive.analysis.case_tables import labelled
 from ogive.analysis.inference.coefficients import distinct_names
-from ogive.analysis.inference.distributions import chi_square_tail, wald_columns, wald_test
+from ogive.analysis.inference.distributions import chi_square_tail, wald_test
+from ogive.analysis.inference.estimates import Estimates, Presentation
 from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
@@ -20,7 +21,7 @@ from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import counted, listing, option
 from ogive.common.progress import working
 from ogive.common.table import Line, Table, frame_of, one_row, records, user_column
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.vocabulary import Shown
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.fit_options import Options
@@ -139,9 +140,8 @@ class Loglinear(Result):
     def coefficients(self, conf_level: float = 0.95) -> Table:
         """The coefficients of the log counts, against each factor's reference level, with Wald limits."""
         equation, finite = self._equation, self._finite()
-        names, blank = equation.encoder.names, np.where(finite, 1.0, np.nan)
-        errors = np.linalg.norm(self._fit.root, axis=1)
-        columns = wald_columns(equation.estimates * blank, errors * blank, conf_level)
+        names = equation.encoder.names
+        found = Estimates.of(equation.estimates, np.eye(len(names)), equation.variance, conf_level, finite)
         notes = ["Wald limits and p-values. An interaction of two factors is a log odds ratio."]
         lines = parameter_lines(equation, range(len(names)))
         if lost := np.flatnonzero(equation.identified & ~finite).tolist():
@@ -150,14 +150,12 @@ class Loglinear(Result):
                 "Merge levels, drop the term, or choose well-filled reference levels."
             )
             lines = [line if line.row is None or finite[line.row] else _without_estimate(line) for line in lines]
-        display = {"estimate": Shown("B"), "std_error": None, "statistic": Shown("z", numerals.statistic)}
-        return Table(
-            frame_of({"term": names, **columns}),
-            f"Coefficients for {self._subject} (log scale)",
-            [*notes, *redundancy_notes(equation)],
-            display | {"p_value": None, **interval(conf_level)},
-            lines,
+        presentation = Presentation(
+            title=f"Coefficients for {self._subject} (log scale)",
+            notes=[*notes, *redundancy_notes(equation)],
+            lines=lines,
         )
+        return replace(found, keys={"term": names}, presentation=presentation).table()
 
     def term_tests(self) -> Table:
         """The likelihood-ratio test of each term after all others but its interactions (type 2)."""

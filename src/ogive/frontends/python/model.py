@@ -123,7 +123,7 @@ class Model:
     @_table
     def coefficients(self, interval: str = "wald", conf_level: float = 0.95) -> Table:
         """The coefficients on the link scale, with `interval` "wald" or "profile"."""
-        return coefficients.coefficients(self._equation, interval, conf_level)
+        return coefficients.coefficients(self._equation, interval, conf_level).table()
 
     @_table
     def odds_ratios(
@@ -153,9 +153,11 @@ class Model:
             conf_level: The confidence level.
         """
         if predictor is None and not at and not pairwise and values is None and versus is None:
-            return odds_ratios.odds_ratios(self._equation, interval, per, opposite, conf_level)
+            return odds_ratios.odds_ratios(self._equation, interval, per, opposite, conf_level).table()
         choice = simple_effects.Choice(values, versus, pairwise, per)
-        return simple_effects.compared_odds(self._equation, predictor, at, choice, interval, opposite, conf_level)
+        return simple_effects.compared_odds(
+            self._equation, predictor, at, choice, interval, opposite, conf_level
+        ).table()
 
     @_table
     def crude(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
@@ -221,7 +223,7 @@ class Model:
             scale: "probability", "odds" or "logit".
             conf_level: The confidence level.
         """
-        return adjusted.adjusted_predictions(self._equation, at, others, scale, conf_level)
+        return adjusted.adjusted_predictions(self._equation, at, others, scale, conf_level).table()
 
     @_table
     def marginal_effects(
@@ -244,7 +246,9 @@ class Model:
             predictors: Only these predictors' effects.
             conf_level: The confidence level.
         """
-        return marginal.marginal_effects(self._fit("marginal_effects"), contrast, by, at, per, conf_level, predictors)
+        return marginal.marginal_effects(
+            self._fit("marginal_effects"), contrast, by, at, per, conf_level, predictors
+        ).table()
 
     # Assumptions
 

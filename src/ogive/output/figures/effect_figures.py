@@ -86,7 +86,7 @@ def _predicted(
     along, by = request.along, request.by
     at: dict[str, object] = {by.axis.name: list(map(by.axis.stored, by.values))} if by else {}
     at |= {along.axis.name: list(map(along.axis.stored, values.tolist())), **request.fixed}
-    table = adjusted_predictions(equation, at, others, "link" if scale == "link" else "logit", conf_level)
+    table = adjusted_predictions(equation, at, others, "link" if scale == "link" else "logit", conf_level).table()
     groups, outcomes = len(by.values) if by else 1, len(equation.family.reported)
     x = np.arange(len(values), dtype=float) if along.categorical else np.linspace(values[0], values[-1], _POINTS)
     columns = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ogive.analysis.effects.grid_columns import grid_columns
-from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters
+from ogive.analysis.effects.odds_ratios import comparisons, odds_ratios, reported_parameters
 from ogive.analysis.effects.reference_grid import ReferenceGrid, find_axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderators
 from ogive.analysis.effects.units import Per
@@ -90,16 +90,15 @@ def _described(
     return Described(chart, f"{what.capitalize()}s for {of}{bars and ','}{bars}", [note, references, *table.notes], alt)
 
 
-def _with_conditions(table: Table, lines: list[Line]) -> list[Line]:
+def _with_conditions(equation: Equation, lines: list[Line]) -> list[Line]:
     """Say where a main effect holds and what a product is, as a figure may travel without its notes."""
-    comparisons = table["comparison"].to_list()
+    compared = comparisons(equation, {})
 
     def explained(line: Line) -> Line:
         if line.row is None:
             return line
-        what, _, conditions = comparisons[line.row].partition(", at ")
-        label = f"{line.label} (ratio of ORs)" if what.startswith("ratio of") else line.label
-        return replace(line, label=f"{label}, at {conditions}" if conditions else label)
+        own = compared[line.row]
+        return replace(line, label=own.qualify(f"{line.label} (ratio of ORs)" if own.is_product else line.label))
 
     return list(map(explained, lines))
 
@@ -140,13 +139,13 @@ def odds_ratio_plot(
         )
     label = f"Odds ratio for {'a higher level of ' * equation.family.parallel}{equation.subject} (log scale)"
     if predictor is not None and moderators(equation, find_axis(equation, predictor, option("predictor"), True)):
-        table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level)
+        table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level).table()
         return _described(
             table, _simple_effects(equation, table, predictor), "odds ratio", label, equation.subject, "", conf_level
         )
-    table = odds_ratios(equation, interval, per, False, conf_level)
+    table = odds_ratios(equation, interval, per, False, conf_level).table()
     lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
-    return _described(table, _with_conditions(table, lines), "odds ratio", label, equation.subject, note, conf_level)
+    return _described(table, _with_conditions(equation, lines), "odds ratio", label, equation.subject, note, conf_level)
 
 
 def coefficient_plot(
@@ -158,7 +157,7 @@ def coefficient_plot(
     conf_level: float = 0.95,
 ) -> Described:
     """The coefficients, without intercepts or thresholds."""
-    table = coefficients(equation, interval, conf_level)
+    table = coefficients(equation, interval, conf_level).table()
     lines, note = _lines(equation, table, range(equation.layout.size), predictor, most)
     label = f"Coefficient for {equation.subject} ({link_units(equation)} scale)"
     return _described(table, lines, "coefficient", label, equation.subject, note, conf_level)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,7 +16,8 @@ from ogive.analysis.effects.marginal import marginal_effects
 from ogive.analysis.effects.odds_ratios import slope_names
 from ogive.analysis.effects.reference_grid import Axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, is_straight
-from ogive.analysis.effects.units import Per, Step, steps
+from ogive.analysis.effects.units import Per, Step, column_step, steps
+from ogive.analysis.inference.estimates import Estimates
 from ogive.analysis.inference.nesting import run_tests, without
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common.notes import Note
@@ -24,7 +26,6 @@ from ogive.errors import OgiveError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
-from ogive.formulas.syntax.tree import is_call
 from ogive.output.prose.predictors import NamedPredictor, categories, find_predictors, telling_values
 from ogive.output.prose.summary import MOST_PROFILED, main_table, recorded_measures, summary_interval
 from ogive.output.prose.wording import Row
@@ -60,6 +61,8 @@ class Contrast:
     high: float | None = None
     low: float | None = None
     at: tuple[tuple[Axis, float], ...] = ()
+    # The ratios that the row is one of.
+    source: Estimates | None = None
 
 
 @dataclass(frozen=True)
@@ -195,10 +198,7 @@ class Results:
 
     def step_along(self, axis: Axis) -> float:
         """The step of a straight predictor in its column's own units, to match its coefficient in the main table."""
-        encoder = self.equation.encoder
-        variable = next(each for each in encoder.variables.values() if axis.key in each.node.columns)
-        spread = encoder.scope.learned[str(variable.node)]["sd"][0] if is_call(variable.node, "scale") else 1.0
-        return self.units.get(variable.name, Step()).size * spread
+        return column_step(self.equation, self.units, axis.key)
 
     def varied(self, predictor: NamedPredictor) -> list[Axis]:
         """The moderators at whose values simple effects are given: the clearest ones, while the grid stays small."""
@@ -235,17 +235,17 @@ class Results:
         if equation.family.measure:
             highs = [axis.stored(high) for high, _ in pairs if high is not None]
             choice = Choice(per=per) if by_step else Choice(highs, axis.stored(base))
-            rows = compared_odds(equation, axis.name, at, choice, self.method, False, self.conf_level).to_dicts()
-            keys = [(pair, point) for point in points for pair in pairs]
+            source = compared_odds(equation, axis.name, at, choice, self.method, False, self.conf_level)
+            rows, keys = source.table().to_dicts(), [(pair, point) for point in points for pair in pairs]
         else:
-            rows, keys = self._changes(axis, at, per), list(itertools.product(pairs, points))
+            source, rows, keys = None, self._changes(axis, at, per), list(itertools.product(pairs, points))
         each = len(rows) // len(keys)
         repeated = (key for key in keys for _ in range(each))
-        return [Contrast(row, high, low, point) for row, ((high, low), point) in zip(rows, repeated)]
+        return [Contrast(row, high, low, point, source) for row, ((high, low), point) in zip(rows, repeated)]
 
     def _changes(self, axis: Axis, at: Mapping[str, object], per: Per) -> list[dict[str, Any]]:
         """A predictor's average effects on the probability of the event, or of the highest category."""
-        table = marginal_effects(self.fit, "difference", None, at, per, self.conf_level) if at else None
+        table = marginal_effects(self.fit, "difference", None, at, per, self.conf_level).table() if at else None
         rows = (self.marginal if table is None else table).to_dicts()
         names = {axis.name, *(f"{axis.name}[{axis.show(level)}]" for level in categories(self.equation, axis) or ())}
         top = self.equation.family.levels[-1]
@@ -255,7 +255,7 @@ class Results:
     def marginal(self) -> Table:
         straight = (each.axis for each in self.predictors if each.axis and not categories(self.equation, each.axis))
         per = {axis.name: self.step_along(axis) for axis in straight if is_straight(self.equation, axis)}
-        return marginal_effects(self.fit, "difference", None, None, per, self.conf_level)
+        return marginal_effects(self.fit, "difference", None, None, per, self.conf_level).table()
 
     @cached_property
     def probabilities(self) -> dict[str, list[tuple[float, list[dict[str, Any]]]]]:
@@ -267,8 +267,8 @@ class Results:
             if not 1 < len(values) <= MOST_LEVELS:
                 continue
             at = {axis.name: [axis.stored(value) for value in values]}
-            table = attempt(lambda at=at: adjusted_predictions(equation, at, others, "probability", self.conf_level))  # type: ignore[misc]
-            if isinstance(table, Table):
+            with suppress(OgiveError):
+                table = adjusted_predictions(equation, at, others, "probability", self.conf_level).table()
                 found[axis.name] = list(zip(values, _runs(table.to_dicts(), outcomes)))
         return found
 

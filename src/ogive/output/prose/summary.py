@@ -4,24 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ogive.analysis.diagnostics.check import check
-from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, slope_names
-from ogive.analysis.effects.units import Per, steps
-from ogive.analysis.inference.coefficients import coefficients
-from ogive.analysis.inference.contrasts import choose_interval, lost_notes
+from ogive.analysis.effects.odds_ratios import main_estimates
+from ogive.analysis.effects.units import Per
+from ogive.analysis.inference.contrasts import choose_interval
 from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.statistics import measures, overall_test
-from ogive.analysis.inference.term_labels import parameter_lines
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common import numerals
 from ogive.common.messages import either, option
 from ogive.common.notes import Note, Spelling, as_notes
 from ogive.common.table import Table, screen_width
-from ogive.common.vocabulary import Shown, interval
+from ogive.common.vocabulary import Shown
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.output.formats import grid_html, grid_text, printable, wrap
@@ -47,36 +44,9 @@ def summary_interval(equation: Equation, method: str | None) -> str:
 
 
 def main_table(equation: Equation, method: str, per: Per, conf_level: float) -> Table:
-    """Each coefficient beside its odds ratio, or beside its own limits if the link has none."""
-    table = coefficients(equation, method, conf_level)
-    chosen = steps(equation, per, slope_names(equation))
-    owners = (equation.encoder.owners[parameter.column] for parameter in equation.parameters)
-    own = [[chosen[each.name] for each in term.numerics if each.name in chosen] if term else [] for term in owners]
-    sizes = np.array([np.prod([step.size for step in each]) for each in own])
-    suffixes = {index: "".join(f" ({step.text})" for step in each if step.text) for index, each in enumerate(own)}
-    low, high = (pl.col(name) * pl.Series(sizes) for name in ("conf_low", "conf_high"))
-    upwards = pl.Series(sizes > 0)
-    frame = table.to_polars().with_columns(
-        pl.col("estimate") * pl.Series(sizes),
-        pl.col("std_error") * pl.Series(np.abs(sizes)),
-        pl.col("statistic") * pl.Series(np.sign(sizes)),
-        conf_low=pl.when(upwards).then(low).otherwise(high),
-        conf_high=pl.when(upwards).then(high).otherwise(low),
-    )
-    lines = parameter_lines(equation, range(equation.layout.size), suffixes)
-    display: dict[str, Shown | None] = {"estimate": Shown("B"), "std_error": None}
-    if not equation.family.has_odds_ratios:
-        display |= {**interval(conf_level), "p_value": None}
-        return replace(table, data=frame, lines=lines, display=filled(display, frame))
-    has_ratio = pl.Series(np.isin(np.arange(frame.height), reported_parameters(equation)))
-    frame = frame.with_columns(
-        pl.when(has_ratio).then(pl.col(old).exp()).alias(new)
-        for old, new in (("estimate", "odds_ratio"), ("conf_low",) * 2, ("conf_high",) * 2)
-    )
-    display |= {"odds_ratio": None, **interval(conf_level, numerals.ratio, " of OR"), "p_value": None}
-    notes = odds_ratios(equation, method, per, False, conf_level).notes
-    notes = list(dict.fromkeys([*notes, *lost_notes(table.to_polars(), "estimate", method)]))
-    return Table(frame, f"Coefficients and odds ratios for {equation.subject}", notes, filled(display, frame), lines)
+    """The coefficients and their ratios, without the columns that a published equation leaves blank."""
+    table = main_estimates(equation, method, per, conf_level).table()
+    return replace(table, display=filled(table.display or {}, table.to_polars()))
 
 
 def filled(display: Mapping[str, Shown | None], frame: pl.DataFrame) -> dict[str, Shown | None]:

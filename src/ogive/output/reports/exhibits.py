@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ogive.analysis.diagnostics.influence import most_influential, outliers
-from ogive.analysis.effects.odds_ratios import ratio_display
+from ogive.analysis.effects.odds_ratios import ratio_columns
 from ogive.analysis.inference.contrasts import lost_notes, method_note
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
@@ -64,7 +63,7 @@ def _contrast_label(results: Results, predictor: NamedPredictor, contrast: Contr
 def comparisons_table(results: Results) -> Table | None:
     """Simple effects and points on curves."""
     equation, lines, notes = results.equation, [], list[str]()
-    rows: list[Any] = []
+    listed: list[Contrast] = []
     for predictor in (each for each in results.predictors if not each.is_plain):
         contrasts, heading = results.chosen_contrasts(predictor), ""
         if not isinstance(contrasts, list):
@@ -76,19 +75,22 @@ def comparisons_table(results: Results) -> Table | None:
             if contrast.at and label != heading:
                 lines.append(Line(heading := label))
             at = ", ".join(wording.setting(equation, *each) for each in contrast.at)
-            lines.append(Line(f"at {at}" if at else label, len(rows), int(bool(at))))
-            rows.append(contrast.row)
+            lines.append(Line(f"at {at}" if at else label, len(listed), 1 if at else 0))
+            listed.append(contrast)
         if contrasts and (held := held_moderators(results, predictor)):
             notes.append(f"Those of {equation.label(predictor.name)} hold at {held}.")
-    if not rows:
+    if not (rows := [each.row for each in listed]):
         return None
     family, display = equation.family, {"outcome": None} if any(row.get("outcome") for row in rows) else {}
-    shown: dict[str, Shown | None]
     if family.has_odds_ratios:
-        shown, title = ratio_display(results.conf_level), f"Odds ratios for {equation.subject} at chosen values"
+        shown, title = (
+            ratio_columns(equation).display(results.conf_level),
+            f"Odds ratios for {equation.subject} at chosen values",
+        )
+        del shown["df"]
         against = f"Each outcome is against {family.levels[0]}." * bool(display and not family.parallel)
         notes = [method_note(equation, results.method), against, *notes]
-        notes += lost_notes(records(rows, shown), "odds_ratio", results.method)
+        notes += lost_notes(*(each.source for each in listed if each.source))
     else:
         shown = {"estimate": Shown("Change"), **interval(results.conf_level)}
         title = f"Average changes in the probability of {equation.subject} at chosen values"
