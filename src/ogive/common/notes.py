@@ -17,7 +17,7 @@ from ogive.common.characters import printable
 # "words" is for readers who type nothing, such as those of a paper.
 Spelling = Literal["python", "command line", "words"]
 # What a note is about, where some code must find it among others.
-NoteKind = Literal["remark", "method", "caveat", "event rate"]
+NoteKind = Literal["remark", "method", "finding", "caveat", "event rate", "missing cells"]
 
 # Random, so that no file or argument can hold a reference.
 _OPENING = f"⟦{os.urandom(16).hex()}"

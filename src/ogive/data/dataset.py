@@ -122,5 +122,5 @@ def missing_notes(missing: Mapping[str, Mapping[str, int]]) -> list[Note]:
     notes = []
     for column, counts in missing.items():
         reasons = listing(f"{reason} in {counted(count, 'row')}" for reason, count in counts.items())
-        notes.append(Note(f"Read as missing in {quoted(column)}: {reasons}.", column=column))
+        notes.append(Note(f"Read as missing in {quoted(column)}: {reasons}.", kind="missing cells", column=column))
     return notes

@@ -101,7 +101,7 @@ class Equation:
     def require(self, ability: Ability, purpose: str, instead: str = "") -> None:
         """Refuse the `purpose`, with the reason and what to do `instead`, unless the ability is offered."""
         if reason := self._lacking(ability):
-            raise UnsupportedError(f"{purpose} {reason} {instead}".rstrip())
+            raise UnsupportedError(f"{purpose} {reason}", instead)
 
     @cached_property
     def layout(self) -> Layout:

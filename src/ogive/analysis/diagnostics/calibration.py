@@ -11,6 +11,7 @@ from ogive.analysis.inference.distributions import critical
 from ogive.common import numerals
 from ogive.common.arrays import Floats, without_rounding
 from ogive.common.messages import option
+from ogive.common.notes import Note
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown, interval
 from ogive.compute import MemorySource
@@ -154,7 +155,7 @@ def binned_residuals(equation: Equation, groups: int | None, data: object) -> Ta
         frame,
         f"Binned residuals for {equation.subject}",
         [
-            "No band is given under a design." if found.weighted else note,
+            Note("No band is given under a design." if found.weighted else note, kind="finding"),
             equation.words.one_against_rest_note,
             order.note,
         ],

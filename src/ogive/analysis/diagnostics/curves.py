@@ -54,7 +54,7 @@ def _derived(fit: Fit, term: EncodedTerm, function: Callable[[Floats], Floats]) 
 
 
 def _tally(variable: Numeric, scope: Scope, weighted: bool, cases: Cases) -> list[Tally]:
-    return [Tally.of(variable.values(scope, cases)[0], [cases.count, *[cases.weight] * weighted])]
+    return [Tally.of(variable.values(scope, cases)[0], [cases.count, *([cases.weight] if weighted else [])])]
 
 
 def distribution(fit: Fit, term: EncodedTerm, weighted: bool = False) -> Tally:

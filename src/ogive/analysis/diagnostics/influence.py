@@ -12,6 +12,7 @@ from ogive.analysis.inference.coefficients import distinct_names
 from ogive.analysis.inference.distributions import two_sided
 from ogive.common import numerals
 from ogive.common.arrays import Floats, sums_by
+from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown
 from ogive.fitting.fit import Fit
@@ -254,12 +255,14 @@ def outliers(fit: Fit) -> Table:
     frame.insert_column(frame.width - 1, pl.Series("p_bonferroni", p_values, nan_to_null=True))
     hidden = ("residual_pearson", "residual_deviance", "residual_studentized")
     display = {name: how for name, how in _DISPLAY.items() if name not in hidden}
-    notes = [
+    rule = (
         f"Standardized residual beyond ±2 or ±3, leverage above {numerals.number(high_leverage(fit))} (3 times the "
         "mean), Cook's D of 1 or more, or a value far from all others. Some such cases are expected even under a "
-        "true model; the checks compare their number with that.",
-        f"The worst {frame.height:,} of {total:,} are kept." if frame.height < total else "",
-    ]
+        "true model; the checks compare their number with that."
+    )
+    notes: list[str] = [Note(rule, kind="method")]
+    if frame.height < total:
+        notes.append(f"The worst {frame.height:,} of {total:,} are kept.")
     display |= {
         "residual_standardized": Shown("Std. residual", numerals.statistic),
         "p_bonferroni": None,

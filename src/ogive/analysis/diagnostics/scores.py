@@ -54,7 +54,7 @@ class Predictions:
 def require_binary(equation: Equation, what: str, instead: str = "") -> None:
     """Refuse what only a binary outcome has."""
     if len(equation.family.reported) > 1:
-        raise UnsupportedError(f"{what} is for binary outcomes. {instead}".strip())
+        raise UnsupportedError(f"{what} is for binary outcomes.", instead)
 
 
 def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> PredictedCases:
@@ -180,7 +180,8 @@ def _tally(family: Family, weighted: bool, run: PredictedCases) -> list[Tally]:
     observed = (run.outcome == np.arange(len(family.levels))[:, None]) * run.weight
     return [
         Tally.of(
-            family.ranking(run.eta), [*observed, *(family.probabilities(run.eta) * run.weight), *[run.count] * weighted]
+            family.ranking(run.eta),
+            [*observed, *(family.probabilities(run.eta) * run.weight), *([run.count] if weighted else [])],
         )
     ]
 

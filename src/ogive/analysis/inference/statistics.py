@@ -116,10 +116,11 @@ def overall_test(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def statistics(equation: Equation, row: Mapping[str, Any]) -> Table:
     """The measures as a table."""
-    notes = [f"The model test is a {model_test_name(equation)} test."]
+    test = f"The model test is a {model_test_name(equation)} test."
+    notes = [test]
     if equation.offers(Ability.LIKELIHOOD):
         notes = [
-            f"The deviance is -2 log-likelihood, case by case. {notes[0]}",
+            f"The deviance is -2 log-likelihood, case by case. {test}",
             equation.variance_method.statistics_note,
         ]
         if row["null_deviance"] is None:

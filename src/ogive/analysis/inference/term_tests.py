@@ -98,10 +98,10 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
     results = run_tests(equation, [(_type_2 if type == 2 else _type_3)(equation, term) for term in terms], test)
     rows = [{"term": term.name, **result} for term, result in zip(terms, results)]
     name = test_name(equation, test)
-    notes = [f"Type {type} {name} tests: each term after all others"]
+    rule = "each term after all others"
     if any(len(term.variables) > 1 for term in terms):
-        notes[0] += ", except its interactions" if type == 2 else ", with factors sum-coded and numbers at 0"
-    notes[0] += "."
+        rule += ", except its interactions" if type == 2 else ", with factors sum-coded and numbers at 0"
+    notes = [f"Type {type} {name} tests: {rule}."]
     if any(not row["df"] for row in rows):
         notes.append("A term with 0 df adds nothing that the other terms do not already hold.")
     if test != "wald" and any(row["df"] and np.isnan(row["statistic"]) for row in rows):

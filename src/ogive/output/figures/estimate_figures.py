@@ -20,6 +20,8 @@ from ogive.output.figures.captions import Described, link_units
 from ogive.output.figures.drawing.forest_chart import column, forest
 
 MOST_ESTIMATES = 200
+# The rows that the text for screen readers spells out.
+_MOST_DESCRIBED = 12
 
 
 def _ancestors(lines: Sequence[Line]) -> list[list[int]]:
@@ -78,15 +80,14 @@ def _described(
 ) -> Described:
     chart = forest(table.to_polars(), lines, label, conf_level)
     bars = f" with {numerals.level(conf_level)} confidence intervals" if "CI" in chart.value_heading else ""
-    references = "An open point marks a reference level." * any(row.value == "reference" for row in chart.rows)
+    references = "An open point marks a reference level." if any(row.value == "reference" for row in chart.rows) else ""
     shown = [
         " ".join([*(lines[heading].label + ":" for heading in above), row.label, row.value])
         for row, line, above in zip(chart.rows, lines, _ancestors(lines))
         if line.row is not None
     ]
-    alt = (
-        f"Forest plot of {counted(len(shown), what)}{bars}: {'; '.join(shown[:12])}{'; and more' * (len(shown) > 12)}."
-    )
+    named = shown if len(shown) <= _MOST_DESCRIBED else [*shown[:_MOST_DESCRIBED], "and more"]
+    alt = f"Forest plot of {counted(len(shown), what)}{bars}: {'; '.join(named)}."
     return Described(chart, f"{what.capitalize()}s for {of}{bars and ','}{bars}", [note, references, *table.notes], alt)
 
 
@@ -137,7 +138,7 @@ def odds_ratio_plot(
             f"Only the logit link has odds ratios; this model's is {equation.family.link.name}. "
             f"Use {option('kind', 'coefficients')} or {option('kind', 'effect')}."
         )
-    label = f"Odds ratio for {'a higher level of ' * equation.family.parallel}{equation.subject} (log scale)"
+    label = f"Odds ratio for {'a higher level of ' if equation.family.parallel else ''}{equation.subject} (log scale)"
     if predictor is not None and moderators(equation, find_axis(equation, predictor, option("predictor"), True)):
         table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level).table()
         return _described(

@@ -55,6 +55,7 @@ def calibration_plot(
 def binned_residual_plot(equation: Equation, *, groups: int | None = None, data: object = None) -> Described:
     """Mean residuals in bins of the predicted probability."""
     table = binned_residuals(equation, groups, data)
+    (finding,) = table.notes_on("finding")
     return Described(
         performance_charts.binned_residuals(table.to_polars(), equation.subject),
         f"Binned residuals for {equation.subject}",
@@ -62,7 +63,7 @@ def binned_residual_plot(equation: Equation, *, groups: int | None = None, data:
             "Each point is a bin's observed minus its predicted proportion; a trend suggests a missing term.",
             *table.notes,
         ],
-        f"Mean residuals against the predicted probability, in {table['group'].n_unique()} bins. {table.notes[0]}",
+        f"Mean residuals against the predicted probability, in {table['group'].n_unique()} bins. {finding}",
     )
 
 

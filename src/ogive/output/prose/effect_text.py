@@ -32,6 +32,7 @@ class Scale:
     noun: str
     change: Callable[[float], str]
     evidence: Callable[[Row, float], str]
+    is_ratio: bool = False
     # Whether the noun takes no article.
     is_plural: bool = False
 
@@ -39,17 +40,21 @@ class Scale:
     def of(cls, measure: EffectMeasure) -> "Scale":
         """The words for a kind of ratio."""
         evidence = _evidence(measure.symbol, measure.column, numerals.ratio)
-        return cls(measure.column, measure.quantity, wording.ratio_change, evidence, is_plural=measure.is_plural)
+        return cls(
+            measure.column, measure.quantity, wording.ratio_change, evidence, is_ratio=True, is_plural=measure.is_plural
+        )
 
-    def amount(self, value: float) -> str:
-        """The change as a thing to have: "7% higher odds"."""
+    def amount(self, value: float, is_doubtful: bool = False) -> str:
+        """The change as a thing to have: "7% higher odds", or if it is doubtful "an estimated 7% higher odds"."""
         change = self.change(value)
-        if change.endswith("as high"):
-            return change.replace("as high", f"the {self.noun}")
-        if self.is_plural or change == wording.SAME:
+        if change == wording.SAME:
+            return f"{change} estimated {self.noun}" if is_doubtful else f"{change} {self.noun}"
+        if is_doubtful:
+            return f"an estimated {change} {self.noun}"
+        if self.is_plural or (self.is_ratio and value >= wording.AS_MULTIPLE):
             return f"{change} {self.noun}"
-        article = "an" if re.match(r"8|1[18]\b", change) else "a"
-        return f"{article} {change} {self.noun}"
+        starts_with_vowel = re.match(r"8|1[18]\b", change)
+        return f"{'an' if starts_with_vowel else 'a'} {change} {self.noun}"
 
 
 def points(value: float) -> str:
@@ -87,15 +92,15 @@ def step_phrase(results: Results, predictor: NamedPredictor, per_coefficient: bo
     if axis and is_straight(equation, axis):
         label, size = equation.label(axis.name), results.step_along(axis)
         if equation.offers(Ability.SUMMARIES) and abs(size / equation.summaries[axis.key].sd - 1) < 1e-9:
-            return f"each increase of one standard deviation ({numerals.brief(size)}) in {label}"
-        return wording.each_step(label, size)
+            return f"increase of one standard deviation ({numerals.brief(size)}) in {label}"
+        return wording.step_of(label, size)
     if not per_coefficient:
-        return wording.each_step(equation.label(predictor.name), 1)
+        return wording.step_of(equation.label(predictor.name), 1)
     (variable,) = predictor.own[0].variables
     node, size = variable.node, results.units.get(variable.name, Step()).size
     if size == 1 and isinstance(node, Call) and node.function in _LOGARITHMS and isinstance(node.arguments[0], Name):
-        return f"each {_LOGARITHMS[node.function]} {equation.label(predictor.name)} (one unit of {variable.name})"
-    return wording.each_step(equation.label(variable.name), size)
+        return f"{_LOGARITHMS[node.function]} {equation.label(predictor.name)} (one unit of {variable.name})"
+    return wording.step_of(equation.label(variable.name), size)
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,8 @@ class _ContrastWriter:
         return wording.setting(self.results.equation, self.predictor.axis, value)
 
     def _step(self) -> str:
-        return step_phrase(self.results, self.predictor, self.predictor.is_plain and self.scale is not POINTS)
+        per_coefficient = self.predictor.is_plain and self.scale is not POINTS
+        return f"each {step_phrase(self.results, self.predictor, per_coefficient)}"
 
     def _is_doubtful(self, contrast: Contrast) -> bool:
         return contrast.row["p_value"] is not None and not self.results.is_significant(contrast.row)
@@ -135,16 +141,15 @@ class _ContrastWriter:
 
     def _single(self, contrast: Contrast, opening: str) -> list[str]:
         value, ending = contrast.row[self.scale.column], ""
-        amount = f"{self.scale.amount(value)} of {self._target(contrast)}"
+        amount = f"{self.scale.amount(value, self._is_doubtful(contrast))} of {self._target(contrast)}"
         if self._is_doubtful(contrast):
-            amount = _estimated(amount)
             ending = "" if self.scale is POINTS else ", but the interval includes both directions"
         elif word := _size_word(self.results, self.predictor, contrast):
             ending = f", a {word} difference by convention"
         if contrast.high is None:
             claim = f"{self._step()} was associated with {amount}"
         else:
-            link = "as" if amount.startswith(wording.SAME) else "than"
+            link = "as" if self.scale.change(value) == wording.SAME else "than"
             high, low = self._setting(contrast.high), self._setting(contrast.low)
             claim = f"cases with {high} had {amount} {link} those with {low}"
         return [sentence(f"{opening}{claim}{self._evidence(contrast)}{ending}")]
@@ -157,9 +162,10 @@ class _ContrastWriter:
         return f"{'for' if axis.factor else 'at'} {wording.again(equation, axis, contrast.high)}"
 
     def _items(self, group: Sequence[Contrast]) -> list[str]:
-        amounts = [self.scale.amount(each.row[self.scale.column]) for each in group]
-        amounts[0] = _estimated(amounts[0]) if self._is_doubtful(group[0]) else amounts[0]
-        amounts[0] += f" of {self._target(group[0])}"
+        first, *others = group
+        opening = self.scale.amount(first.row[self.scale.column], self._is_doubtful(first))
+        amounts = [f"{opening} of {self._target(first)}"]
+        amounts += [self.scale.amount(each.row[self.scale.column]) for each in others]
         return [f"{amount} {self._place(each)}{self._evidence(each)}" for amount, each in zip(amounts, group)]
 
     def _lead(self, first: Contrast) -> str:
@@ -184,12 +190,6 @@ class _ContrastWriter:
         low, *_, high = sorted(group, key=lambda each: each.row[self.scale.column])
         span = " to ".join(self._items([low, high]))
         return [sentence(f"{opening}{self._lead(low)} anything from {span}, over {len(group):,} comparisons")]
-
-
-def _estimated(amount: str) -> str:
-    if amount.startswith(wording.SAME):
-        return amount.replace(wording.SAME, f"{wording.SAME} estimated", 1)
-    return f"an estimated {amount.removeprefix('a ').removeprefix('an ')}"
 
 
 def _size_word(results: Results, predictor: NamedPredictor, contrast: Contrast) -> str:
@@ -236,7 +236,7 @@ def _is_redundant(results: Results, terms: Terms) -> bool:
     return any(not test["df"] for test in results.tests(terms).values())
 
 
-def _shape(results: Results, predictor: NamedPredictor) -> str:
+def _shape(results: Results, predictor: NamedPredictor, subject: str) -> str:
     equation, axis = results.equation, predictor.axis
     if axis is None or not predictor.own or categories(equation, axis) or is_straight(equation, axis):
         return ""
@@ -248,7 +248,7 @@ def _shape(results: Results, predictor: NamedPredictor) -> str:
     else:
         form = f"through {series(term.name for term in predictor.own)}"
     estimate = equation.family.measure.name if equation.family.measure else "coefficient"
-    return f"It was modelled {form}, so no single {estimate} describes it."
+    return f"{subject} was modelled {form}, so no single {estimate} describes it."
 
 
 def held_moderators(results: Results, predictor: NamedPredictor) -> str:
@@ -293,7 +293,7 @@ def predictor_text(results: Results, predictor: NamedPredictor) -> str:
         writer = _ContrastWriter(results, predictor, Scale.of(measure) if measure else COEFFICIENTS)
         found += writer.sentences(results.coefficient_contrasts(predictor), opening)
     else:
-        found.append(_shape(results, predictor).replace("It", "It" if found[0] else f"The association with {label}", 1))
+        found.append(_shape(results, predictor, "It" if found[0] else f"The association with {label}"))
     if not (predictor.is_plain and measure):
         contrasts = results.chosen_contrasts(predictor)
         if not isinstance(contrasts, Unavailable):

@@ -47,7 +47,7 @@ def _model(results: Results) -> list[str]:
     found = [f"{kind[0].upper()}{kind[1:]} was used to model {equation.words.modelled} {source}."]
     if interactions := [term_label(equation, term) for term in results.interactions]:
         found.append(
-            f"The model included the interaction{'s' * (len(interactions) > 1)} {_some(interactions, 'terms')}."
+            f"The model included the interaction{'s' if len(interactions) > 1 else ''} {_some(interactions, 'terms')}."
         )
     if offsets := equation.encoder.formula.offsets:
         found.append(f"Its offset was {' + '.join(map(str, offsets))}.")
@@ -79,7 +79,8 @@ def _estimation(results: Results) -> list[str]:
 
 def _inference(results: Results) -> list[str]:
     equation, alpha = results.equation, f"{1 - results.conf_level:.10g}".removeprefix("0")
-    alpha += "0" * (len(alpha) == 2)
+    if len(alpha) == 2:
+        alpha += "0"
     kind = "Wald" if results.method == "wald" else f"{equation.estimator.likelihood_prefix}profile-likelihood"
     tests = [test_name(equation, each) for each in results.test_kinds]
     found = [

@@ -20,6 +20,8 @@ _AFFIRMATIVE = {("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("abse
 
 # An amount of exactly no difference.
 SAME = "the same"
+# From this ratio on, a percentage is hard to read.
+AS_MULTIPLE = 10
 
 
 def series(items: Iterable[str], joiner: str = "and", separator: str = ",") -> str:
@@ -59,9 +61,9 @@ def p_part(row: Row) -> str:
 
 
 def ratio_change(ratio: float) -> str:
-    """A ratio as "7% higher", or from 10 on as "12.30 times as high"."""
-    if ratio >= 10:
-        return f"{numerals.ratio(ratio)} times as high"
+    """A ratio as "7% higher", or "12.30 times the", to go before its noun."""
+    if ratio >= AS_MULTIPLE:
+        return f"{numerals.ratio(ratio)} times the"
     if ratio < 1e-4:
         return "more than 99.99% lower"
     # From the ratio as printed, so that the two cannot differ by rounding.
@@ -69,15 +71,15 @@ def ratio_change(ratio: float) -> str:
     return f"{abs(change).normalize():f}% {'higher' if change > 0 else 'lower'}" if change else SAME
 
 
-def each_step(label: str, size: float) -> str:
-    """A step of a number, in the unit that its label names: "each additional year of age" for "age (years)"."""
+def step_of(label: str, size: float) -> str:
+    """A step of a number, in the unit that its label names: "additional year of age" for "age (years)"."""
     amount, direction = numerals.brief(abs(size)), "increase" if size > 0 else "decrease"
     if (match := _UNIT.fullmatch(label)) is None:
-        return f"each {'one' if abs(size) == 1 else amount}-unit {direction} in {label}"
+        return f"{'one' if abs(size) == 1 else amount}-unit {direction} in {label}"
     name, word, symbol = match.groups()
     if word and size == 1:
-        return f"each additional {word.lower()} of {name}"
-    return f"each {f'{amount}-{word.lower()}' if word else f'{amount} {symbol}'} {direction} in {name}"
+        return f"additional {word.lower()} of {name}"
+    return f"{f'{amount}-{word.lower()}' if word else f'{amount} {symbol}'} {direction} in {name}"
 
 
 def setting(equation: Equation, axis: Axis, value: float) -> str:
@@ -108,7 +110,7 @@ def target(equation: Equation, outcome: str | None) -> str:
     if len(family.reported) == 1:
         return event(equation)
     if not family.parallel:
-        named = f"{label} = " * (as_number(outcome) is not None)
+        named = f"{label} = " if as_number(outcome) is not None else ""
         return f"{named}{outcome} rather than {family.levels[0]}"
     if outcome is None:
         return f"a higher category of {label}"

@@ -44,9 +44,8 @@ def tests_table(results: Results) -> Table | None:
         display[f"{kind}_df"] = Shown("df", numerals.count, group)
         display |= {} if equation.df is None else {f"{kind}_df_denominator": Shown("Denom. df", numerals.count, group)}
         display[f"{kind}_p_value"] = Shown("p", numerals.p_value, group)
-    note = (
-        f"Each term is tested after all others{', except its own interactions' * bool(results.interactions)} (type 2)."
-    )
+    exception = ", except its own interactions" if results.interactions else ""
+    note = f"Each term is tested after all others{exception} (type 2)."
     title = f"Tests of terms for {equation.subject}"
     return Table(records(rows, display), title, [note, *equation.caveats], display, lines)
 
@@ -55,8 +54,7 @@ def _contrast_label(results: Results, predictor: NamedPredictor, contrast: Contr
     equation, axis = results.equation, predictor.axis
     assert axis is not None
     if contrast.high is None or contrast.low is None:
-        step = step_phrase(results, predictor, False)
-        return f"Per {step.removeprefix('each ')}"
+        return f"Per {step_phrase(results, predictor, per_coefficient=False)}"
     return f"{equation.label(axis.name)}: {axis.show(contrast.high)} vs {axis.show(contrast.low)}"
 
 
@@ -88,7 +86,7 @@ def comparisons_table(results: Results) -> Table | None:
             f"Odds ratios for {equation.subject} at chosen values",
         )
         del shown["df"]
-        against = f"Each outcome is against {family.levels[0]}." * bool(display and not family.parallel)
+        against = f"Each outcome is against {family.levels[0]}." if display and not family.parallel else ""
         notes = [method_note(equation, results.method), against, *notes]
         notes += lost_notes(*(each.source for each in listed if each.source))
     else:
@@ -141,7 +139,7 @@ def rate_caveat(results: Results) -> str:
     if options.prevalence is not None:
         return f"Probabilities are corrected to a population prevalence of {100 * options.prevalence:g}%."
     assumed = len(equation.family.reported) == 1 and not options.sampling_weights
-    return "Probabilities assume the sample's event rate." * assumed
+    return "Probabilities assume the sample's event rate." if assumed else ""
 
 
 def checks_table(results: Results) -> Table | None:
@@ -185,7 +183,7 @@ def cases_table(fit: Fit, identify: bool) -> Table | None:
     if not len(table):
         return None
     frame = _most_unusual(fit, table.to_polars())
-    own = ("id", "observed", "probability") * identify
+    own = ("id", "observed", "probability") if identify else ()
     shown = ("row", *own, "residual_standardized", "leverage", "cooks_d", "reason")
     display: dict[str, Shown | None] = {name: None for name in shown if name in frame.columns}
     if identify:
@@ -198,6 +196,10 @@ def cases_table(fit: Fit, identify: bool) -> Table | None:
             values = [column.show(found[row][place]) if column.is_factor else found[row][place] for row in rows]
             frame = frame.with_columns(pl.Series(f"predictor_{place}", values))
             display[f"predictor_{place}"] = Shown(fit.label(name), "{:.7g}".format)
-    extent = f"The {frame.height} most unusual of {counted(len(table), 'flagged case')}." * (len(table) > frame.height)
-    notes = [extent, *(table.notes if identify else table.notes[:1])]
+    extent = (
+        f"The {frame.height} most unusual of {counted(len(table), 'flagged case')}."
+        if len(table) > frame.height
+        else ""
+    )
+    notes = [extent, *(table.notes if identify else table.notes_on("method"))]
     return replace(table, data=frame.select(list(display)), display=display, notes=notes, lines=None)

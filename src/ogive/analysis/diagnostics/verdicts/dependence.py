@@ -62,7 +62,11 @@ def independence(fit: Fit, ordered: bool) -> Finding:
     if not ordered:
         finding = f"Durbin-Watson is {numerals.statistic(durbin_watson(fit)['durbin_watson'])}"
         finding += ", which means something only if the rows are in order of time or place."
-        return Finding("not tested", finding, f"If they are, use {either('check(ordered=True)', '--ordered')}.")
+        return Finding(
+            "not tested",
+            finding,
+            f"If they are, use {either('check(ordered=True)', '--ordered', 'the test for ordered rows')}.",
+        )
     (row,) = serial_test(fit).to_dicts()
     finding = f"Durbin-Watson is {numerals.statistic(row['durbin_watson'])}"
     finding += f" (serial correlation {numerals.p_phrase(row['p_value'])}; 2 is ideal)."
