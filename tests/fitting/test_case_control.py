@@ -43,8 +43,11 @@ def matched(sizes, cases=1):
         matched([10] * 20, cases=4),
         matched([4] * 100).sample(fraction=0.85, shuffle=True, seed=2),
         pl.concat([matched([4] * 10, 2), matched([8] * 10, 4).with_columns(pl.col("set") + 10)]),
+        pl.concat([matched([3, 4] * 40), matched([4, 5] * 7, 2).with_columns(pl.col("set") + 80)]),
+        matched([41] * 30),
+        matched([3] * 9),
     ],
-    ids=["pairs", "varying", "several cases", "incomplete", "one ratio"],
+    ids=["pairs", "varying", "several cases", "incomplete", "one ratio", "some with two", "many controls", "few"],
 )
 def test_matched_sets_are_refused_however_they_are_given(data):
     ways = (("", {"cluster": "set"}), ("", {"strata": "set"}), (" + factor(set)", {"method": "firth"}))
@@ -60,3 +63,24 @@ def test_two_measurements_of_each_person_are_not_matched_sets(before):
     after = np.tile([0, 1], 150)
     data = {"y": rng.binomial(1, expit(before + 4 * after)), "after": after, "person": np.repeat(range(150), 2)}
     assert ogive.fit("y ~ after", data, cluster="person").coefficients()["p_value"][1] < 0.001
+
+
+def test_sets_that_lost_many_cases_are_known_by_the_intact_ones():
+    data = matched([2, 3, 4, 5] * 50)
+    lost = np.random.default_rng(4).random(data.height) < 0.3
+    with pytest.raises(ogive.DataError, match="matched"):
+        ogive.fit("y ~ x", data.with_columns(pl.when(~pl.Series(lost)).then("x")), cluster="set")
+
+
+def test_people_followed_until_an_event_are_not_matched_sets():
+    rng = np.random.default_rng(5)
+    periods = rng.geometric(0.45, 140)
+    person = np.repeat(range(140), periods)
+    data = {"y": np.r_[np.diff(person) > 0, True], "x": rng.normal(size=140)[person], "person": person}
+    assert ogive.fit("y ~ x", data, cluster="person").statistics()["events"][0] == 140
+
+
+def test_small_strata_get_no_test_of_homogeneity():
+    table = ogive.crosstab("y ~ I(x > 0.5)", matched([3] * 100), by="set").mantel_haenszel()
+    assert table["p_value"][0] < 0.001
+    assert table["homogeneity_p_value"][0] is None

@@ -164,3 +164,33 @@ def test_a_step_is_a_real_change_for_a_difference_too():
         change = model.predict(SITES.with_columns(pl.col("x") + step))["estimate"] - model.predict()["estimate"]
         assert model.marginal_effects(per={"x": step})["estimate"][0] == pytest.approx(change.mean())
     assert model.marginal_effects()["contrast"][0] == "slope"
+
+
+def test_strata_that_are_the_clusters_have_a_common_odds_ratio_with_limits():
+    data = SITES.with_columns(high=pl.col("x") > 0)
+    table = ogive.crosstab("y ~ high", data, by="site", cluster="site").mantel_haenszel()
+    model = ogive.fit("y ~ high + factor(site)", data, cluster="site").odds_ratios()
+    widths = [np.log(each["conf_high"][0] / each["conf_low"][0]) for each in (table, model)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+    treated = data.with_columns(treated=pl.col("site") == 2)
+    assert ogive.crosstab("y ~ treated", treated, by="g", cluster="site").mantel_haenszel()["p_value"][0] is None
+
+
+def test_effects_within_single_clusters_all_lack_an_error():
+    model = ogive.fit("y ~ x + factor(site)", SITES, cluster="site")
+    assert model.marginal_effects(predictors="x", by="site")["std_error"].is_null().all()
+
+
+def test_clusters_outside_the_condition_count_for_nothing():
+    chosen = ogive.fit("y ~ x + g", SITES, cluster="site", where="site > 3")
+    deleted = ogive.fit("y ~ x + g", SITES.filter(pl.col("site") > 3), cluster="site")
+    assert_same(chosen.goodness_of_fit(), deleted.goodness_of_fit())
+
+
+def test_least_squares_corrects_for_the_leverage_of_a_few_cases():
+    rng = np.random.default_rng(2)
+    data = pl.DataFrame({"y": rng.integers(2, size=400), "x": rng.lognormal(0, 1.5, 400), "case": range(400)})
+    alone, clustered = (ogive.linear_probability("y ~ x", data, **each) for each in ({}, {"cluster": "case"}))
+    assert "HC2" in alone.coefficients().notes[0]
+    assert_same(alone.coefficients(), clustered.coefficients(), 1e-3)
+    assert ogive.linear_probability("y ~ x", data, small_sample=False).coefficients()["df"][1] == 398

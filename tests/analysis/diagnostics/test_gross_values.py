@@ -86,3 +86,14 @@ def test_a_large_group_at_a_high_dose_is_no_slip():
 )
 def test_a_counts_seven_or_eight_is_no_code(counts, expected):
     assert ogive.describe({"x": np.repeat(list(counts), list(counts.values()))})["suspicious"][0] == expected
+
+
+@pytest.mark.parametrize(("rows", "slips", "value"), [(4000, 150, 270), (60_000, 2500, 270), (39, 2, 1400)])
+def test_many_gross_values_are_found_like_one(rows, slips, value):
+    rng = np.random.default_rng(3)
+    x = rng.normal(26, 4, rows).round(1)
+    x[rng.choice(rows, slips, replace=False)] = value + rng.integers(20, size=slips)
+    data = {"y": rng.integers(2, size=rows), "x": x}
+    checks = ogive.fit("y ~ x", data).check().to_dicts()
+    assert next(row for row in checks if row["assumption"] == "extreme values")["verdict"] == "caution"
+    assert "far above" in " ".join(ogive.describe(data).notes)

@@ -43,3 +43,12 @@ def test_a_streamed_table_is_flagged(tmp_path):
     table = ogive.fit("y ~ x", simulate(), memory="500KB").predict(new)
     assert table["extrapolation"].arg_true().to_list() == [29_000]
     assert "row 29001" in table.notes[-1]
+
+
+def test_a_measurement_in_a_much_smaller_unit_is_far():
+    rng = np.random.default_rng(4)
+    model = ogive.fit(
+        "y ~ log(glucose)", {"y": rng.integers(2, size=500), "glucose": 40 + rng.lognormal(3.5, 0.6, 500)}
+    )
+    with pytest.warns(UserWarning, match="far outside"):
+        assert model.predict({"glucose": [80, 35, 4.4]})["extrapolation"].to_list() == [False, False, True]

@@ -1,7 +1,7 @@
 """The design variance of the cells of a table, from the saturated model of each row's outcomes."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,14 @@ from ogive.formulas.encoding.matrix import Matrix
 from ogive.formulas.encoding.panels import Coded
 
 
+@dataclass(frozen=True)
+class CellVariance:
+    """CR2 takes the rows' totals as given. The plain linearised variance, with the root `plain`, lets them vary too."""
+
+    variance: Variance
+    plain: Floats
+
+
 def _block(locate: Callable[[Cases], Ints], shape: tuple[int, ...], cases: Cases) -> Block:
     """The cases with an indicator column for each row of the table."""
     row, outcome = np.divmod(locate(cases) % (shape[0] * shape[1]), shape[1])
@@ -33,7 +41,9 @@ def _information(shares: Floats, block: Block) -> Weights:
     return {(outcome, outcome): each for outcome, each in enumerate(block.matrix.times(shares))}
 
 
-def cell_variance(cases: Source[Cases], locate: Callable[[Cases], Ints], weights: Floats, survey: Survey) -> Variance:
+def cell_variance(
+    cases: Source[Cases], locate: Callable[[Cases], Ints], weights: Floats, survey: Survey
+) -> CellVariance:
     """The variance of the flattened `weights`, (rows, outcomes). A case's cell is `locate`, modulo their number.
 
     The parameters are the logs of the cells' weights, so an odds ratio gets the error and df of a model's.
@@ -44,8 +54,5 @@ def cell_variance(cases: Source[Cases], locate: Callable[[Cases], Ints], weights
     bread = np.diag(np.divide(1, np.sqrt(flat), out=np.zeros_like(flat), where=flat > 0))
     scores = Scores(blocks, layout, partial(_residuals, shares), partial(_information, shares), bread)
     variance = design_variance(scores, survey)[0].of(np.diag(flat))
-    if variance.is_corrected:
-        return variance
-    # CR2 takes the rows' totals as given; the plain linearised variance lets them vary too.
-    totals = score_variance(blocks, layout, partial(_residuals, np.zeros_like(shares)), survey)
-    return replace(variance, root=covariance_root(totals))
+    plain = covariance_root(score_variance(blocks, layout, partial(_residuals, np.zeros_like(shares)), survey))
+    return CellVariance(variance if variance.is_corrected else replace(variance, root=plain), plain)

@@ -41,6 +41,8 @@ class Cells:
     variance: Variance | None = None
     pooled_variance: Variance | None = None
     design_df: int = 0
+    # A root of the variance without any correction for clusters.
+    plain_root: Floats | None = None
 
     def pooled(self) -> "Cells":
         """The strata added together."""
@@ -49,9 +51,13 @@ class Cells:
 
     def take(self, positions: Ints) -> "Cells":
         """The cells at these flat positions, in the positions' shape."""
-        variance = self.variance and self.variance.take(positions.ravel())
+        flat = positions.ravel()
         return replace(
-            self, counts=self.counts.take(positions), weights=self.weights.take(positions), variance=variance
+            self,
+            counts=self.counts.take(positions),
+            weights=self.weights.take(positions),
+            variance=self.variance and self.variance.take(flat),
+            plain_root=None if self.plain_root is None else self.plain_root[flat],
         )
 
     @property
@@ -129,10 +135,10 @@ def count_cells(text: str, data: object, by: str | Sequence[str] | None, options
     counts, weights = sample.patterns.total(locate.totals).reshape(2, -1, len(factor.levels), len(outcome.values))
     cells = Cells(counts, weights)
     if survey := sample.survey:
-        pooled = variance = cell_variance(sample.cases, locate, weights.sum(axis=0), survey)
+        pooled = whole = cell_variance(sample.cases, locate, weights.sum(axis=0), survey)
         if layers:
-            variance = cell_variance(sample.cases, locate, weights.reshape(-1, len(outcome.values)), survey)
-        cells = Cells(counts, weights, variance, pooled, survey.clusters - survey.strata)
+            whole = cell_variance(sample.cases, locate, weights.reshape(-1, len(outcome.values)), survey)
+        cells = Cells(counts, weights, whole.variance, pooled.variance, survey.clusters - survey.strata, whole.plain)
     filled = np.flatnonzero(counts.any(axis=(1, 2)))
     combinations = zip(*np.unravel_index(filled, [len(each.levels) for each in layers])) if layers else [()]
     strata = tuple(", ".join(each.labels[k] for each, k in zip(layers, levels)) for levels in combinations)

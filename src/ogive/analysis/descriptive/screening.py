@@ -12,7 +12,7 @@ from ogive.analysis.descriptive.suspicious import suspicious_values
 from ogive.analysis.diagnostics.gross_values import Gross
 from ogive.common import limits, numerals
 from ogive.common.arrays import without_rounding
-from ogive.common.messages import counted, listing, option, quoted, row_list
+from ogive.common.messages import counted, listing, option, quoted
 from ogive.common.notes import Note
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
@@ -75,7 +75,9 @@ class Screened:
         """Values far from all the others, unless they are all taken for codes."""
         if self.type != "number" or self.profile.extremes is None:
             return []
-        return [each for each in self.profile.extremes.gross() if not set(each.values) <= self.suspicious.keys()]
+        moments = self.profile.moments
+        found = self.profile.extremes.gross(moments.mean, moments.sd(moments.weight))
+        return [each for each in found if not set(each.values) <= self.suspicious.keys()]
 
     def spell(self, value: Any) -> str:
         """A value as the data has it, with its label."""
@@ -175,7 +177,7 @@ def _row(column: Screened, reasons: Mapping[str, int]) -> dict[str, object]:
 
 
 def _briefly(gross: Gross) -> str:
-    return f"{numerals.brief(gross.values[0])} ({row_list(sorted(gross.rows))})"
+    return f"{numerals.brief(gross.values[0])} ({gross.places})"
 
 
 def _levels(column: Screened, most: int) -> str:

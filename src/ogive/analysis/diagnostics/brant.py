@@ -74,7 +74,7 @@ class _Comparison:
 
 def _needs_score_form(fit: Fit) -> bool:
     fewest = fit.outcome.counts[[0, -1]].min()
-    return fit.options.has_design or bool(fewest < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
+    return fit.offers(Ability.DESIGN) or bool(fewest < EVENTS_PER_PARAMETER * events_and_slopes(fit)[1])
 
 
 def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
@@ -83,7 +83,7 @@ def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
         if (form := ScoreForm.of(fit)) is None:
             return None, "a threshold has no information on some coefficient"
         why = f"since an end category has under {EVENTS_PER_PARAMETER} cases for each slope"
-        if fit.options.has_design:
+        if fit.offers(Ability.DESIGN):
             why = "with Rao and Scott's correction for the design"
         return _Comparison(fit.family.equations, form.test), f"The test is in its score form, {why}."
     tops = _separate_fits(fit)

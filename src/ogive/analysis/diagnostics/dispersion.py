@@ -8,7 +8,6 @@ import numpy as np
 
 from ogive.analysis.diagnostics.patterns import covariate_patterns
 from ogive.analysis.diagnostics.three_moment_tail import upper_tail
-from ogive.analysis.inference.contrasts import refuse_under_design
 from ogive.analysis.inference.distributions import wald_test
 from ogive.common import numerals
 from ogive.common.arrays import Floats, sums_by
@@ -17,6 +16,7 @@ from ogive.common.table import Table, one_row
 from ogive.common.vocabulary import Shown
 from ogive.compute.tally import distinct
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.likelihood import Kernel
@@ -107,7 +107,7 @@ def _scatter(fit: Fit) -> Scatter | None:
 
 def overdispersion(fit: Fit) -> Table:
     """Pearson's χ² over its degrees of freedom, for data that come in groups."""
-    refuse_under_design(fit, "A test of overdispersion", "Such errors already allow for it.")
+    fit.require(Ability.INDEPENDENT_CASES, "A test of overdispersion", "Such errors already allow for it.")
     scatter, equations = _scatter(fit), fit.family.equations
     if scatter is None or scatter.groups == fit.sample.n:
         raise UnsupportedError(

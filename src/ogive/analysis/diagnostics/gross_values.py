@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.common import numerals
 from ogive.common.arrays import Array, Floats, Ints
-from ogive.common.messages import row_list
+from ogive.common.messages import listing, row_list
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.cases import Cases
 from ogive.formulas.encoding.summaries import factor_columns
@@ -19,9 +19,13 @@ from ogive.formulas.encoding.summaries import factor_columns
 # The rows kept at each end, and how many of those next below a gap show how the tail thins out.
 _KEPT, _NEIGHBOURS, _FEWEST_NEIGHBOURS = 120, 20, 5
 # More than this share of the cases are a group of their own, not slips.
-_LARGEST_SHARE = 0.05
+_LARGEST_SHARE, _FEW = 0.05, 3
+# Too many rows to keep, such as those of a code for missing, show in every so-manyth row of a column this long.
+_THINNING, _LONG = 11, 1_000
 # A gap must at least double the column's span, and be so many times the tail's mean excess on the log scale.
 _LEAST_STRETCH, _TIMES_EXCESS = 2, 3.5
+# However heavy the tail, a value across such a gap is gross if it is so many standard deviations from the mean.
+_DEVIATIONS = 20
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,21 @@ class Gross:
     rows: tuple[int, ...]
     values: tuple[float, ...]
     nearest: float
+    # Whether more rows lie across the gap than are listed.
+    is_partial: bool = False
+
+    @property
+    def places(self) -> str:
+        """As in "rows 7 and 257"."""
+        if self.is_partial:
+            return f"over {len(self.rows) - 1} rows, such as {listing(sorted(self.rows)[:3])}"
+        return row_list(sorted(self.rows))
 
     def describe(self) -> str:
         """As in "139.3 in row 257, far above the next value of 14.4"."""
         ends = dict.fromkeys(map(numerals.brief, sorted((self.values[0], self.values[-1]))))
         side = "above" if self.values[0] > self.nearest else "below"
-        place = f"{' to '.join(ends)} in {row_list(sorted(self.rows))}"
+        place = f"{' to '.join(ends)} in {self.places}"
         return f"{place}, far {side} the next value of {numerals.brief(self.nearest)}"
 
 
@@ -81,6 +94,7 @@ class Extremes:
     upper: _Tail
     lower: _Tail
     cases: float
+    thinned: "Extremes | None" = None
 
     @classmethod
     def of(cls, values: Array, rows: Ints, counts: Floats | None = None) -> "Extremes":
@@ -89,22 +103,35 @@ class Extremes:
         if not (finite := np.isfinite(values)).all():
             values, rows, counts = values[finite], rows[finite], None if counts is None else counts[finite]
         cases = len(values) if counts is None else counts.sum()
-        return cls(_tail(1, values, rows, counts), _tail(-1, values, rows, counts), float(cases))
+        thinned = None
+        if len(values) >= _LONG:
+            thinned = cls.of(values[::_THINNING], rows[::_THINNING], None if counts is None else counts[::_THINNING])
+        return cls(_tail(1, values, rows, counts), _tail(-1, values, rows, counts), float(cases), thinned)
 
     def __add__(self, other: "Extremes") -> "Extremes":
-        return Extremes(self.upper + other.upper, self.lower + other.lower, self.cases + other.cases)
+        thinned = self.thinned + other.thinned if self.thinned and other.thinned else self.thinned or other.thinned
+        return Extremes(self.upper + other.upper, self.lower + other.lower, self.cases + other.cases, thinned)
 
-    def gross(self) -> list[Gross]:
-        """What lies across a gap at either end."""
-        found = []
-        for sign, tail, opposite in ((1, self.upper, self.lower), (-1, self.lower, self.upper)):
-            if count := _count_beyond_gap(tail, opposite, max(_LARGEST_SHARE * self.cases, 1)):
-                by_row = dict(zip(tail.rows[:count].tolist(), (sign * tail.values[:count]).tolist()))
-                found.append(Gross(tuple(by_row), tuple(by_row.values()), float(sign * tail.values[count])))
-        return found
+    def gross(self, mean: float, sd: float) -> list[Gross]:
+        """What lies across a gap at either end of a column with this mean and standard deviation."""
+        return [found for sign in (1, -1) if (found := self._at_end(sign, sign * mean + _DEVIATIONS * sd))]
+
+    def _at_end(self, sign: int, remote: float) -> Gross | None:
+        tail, opposite = (self.upper, self.lower) if sign > 0 else (self.lower, self.upper)
+        most_cases = max(_LARGEST_SHARE * self.cases, min(_FEW, self.cases // 10), 1)
+        count = _count_beyond_gap(tail, opposite, most_cases, remote)
+        nearest = float(sign * tail.values[count]) if count else np.nan
+        if crowd := self.thinned and self.thinned._at_end(sign, np.inf):
+            beyond = int(np.count_nonzero(tail.values >= min(sign * value for value in crowd.values)))
+            if beyond >= _KEPT - _NEIGHBOURS:
+                count, nearest = beyond, float(sign * tail.values[beyond]) if beyond < _KEPT else crowd.nearest
+        if not count:
+            return None
+        by_row = dict(zip(tail.rows[:count].tolist(), (sign * tail.values[:count]).tolist()))
+        return Gross(tuple(by_row), tuple(by_row.values()), nearest, is_partial=count == _KEPT)
 
 
-def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float) -> int:
+def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float, remote: float) -> int:
     """The most values that a gap sets apart. Distances run from the other end, short of its own possible slips."""
     if len(tail.values) <= _FEWEST_NEIGHBOURS:
         return 0
@@ -126,7 +153,7 @@ def _count_beyond_gap(tail: _Tail, opposite: _Tail, most_cases: float) -> int:
         if len(rest) >= min(max(_FEWEST_NEIGHBOURS, 2 * count), neighbours):
             # Hill's estimate of the tail's weight: the gap that is to be expected below its largest value.
             usual_gap = (rest[:-1] - rest[-1]).mean()
-            if gaps[count - 1] >= _TIMES_EXCESS * usual_gap:
+            if gaps[count - 1] >= _TIMES_EXCESS * usual_gap or tail.values[count - 1] >= remote:
                 return int(count)
     return 0
 
@@ -149,6 +176,10 @@ def gross_values(fit: Fit) -> list[tuple[str, Gross]]:
     def compute() -> list[tuple[str, Gross]]:
         names = measured_columns(fit)
         found = fit.sample.cases.total(partial(_extremes, names)) if names else []
-        return [(name, gross) for name, extremes in zip(names, found) for gross in extremes.gross()]
+        return [
+            (name, gross)
+            for name, extremes in zip(names, found)
+            for gross in extremes.gross(fit.summaries[name].mean, fit.summaries[name].sd)
+        ]
 
     return fit.remembered("gross values", compute)

@@ -14,6 +14,8 @@ from ogive.formulas.encoding.summaries import factor_columns
 
 # A value is far if it passes an end of the range by this share of the range, or by so many standard deviations.
 _SHARE_OF_RANGE, _DEVIATIONS = 0.5, 3
+# Of a measurement that keeps this share of its mean clear of 0, so is a value so many times smaller than the least.
+_CLEAR_OF_ZERO, _TIMES_SMALLER = 0.2, 3
 _ROWS_NAMED = 5
 
 Limits = Mapping[str, tuple[float, float]]
@@ -28,7 +30,10 @@ def far_limits(equation: Equation) -> Limits:
         if name not in factors:
             summary = equation.summaries[name]
             margin = min(_SHARE_OF_RANGE * (summary.high - summary.low), _DEVIATIONS * summary.sd)
-            limits[name] = summary.low - margin, summary.high + margin
+            lowest = summary.low - margin
+            if summary.low > _CLEAR_OF_ZERO * summary.mean > 0:
+                lowest = max(lowest, summary.low / _TIMES_SMALLER)
+            limits[name] = lowest, summary.high + margin
     return limits
 
 

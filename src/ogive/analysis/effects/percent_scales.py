@@ -8,6 +8,7 @@ import numpy as np
 from ogive.common.messages import quoted
 from ogive.common.notes import Note
 from ogive.errors import DataError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.sample.partition import Part, Partition
 from ogive.formulas.encoding.summaries import ColumnSummary, Moments
@@ -49,7 +50,7 @@ def _judged(equation: Equation, name: str, new: Partition, other: float) -> floa
     if not values.weight or values.low == values.high == 0:
         return 1.0
     signed = name in new.metadata.percentages
-    if equation.root is not None:
+    if equation.offers(Ability.SUMMARIES):
         sample = equation.summaries[name]
         near = [factor for factor in (1.0, other) if _is_near(values, factor, sample)]
         if len(near) == 1:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.inference.contrasts import refuse_under_design
 from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
 from ogive.analysis.inference.statistics import measures
 from ogive.analysis.inference.term_labels import term_label
@@ -70,7 +69,7 @@ def compare(fits: Sequence[Fit]) -> Table:
     _check_comparable(fits)
     first, rows = fits[0], list[dict[str, Any]]()
     notes = [f"Model {number}: {fit.encoder.formula}{_variant(fit, first)}" for number, fit in enumerate(fits, 1)]
-    penalty = ", under the largest model's penalty" if first.options.method != "ml" else ""
+    penalty = ", under the largest model's penalty" if first.estimator.penalised else ""
     notes.append(
         f"Each {test_name(first, choose_test(first, None))} test is against the model before, the first against the "
         f"null model{penalty}; n = {first.sample.n:,}."
@@ -98,7 +97,7 @@ def _variant(fit: Fit, first: Fit) -> str:
 
 def block_zero(fit: Fit) -> Table:
     """Score tests of each term, and of all, against the model without predictors."""
-    refuse_under_design(fit, "A score test", "Use the Wald tests of the blocks.")
+    fit.require(Ability.LIKELIHOOD_RATIOS, "A score test", "Use the Wald tests of the blocks.")
     terms, nothing = fit.encoder.terms, without(fit, fit.encoder.terms)
     pairs = [(nothing, without(fit, [other for other in terms if other is not term])) for term in terms]
     results = run_tests(fit, [*pairs, (nothing, without(fit, ()))], "score")
@@ -121,7 +120,7 @@ def _baseline(fit: Fit) -> str:
     common = int(counts.argmax())
     text = f"That model predicts {fit.outcome.describe(common)} for all, and is right for "
     text += f"{numerals.percent(counts[common] / counts.sum())}."
-    if not fit.offers(Ability.EVENT_RATE) or not fit.family.link.is_canonical or options.method != "ml":
+    if not fit.offers(Ability.EVENT_RATE) or not fit.family.link.is_canonical or fit.estimator.penalised:
         return text
     odds, error = counts[1] / counts[0], np.sqrt((1 / counts).sum())
     constant = f"{numerals.number(np.log(odds))} (SE {numerals.number(error)})"

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.inference.contrasts import refuse_under_design
 from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
 from ogive.analysis.inference.statistics import information_criteria
 from ogive.analysis.inference.term_tests import relatives, wald_test_columns
@@ -17,7 +16,8 @@ from ogive.common.messages import choose, listing, option
 from ogive.common.notes import Note
 from ogive.common.progress import working
 from ogive.common.table import Table, records
-from ogive.errors import ConvergenceError, OgiveError, SeparationError, UnsupportedError
+from ogive.errors import ConvergenceError, OgiveError, SeparationError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import find_term, make_layout
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.fit import Fit
@@ -101,9 +101,8 @@ class _Search:
     def test(self, fit: Fit) -> str:
         if not self.rule.by_information:
             return choose_test(fit, self.rule.criterion)
-        refuse_under_design(fit, "AIC or BIC", f"Use {option('criterion', 'wald')}.")
-        if fit.options.method != "ml":
-            raise UnsupportedError("A penalised fit has no AIC or BIC.", f"Use {option('criterion', 'lr')}.")
+        instead = f"Use {option('criterion', choose_test(fit, None))}."
+        fit.require(Ability.INFORMATION_CRITERIA, "AIC or BIC", instead)
         return "lr"
 
     def moves(self, action: str, fit: Fit, terms: Sequence[EncodedTerm]) -> list[_Move]:

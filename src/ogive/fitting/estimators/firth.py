@@ -15,6 +15,8 @@ from ogive.fitting.solver.likelihood import Likelihood
 from ogive.fitting.solver.maximum import Maximum
 from ogive.fitting.solver.search import StepRule, ascend, solve
 
+_NO_FLIC = "{} needs the logit link and an intercept. Use {}."
+
 
 class Firth(Maximiser):
     """Estimates that are always finite, and nearly free of bias in small samples (Firth 1993)."""
@@ -37,7 +39,7 @@ class Firth(Maximiser):
         return options.method == "firth"
 
     def check(self, options: Options) -> None:
-        if not self.variance_method(options).offers >= {Ability.LIKELIHOOD_RATIOS}:
+        if Ability.LIKELIHOOD_RATIOS not in self.variance_method(options).offers:
             raise UnsupportedError(
                 f"{option('method', options.method)} penalises a likelihood, and with sampling weights, clusters, "
                 "strata or robust errors there is none. Leave one of the two out."
@@ -57,16 +59,18 @@ class Flic(Firth):
     def is_chosen(self, options: Options) -> bool:
         return options.method == "flic"
 
+    def check(self, options: Options) -> None:
+        super().check(options)
+        if options.link != "logit":
+            raise UnsupportedError(_NO_FLIC.format(option("method", "flic"), option("method", "firth")))
+
     def clause(self, options: Options) -> str:
         refitted = "the intercept was refitted so that probabilities average to the event rate"
         return f"{super().clause(options)}, and {refitted}"
 
     def point(self, maximum: Maximum) -> Floats:
-        if not maximum.problem.intercept or not maximum.kernel.family.link.is_canonical:
-            raise UnsupportedError(
-                f"{option('method', 'flic')} needs the logit link and an intercept.",
-                f"Use {option('method', 'firth')}.",
-            )
+        if not maximum.problem.intercept:
+            raise UnsupportedError(_NO_FLIC.format(option("method", "flic"), option("method", "firth")))
         plain = Likelihood(maximum.objective.blocks, maximum.kernel, maximum.objective.rows)
         slopes = np.eye(len(maximum.parameters))[1:]
         rule = StepRule(maximum.root, slopes if len(slopes) else None, newton=True)

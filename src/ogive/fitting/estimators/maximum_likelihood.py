@@ -33,7 +33,7 @@ def _offset_sum(block: Block) -> Floats | float:
 def _check_matching(sample: Sample) -> None:
     if len(sample.outcome.values) == 2:
         for factor in {each.node: each for term in sample.encoder.terms for each in term.factors}.values():
-            if could_be_sets(len(factor.levels), sample.n):
+            if could_be_sets(len(factor.levels), sample.outcome.counts.min()):
                 refuse_matched_factor(factor, sample.encoder.scope, sample.patterns, sample.outcome.values[1])
 
 

@@ -31,6 +31,8 @@ class Units:
     clustered: bool
     # For each stratum, its clusters; without clusters, its cases.
     counts: Floats
+    # The cases of each row of `keys`.
+    sizes: Floats
 
     def codes(self, frame: pl.DataFrame) -> dict[str, Array]:
         """Each row's cluster or stratum, as a position in `keys`."""
@@ -71,7 +73,7 @@ def find_units(
     stratum = table.to_series().rle_id().to_numpy() if options.strata else np.zeros(table.height, int)
     sizes_found = table.get_column(_SIZE).to_numpy()
     counts = np.bincount(stratum, sizes_found > 0 if options.cluster else sizes_found).astype(float)
-    return Units(table.drop(_SIZE), tuple(names), stratum.astype(np.intp), bool(options.cluster), counts)
+    return Units(table.drop(_SIZE), tuple(names), stratum.astype(np.intp), bool(options.cluster), counts, sizes_found)
 
 
 @dataclass(frozen=True)
@@ -120,18 +122,21 @@ def describe_design(
     strata = np.unique(stratum)
     if options.strata and len(outcome.values) == 2:
         sizes, controls = (sums_by(stratum, row)[strata] for row in present.totals)
-        refuse_matched_sets(options.strata, sizes, controls, f"{option('strata')} is for a survey's sampling strata.")
+        instead = f"{option('strata')} is for a survey's sampling strata."
+        refuse_matched_sets(options.strata, sizes, controls, instead, sums_by(units.stratum, units.sizes)[strata])
     if options.cluster and len(outcome.values) == 2:
         sizes, controls = present.totals
         instead = f"{option('cluster')} changes only the standard errors, and leaves the odds ratios biased."
-        refuse_matched_sets(options.cluster, sizes, controls, instead)
+        refuse_matched_sets(options.cluster, sizes, controls, instead, units.sizes[present.values.astype(np.intp)])
+    small_sample = options.small_sample and not (options.sampling_weights or options.strata)
     survey = Survey(
         units=units,
-        counts=units.counts,
+        # A survey's emptied clusters were sampled, and still count. Those of other studies do not.
+        counts=np.array([float(len(stratum))]) if small_sample else units.counts,
         single_cluster=options.single_cluster,
         clusters=len(stratum) if units.clustered else int(n),
         strata=len(strata),
-        small_sample=options.small_sample and not (options.sampling_weights or options.strata),
+        small_sample=small_sample,
     )
     lonely = strata[units.counts[strata] == 1]
     if len(lonely) and options.strata and not options.single_cluster:

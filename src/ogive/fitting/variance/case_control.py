@@ -17,6 +17,9 @@ from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.linearised import Quantities, linearise
 from ogive.fitting.variance.sandwich import Scores, covariance_root
 
+# Without slopes the whole variance goes, but for the solver's error.
+_ROUNDING = 1e-9
+
 
 def intercept_influence(counts: Floats) -> Floats:
     """What one control, and one case, add to the corrected intercept through the ratio of their numbers."""
@@ -36,6 +39,7 @@ def with_fixed_counts(
     if survey is None:
         # Firth's probabilities lean towards one half, and can make a little more than the whole variance of this.
         removed = min((1 / counts).sum() * (intercept @ intercept), 1.0)
+        removed = 1.0 if removed > 1 - _ROUNDING else removed
         along = intercept / np.linalg.norm(intercept)
         return replace(variance, root=bread - (1 - np.sqrt(1 - removed)) * np.outer(bread @ along, along))
     direct = partial(_by_outcome, np.outer(intercept, intercept_influence(counts)))

@@ -33,12 +33,12 @@ class Clustering:
     confined: Floats
     degrees: Shares | EntryCovariance | LeastDegrees | None
 
-    def is_confined(self, gradients: Floats) -> Mask:
-        """Whether each row of gradients rests on single clusters."""
+    def is_confined(self, gradients: Floats, part: float = ONE_CLUSTER_PART) -> Mask:
+        """Whether each row of gradients rests on single clusters, for more than a `part` of its variance."""
         if not self.confined.size:
             return np.zeros(len(gradients), bool)
         whitened = gradients @ self.model_root
-        return ((whitened @ self.confined) ** 2).sum(axis=1) > ONE_CLUSTER_PART * (whitened**2).sum(axis=1)
+        return ((whitened @ self.confined) ** 2).sum(axis=1) > part * (whitened**2).sum(axis=1)
 
     def test_degrees(self, gradients: Floats) -> Floats:
         """The df of several tests, from gradients of shape (tests, q, estimates)."""
@@ -102,11 +102,11 @@ class Variance:
         clustering = replace(self.clustering, model_root=self.clustering.model_root[positions])
         return replace(self, root=self.root[positions], clustering=clustering)
 
-    def is_confined(self, gradients: Floats) -> Mask:
+    def is_confined(self, gradients: Floats, part: float = ONE_CLUSTER_PART) -> Mask:
         """Whether each function, given by its gradient in the last axis, rests on single clusters."""
         if self.clustering is None:
             return np.zeros(gradients.shape[:-1], bool)
-        return self.clustering.is_confined(gradients.reshape(-1, len(self.root))).reshape(gradients.shape[:-1])
+        return self.clustering.is_confined(gradients.reshape(-1, len(self.root)), part).reshape(gradients.shape[:-1])
 
     def errors(self, gradients: Floats) -> Floats:
         """The standard errors of functions of the estimates; NaN for one that rests on single clusters."""
@@ -134,5 +134,5 @@ class Variance:
         if self.clustering is None or not self.is_corrected or not len(gradients):
             return self.df
         if self.is_confined(gradients).any():
-            return 0.0
+            return np.nan
         return float(self.clustering.test_degrees(gradients[None])[0])

@@ -9,6 +9,7 @@ from ogive.common.notes import Note, as_notes
 from ogive.common.table import Table
 from ogive.data import open_data
 from ogive.errors import OgiveError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.frontends.cli import flag_values, paths, printing
 from ogive.frontends.cli.commands import Command
 from ogive.frontends.cli.flags import READING, spelled
@@ -140,7 +141,7 @@ def _as_tables(result: Any, shown: Mapping[str, Any], details: Given) -> dict[st
 def _summary_tables(model: Model, summary: Summary, details: Given) -> dict[str, Table]:
     """The summary's tables, its main one given as the two that Python names."""
     equation, level = model._equation, details.get("conf_level", 0.95)
-    tables = {} if equation.root is None else {"statistics": model.statistics()}
+    tables = {"statistics": model.statistics()} if equation.offers(Ability.ERRORS) else {}
     tables["coefficients"] = model.coefficients(details.get("interval", "wald"), level)
     if measure := equation.family.measure:
         interval = summary_interval(equation, details.get("interval"))

@@ -11,6 +11,7 @@ from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common.notes import as_notes
 from ogive.errors import DataError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
@@ -53,7 +54,7 @@ def _level_count(equation: Equation, name: str) -> float:
 def _chosen_effects(equation: Equation) -> dict[str, str | None]:
     """Predictors, each with its moderator if it has one."""
     chosen: dict[str, str | None] = {}
-    for term in _by_evidence(equation) if equation.root is not None else ():
+    for term in _by_evidence(equation) if equation.offers(Ability.ERRORS) else ():
         columns = dict.fromkeys(name for node in term.nodes for name in node.columns)
         counts = {name: _level_count(equation, name) for name in columns}
         # The one with the most values goes along the axis.
@@ -105,7 +106,7 @@ def report_figures(
         makers[f"effect:{name}"] = partial(
             effect_figures.effect_plot, equation, True, predictor=name, by=by, conf_level=conf_level
         )
-    if isinstance(equation, Fit) and equation.encoder.terms:
+    if isinstance(equation, Fit) and equation.offers(Ability.INFLUENCE) and equation.encoder.terms:
         named = identify and bool(equation.options.id)
         makers |= {
             "influence": partial(influence_figures.influence_plot, list(MEASURES), equation, _DOTS, identify=named),

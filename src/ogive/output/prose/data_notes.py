@@ -21,10 +21,7 @@ _FAR_OUT = 2.2
 
 def model_name(equation: Equation) -> str:
     """The kind of model: "logistic regression", "ordinal probit regression"."""
-    method = equation.options.method
-    return {"firth": "Firth's penalised ", "flic": "Firth's penalised (FLIC) "}.get(
-        method, ""
-    ) + equation.words.regression
+    return equation.estimator.title_prefix + equation.words.regression
 
 
 def model_title(equation: Equation) -> str:

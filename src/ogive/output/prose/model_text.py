@@ -2,8 +2,7 @@
 
 from ogive.analysis.diagnostics.classification import classification
 from ogive.analysis.inference.distributions import describe_test
-from ogive.analysis.inference.nesting import test_name
-from ogive.analysis.inference.statistics import overall_test
+from ogive.analysis.inference.statistics import model_test_name, overall_test
 from ogive.analysis.inference.term_labels import redundancy_notes
 from ogive.common import numerals
 from ogive.common.messages import counted
@@ -118,13 +117,13 @@ def fit_text(results: Results) -> str:
     if not row["df"]:
         return f"The model had no predictors; its deviance was {numerals.statistic(row['deviance'])}."
     test = overall_test(row)
-    numbers = f"{test_name(equation, 'wald' if equation.options.has_design else 'lr')} {describe_test(test)}"
+    numbers = f"{model_test_name(equation)} {describe_test(test)}"
     better = results.is_significant(test)
-    if test["p_value"] is None and not equation.options.has_design:
+    if test["p_value"] is None and equation.offers(Ability.LIKELIHOOD_RATIOS):
         verdict = "The model could not be tested, because the fit without predictors did not converge."
     elif test["p_value"] is None:
-        verdict = "The design had too few clusters to test all predictors together."
-    elif equation.options.has_design:
+        verdict = "The predictors could not be tested together, because too few clusters inform some of them."
+    elif not equation.offers(Ability.LIKELIHOOD_RATIOS):
         verdict = f"Taken together, the predictors were {'' if better else 'not '}statistically significant, {numbers}."
     else:
         claim = "fitted significantly better" if better else "did not fit significantly better"

@@ -7,8 +7,8 @@ import polars as pl
 
 from ogive.analysis.diagnostics.brant import proportional_odds
 from ogive.analysis.diagnostics.goodness import goodness_of_fit, hosmer_lemeshow
-from ogive.analysis.inference.nesting import run_tests, test_name, without
-from ogive.analysis.inference.statistics import overall_test
+from ogive.analysis.inference.nesting import run_tests, without
+from ogive.analysis.inference.statistics import model_test_name, overall_test
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.analysis.selection.model_sequence import block_zero
 from ogive.common import numerals
@@ -79,7 +79,7 @@ def _omnibus(results: Results, measures: Row, block: Row | None) -> Table:
     rows = {"Step": block or test, "Block": block or test, "Model": test} if logistic else {"Final": test}
     if results.steps is not None:
         rows = {"Model": test}
-    name = test_name(equation, "wald" if equation.options.has_design else "lr")
+    name = model_test_name(equation)
     title = "Omnibus Tests of Model Coefficients" if logistic else "Model Fitting Information"
     return _labelled(title, rows, _test_display(results), f"These are {name} tests." if logistic else f"A {name} test.")
 
@@ -100,7 +100,7 @@ def _hosmer_lemeshow(results: Results) -> Table | Unavailable:
     if row["p_value"] is None:
         return Unavailable(Note(f"It does not apply: {row['note']}."))
     frame = records([row], _test_display(results))
-    title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.options.has_design else "")
+    title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.offers(Ability.DESIGN) else "")
     return Table(frame, title, display=filled(_test_display(results), frame))
 
 
@@ -139,7 +139,7 @@ def variables_table(results: Results) -> Table:
     if logistic:
         if equation.encoder.formula.intercept:
             lines = [*lines[1:], lines[0]]
-        if not by_t and equation.root is not None:
+        if not by_t and equation.offers(Ability.ERRORS):
             frame, lines = _with_overall_tests(results, frame, lines)
     title = f"{'Variables in the Equation' if logistic else 'Parameter Estimates'} for {equation.subject}"
     return Table(frame, title, table.notes, filled(display, frame), lines, "")
@@ -166,7 +166,7 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
         return [(variables_table(results), "")]
     logistic, has_terms = _is_logistic(equation), bool(equation.encoder.terms)
     found: list[Exhibit] = [(case_summary(results, measures), ""), (_encoding(results), "")]
-    if logistic and has_terms and not equation.options.has_design:
+    if logistic and has_terms and equation.offers(Ability.LIKELIHOOD_RATIOS):
         title = "Block 0: Variables not in the Equation"
         found.append((attempt(lambda: _retitled(results, block_zero(results.fit), title, "Score")), "Block 0"))
     found += [(_omnibus(results, measures, block) if has_terms else None, ""), (_model_summary(measures), "")]

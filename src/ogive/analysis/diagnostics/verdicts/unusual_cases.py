@@ -13,7 +13,7 @@ from ogive.analysis.diagnostics.patterns import is_saturated
 from ogive.analysis.diagnostics.verdicts.finding import STRONG, SUGGESTIVE, Finding, judge
 from ogive.analysis.diagnostics.verdicts.threshold_counts import census, surprise
 from ogive.common import numerals
-from ogive.common.messages import counted, either, listing, option, row_list
+from ogive.common.messages import counted, either, listing, option
 from ogive.errors import UnsupportedError
 from ogive.fitting.fit import Fit
 
@@ -50,7 +50,7 @@ def extreme_values(fit: Fit) -> Finding:
         raise UnsupportedError("The model has no numeric predictor.")
     if not (found := gross_values(fit)):
         return Finding("ok", "No numeric predictor has a value far from all its others.")
-    places = listing(f"{fit.label(name)} in {row_list(sorted(gross.rows))}" for name, gross in found)
+    places = listing(f"{fit.label(name)} in {gross.places}" for name, gross in found)
     remedy = (
         "Check for a slip in typing or units, or a code for missing. "
         f"Correct it, or report the model with and without such cases ({option('where')})."
