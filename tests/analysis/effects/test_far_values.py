@@ -50,5 +50,4 @@ def test_a_measurement_in_a_much_smaller_unit_is_far():
     model = ogive.fit(
         "y ~ log(glucose)", {"y": rng.integers(2, size=500), "glucose": 40 + rng.lognormal(3.5, 0.6, 500)}
     )
-    with pytest.warns(UserWarning, match="far outside"):
-        assert model.predict({"glucose": [80, 35, 4.4]})["extrapolation"].to_list() == [False, False, True]
+    assert model.predict({"glucose": [80, 35, 4.4]})["extrapolation"].to_list() == [False, False, True]

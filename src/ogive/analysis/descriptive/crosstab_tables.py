@@ -245,7 +245,7 @@ def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
         "leaves out strata with an empty cell."
         if has_design
         else "Limits are Robins, Breslow and Greenland's. CMH is the Cochran-Mantel-Haenszel test, without a "
-        "continuity correction. Homogeneity is the Breslow-Day test with Tarone's correction, and is blank for small strata."
+        "continuity correction. Homogeneity is the Breslow-Day test with Tarone's correction, blank for small strata."
     )
     notes.append(confined_note(cells.variance))
     if idle := len(table.strata) - min(row["strata"] for row in rows):

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.descriptive.association import Test, chi_square
-from ogive.analysis.descriptive.cell_odds import LEAST_VARIANCE, SIGNS, ratio_estimates
+from ogive.analysis.descriptive.cell_odds import SIGNS, ratio_estimates
 from ogive.analysis.descriptive.counting import Cells
 from ogive.analysis.inference.distributions import joint_wald_test, wald_test
 from ogive.common.arrays import Floats
 
 _MOST_DF = 1_000
+# The bias of the Breslow-Day statistic, in its standard deviations, at which a test at 5% rejects in about 8%.
+_MOST_BIAS = 0.25
 
 
 def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
@@ -32,11 +34,8 @@ def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
         else:
             zero = np.zeros_like(n)
             slopes = (np.array([d, zero, zero, a]) - r) / r.sum() - (np.array([zero, c, b, zero]) - s) / s.sum()
-            gradient = (slopes / n).T.ravel()
-            variance, df = cells.variance.errors(gradient) ** 2, cells.variance.df
-            usable = np.isfinite(log_ratio) and variance > LEAST_VARIANCE
-            df = cells.variance.joint_degrees(gradient[None]) if usable else df
-            test = wald_test(log_ratio**2 / variance if usable else np.nan, 1, df)
+            variance, df = _design_variance(cells, (slopes / n).T.ravel(), (r / r.sum() + s / s.sum()) / 2)
+            test = wald_test(log_ratio**2 / variance if variance > 1e-24 else np.nan, 1, df)
             homogeneity = _wald_homogeneity(cells)
     ratio = ratio_estimates(np.array(log_ratio), np.array(variance), conf_level, df).columns()
     ratio.pop("df", None)
@@ -46,6 +45,29 @@ def common_odds_ratio(cells: Cells, conf_level: float) -> dict[str, Any]:
         **{f"homogeneity_{name}": value for name, value in homogeneity.items()},
         "strata": len(n),
     }
+
+
+def _design_variance(cells: Cells, gradient: Floats, shares: Floats) -> tuple[float, float | None]:
+    """The variance of the log of the common odds ratio, and its df. `shares` are the strata's in that ratio."""
+    variance = cells.variance
+    assert variance is not None and cells.plain_root is not None
+    if not np.isfinite(gradient).all():
+        return np.nan, variance.df
+    if not variance.is_confined(gradient):
+        return float(variance.errors(gradient) ** 2), variance.joint_degrees(gradient[None])
+    # A stratum that is a cluster of its own shows its variance by differing from the others, as the plain variance
+    # has it. A level that is in one cluster, beside a level that is not, does not.
+    rows = np.kron(np.eye(2 * len(shares)), [1, -1]) / cells.weights.ravel().clip(min=1e-300)
+    confined = variance.is_confined(rows * (cells.counts.ravel() > 0)).reshape(-1, 2)
+    is_mixed = cells.counts.min(axis=1) > 0
+    if len(shares) < 2 or (confined[is_mixed, 0] != confined[is_mixed, 1]).any():
+        return np.nan, np.nan
+    plain = float(np.sum((gradient @ cells.plain_root) ** 2))
+    if not variance.is_corrected:
+        return plain, variance.df
+    concentration = float(np.sum(shares[confined.any(axis=1)] ** 2))
+    effective = min(1 / concentration, cells.design_df + 1)
+    return plain * cells.design_df / (cells.design_df + 1) * effective / (effective - 1), max(effective - 1, 1)
 
 
 def general_association(counts: Floats) -> Test:
@@ -76,6 +98,9 @@ def _quadratic_form(gap: Floats, variance: Floats) -> tuple[float, int]:
 def _breslow_day(counts: Floats, ratio: float) -> Test:
     """Breslow and Day's (1980) test that the strata share an odds ratio, with Tarone's (1985) correction."""
     if len(counts) < 2 or not 0 < ratio < np.inf:
+        return {}
+    # Each stratum's term is too large by about 1/(n - 1), which adds up over many small ones.
+    if (1 / (counts.sum(axis=1) - 1)).sum() > _MOST_BIAS * np.sqrt(2 * (len(counts) - 1)):
         return {}
     a, b, c, d = counts.T
     # The shift of each table, along its fixed margins, that gives it the common odds ratio.

@@ -24,7 +24,7 @@ _LARGEST_SHARE, _FEW = 0.05, 3
 _THINNING, _LONG = 11, 1_000
 # A gap must at least double the column's span, and be so many times the tail's mean excess on the log scale.
 _LEAST_STRETCH, _TIMES_EXCESS = 2, 3.5
-# However heavy the tail, a value across such a gap is gross if it is so many standard deviations from the mean.
+# In a measurement whose SD is less than its mean, so many SD make a value across such a gap gross whatever the tail.
 _DEVIATIONS = 20
 
 
@@ -114,7 +114,8 @@ class Extremes:
 
     def gross(self, mean: float, sd: float) -> list[Gross]:
         """What lies across a gap at either end of a column with this mean and standard deviation."""
-        return [found for sign in (1, -1) if (found := self._at_end(sign, sign * mean + _DEVIATIONS * sd))]
+        reach = _DEVIATIONS * sd if sd < abs(mean) else np.inf
+        return [found for sign in (1, -1) if (found := self._at_end(sign, sign * mean + reach))]
 
     def _at_end(self, sign: int, remote: float) -> Gross | None:
         tail, opposite = (self.upper, self.lower) if sign > 0 else (self.lower, self.upper)

@@ -70,7 +70,7 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
         notes = [f"Each case keeps its own {own}, and the probabilities are averaged{weighted}."]
         notes.append(f"{averaging_note(equation)}. {limits_note(equation, scale)}")
     else:
-        remedy = f", or use {option('others', 'typical')}" if equation.root is not None else ""
+        remedy = f", or use {option('others', 'typical')}" if equation.offers(Ability.SUMMARIES) else ""
         raise UnsupportedError(
             "Averaging over the sample needs the data, and a saved or published model holds none.",
             f"Give values for {listing(unset)} too{remedy}.",

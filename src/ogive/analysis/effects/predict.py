@@ -214,7 +214,7 @@ def scale_name(scale: str) -> str:
 
 def limits_note(equation: Equation, scale: str) -> str:
     """How a prediction's limits were found."""
-    if equation.root is None:
+    if not equation.offers(Ability.ERRORS):
         return "The published equation gives no standard errors."
     own = equation.family.limit_link.name
     transformed = "" if scale in (own, "link") else f", transformed from the {own} scale"
@@ -226,7 +226,11 @@ def rate_note(equation: Equation) -> str:
     if equation.options.prevalence is not None:
         text = f"Probabilities are corrected to a population prevalence of {equation.options.prevalence:g}."
         return Note(text, kind="event rate")
-    if not equation.offers(Ability.EVENT_RATE) or equation.root is None or equation.options.sampling_weights:
+    if (
+        not equation.offers(Ability.EVENT_RATE)
+        or not equation.offers(Ability.SUMMARIES)
+        or equation.options.sampling_weights
+    ):
         return ""
     advice = f"For a case-control sample, fit with {option('prevalence')}."
     return Note("Probabilities assume the sample's event rate.", advice, kind="event rate")

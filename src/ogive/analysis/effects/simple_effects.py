@@ -32,6 +32,7 @@ from ogive.common.arrays import Floats, sums_by
 from ogive.common.messages import either, listing, option
 from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.variables import Factor
@@ -109,7 +110,7 @@ def _check_count(count: int) -> None:
 def _step_pair(equation: Equation, axis: Axis, step: Step) -> _Pair:
     if is_straight(equation, axis):
         return _Pair(step.size, 0.0, axis.name, step.text or "per 1", chosen=False)
-    if equation.root is None:
+    if not equation.offers(Ability.SUMMARIES):
         raise OgiveError(f"The odds ratio of {axis.name} varies along it.", f"Say which {option('values')} to compare.")
     start = equation.summaries[axis.key].mean
     return _Pair(start + step.size, start, axis.name, f"{axis.show(start + step.size)} vs {axis.show(start)}")

@@ -25,6 +25,8 @@ from ogive.fitting.variance.linearised import Linearised, Quantities, linearise
 
 # So many quantities share one pass over the cases.
 _BATCH = 64
+# What is left, as a share of its size, of a sum that cancels exactly.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,9 @@ def averaged_estimates(
     if not _stands_for_population(fit):
         return given_cases
     degrees = given_cases.df
-    known &= ~(fit.variance.is_confined(gradients) & _rests_on_one_cluster(fit, scenarios, groups, chosen))
+    known &= ~(
+        fit.variance.is_confined(gradients, _ROUNDING**2) & _rests_on_one_cluster(fit, scenarios, groups, chosen)
+    )
     errors, positions = np.full(len(known), np.nan), np.flatnonzero(known)
     with working("Averaging"):
         for start in range(0, len(positions), _BATCH):
@@ -169,4 +173,6 @@ def averaged_estimates(
             if isinstance(degrees, np.ndarray) and result.direct_part is not None and result.direct_df is not None:
                 blended = 1 / (result.direct_part / result.direct_df + (1 - result.direct_part) / degrees[batch])
                 degrees[batch] = np.where(np.isfinite(blended), blended, np.fmin(degrees[batch], result.direct_df))
+    # With a known prevalence, the overall average is known too.
+    errors[errors < _ROUNDING * given_cases.errors] = 0
     return replace(given_cases, errors=errors, root=None, df=degrees)

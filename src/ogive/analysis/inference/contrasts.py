@@ -6,45 +6,34 @@ import numpy as np
 
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import Estimates, ProfileLimits
-from ogive.analysis.inference.variance_words import confined_note, error_kind, t_phrase
+from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import choose, option
 from ogive.common.progress import working
-from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.fitting.solver.constrained import loss_at_zero, profile_limits
 
 
-def refuse_under_design(equation: Equation, asked: str, instead: str) -> None:
-    """Refuse a method that needs a true likelihood."""
-    if equation.options.has_design:
-        raise UnsupportedError(
-            f"{asked} rests on the likelihood of independent, equally weighted cases, which does not hold with "
-            f"sampling weights, clusters, strata or robust errors.",
-            instead,
-        )
-
-
 def choose_interval(equation: Equation, interval: str | None) -> str:
     """The method asked for; by default profile limits, wherever a likelihood is at hand."""
     if interval is None:
-        return "profile" if isinstance(equation, Fit) and not equation.options.has_design else "wald"
+        return "profile" if equation.offers(Ability.LIKELIHOOD_RATIOS, Ability.ROWS) else "wald"
     if choose("interval", interval, ("profile", "wald")) == "profile":
-        refuse_under_design(equation, "A profile interval", f"Use {option('interval', 'wald')}.")
-        require_data(equation, "A profile interval")
+        equation.require(Ability.ROWS, "A profile interval")
+        equation.require(Ability.LIKELIHOOD_RATIOS, "A profile interval", f"Use {option('interval', 'wald')}.")
     return interval
 
 
 def method_note(equation: Equation, interval: str) -> str:
     """The sentence that names the method."""
-    options = equation.options
-    if equation.root is None:
+    if not equation.offers(Ability.ERRORS):
         return "The published equation gives no standard errors."
     if interval == "profile":
-        kind = "" if options.method == "ml" else "penalised "
+        kind = equation.estimator.likelihood_prefix
         return f"{kind}profile-likelihood limits, with {kind}likelihood-ratio p-values.".capitalize()
-    errors = f", from {error_kind(equation)} standard errors" if options.has_design else ""
+    errors = f", from {kind} standard errors" if (kind := equation.variance_method.kind) else ""
     return f"Wald limits and p-values{errors}{t_phrase(equation)}. {confined_note(equation.variance)}".strip()
 
 
@@ -62,7 +51,7 @@ def has_wald_intercepts(equation: Equation) -> bool:
     """Whether the intercepts keep Wald's limits beside profile ones: thresholds, and refitted or corrected ones."""
     return (
         equation.family.has_wald_intercepts
-        or equation.options.method == "flic"
+        or not equation.estimator.profiles_intercept
         or equation.options.prevalence is not None
     )
 

@@ -4,11 +4,6 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.variance.covariance import Variance
 
 
-def error_kind(equation: Equation) -> str:
-    """The name of a design's standard errors."""
-    return "cluster-robust (CR2)" if equation.variance.is_corrected else "linearised (robust)"
-
-
 def t_phrase(equation: Equation) -> str:
     """The end of a sentence that names the distribution, unless that is the normal one."""
     if equation.variance.is_corrected:

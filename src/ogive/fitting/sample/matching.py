@@ -40,7 +40,7 @@ def _has_quota(sizes: Floats, counts: Floats) -> bool:
 def look_matched(sizes: Floats, events: Floats) -> bool:
     """Whether groups of these sizes hold the same number, or the same share, of events by design."""
     sizes, events = sizes[sizes > 0], events[sizes > 0]
-    if not could_be_sets(np.count_nonzero(sizes > 1), min(events.sum(), (sizes - events).sum())):
+    if not could_be_sets(int(np.count_nonzero(sizes > 1)), min(events.sum(), (sizes - events).sum())):
         return False
     rate = events.sum() / sizes.sum()
     squares, binomial = (events - rate * sizes) ** 2, sizes * rate * (1 - rate)

@@ -21,6 +21,7 @@ from ogive.data import Metadata, Origin
 from ogive.data.file_parts import Scratch
 from ogive.data.file_types import find_files, format_of
 from ogive.data.inputs import unchanged
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.partition import FramePart, Part, part_bytes
@@ -94,7 +95,7 @@ def _escape_note(cells: int) -> str:
 
 def _width(predictor: Predictor) -> int:
     """How many of the measures there are: a published equation has no standard errors."""
-    return 1 if predictor.equation.root is None else len(_MEASURES)
+    return len(_MEASURES) if predictor.equation.offers(Ability.ERRORS) else 1
 
 
 def _added_names(predictor: Predictor, existing: Sequence[str]) -> list[str]:

@@ -23,6 +23,7 @@ from ogive.analysis.inference.term_tests import relatives
 from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
@@ -133,10 +134,10 @@ class Results:
         equation = self.equation
         if self.method == "profile":
             return ("lr", "wald")
-        has_likelihood = isinstance(equation, Fit) and not equation.options.has_design
+        has_likelihood = equation.offers(Ability.LIKELIHOOD_RATIOS, Ability.ROWS)
         if has_likelihood and equation.layout.size <= MOST_PROFILED:
             return ("wald", "lr")
-        return () if equation.root is None else ("wald",)
+        return ("wald",) if equation.offers(Ability.ERRORS) else ()
 
     @cached_property
     def tested(self) -> list[Terms]:
@@ -167,7 +168,7 @@ class Results:
     @cached_property
     def detailed(self) -> list[NamedPredictor]:
         """The predictors that get probabilities and chosen comparisons: of very many, those with the least p."""
-        if self.equation.root is None:
+        if not self.equation.offers(Ability.SUMMARIES):
             return []
         settable = [predictor for predictor in self.predictors if predictor.axis]
         chosen = {each.name for each in sorted(settable, key=lambda each: self._p_value(each.own))[:MOST_DETAILED]}
@@ -261,7 +262,7 @@ class Results:
     def probabilities(self) -> dict[str, list[tuple[float, list[dict[str, Any]]]]]:
         """By predictor, each telling value with its adjusted prediction of each outcome."""
         equation, found = self.equation, {}
-        others, outcomes = "observed" if isinstance(equation, Fit) else "typical", len(equation.family.reported)
+        others, outcomes = "observed" if equation.offers(Ability.ROWS) else "typical", len(equation.family.reported)
         for axis in (predictor.axis for predictor in self.detailed if predictor.axis):
             values = telling_values(equation, axis)
             if not 1 < len(values) <= MOST_LEVELS:

@@ -11,14 +11,14 @@ from ogive.analysis.effects.odds_ratios import main_estimates
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.contrasts import choose_interval
 from ogive.analysis.inference.distributions import describe_test
-from ogive.analysis.inference.nesting import test_name
-from ogive.analysis.inference.statistics import measures, overall_test
+from ogive.analysis.inference.statistics import measures, model_test_name, overall_test
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common import numerals
 from ogive.common.messages import either, option
 from ogive.common.notes import Note, Spelling, as_notes
 from ogive.common.table import Table, screen_width
 from ogive.common.vocabulary import Shown
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.output.formats import grid_html, grid_text, printable, wrap
@@ -64,7 +64,7 @@ def headline(equation: Equation) -> list[tuple[str, str]]:
     fit = [f"deviance = {numerals.statistic(row['deviance'])}"]
     fit += [f"AIC = {numerals.statistic(row['aic'])}"] if row["aic"] is not None else []
     if row["df"]:
-        name = test_name(equation, "wald" if equation.options.has_design else "lr")
+        name = model_test_name(equation)
         facts.append(("Model test", f"{describe_test(overall_test(row))} ({name})"))
     if row["df"] and row["r2_nagelkerke"] is not None:
         fit.insert(0, f"Nagelkerke R² = {numerals.proportion(row['r2_nagelkerke'])}")
@@ -147,7 +147,7 @@ def summarise(
     if chosen != choose_interval(equation, method):
         advice = f"Profile limits, with {option('interval', 'profile')}, take longer."
         notes.append(Note("With so many coefficients the limits are Wald's.", advice))
-    if equation.encoder.terms and equation.root is not None:
+    if equation.encoder.terms and equation.offers(Ability.ERRORS):
         tables["term_tests"] = term_tests(equation, "wald" if chosen == "wald" else None, 2).without_notes("caveat")
     title = model_title(equation)
     if isinstance(equation, Fit):
