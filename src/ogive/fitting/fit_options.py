@@ -79,7 +79,8 @@ class Options:
             for name in other.own_options:
                 if name not in family.own_options and getattr(self, name) not in (None, (), []):
                     raise OgiveError(
-                        f"{option(name)} applies only with {option('family', other.name)}.", "Leave it out."
+                        f"{option(name)} applies only to {other.called}.",
+                        f"Leave it out, or use {option('family', other.name)}.",
                     )
         if self.single_cluster is not None:
             choose("single_cluster", self.single_cluster, ("center", "certainty"))

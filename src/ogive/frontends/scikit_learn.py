@@ -15,6 +15,7 @@ from ogive.common.messages import choose, listing, row_list
 from ogive.errors import DataError, OgiveError, advising_without
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.registry import estimate
+from ogive.fitting.families import FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.analysis_sample import read_sample
@@ -141,10 +142,11 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _options(self, classes: Array, labels: list[str]) -> dict[str, Any]:
         family = self.family or ("binary" if len(labels) == 2 else "multinomial")
         options = {"family": family, "link": self.link, "method": self.method, "reference": self.reference}
-        if family != "ordinal":
+        own = FAMILIES[choose("family", family, FAMILIES)]
+        if not own.is_ordered:
             if self.order is not None:
                 raise OgiveError('order= applies only with family="ordinal".')
-            return options | {"event": labels[-1] if family == "binary" else None}
+            return options | {"event": labels[-1] if "event" in own.own_options else None}
         if self.order is None and classes.dtype.kind not in "biuf":
             raise InputError(f"The classes are text, so their order is unknown. Rearrange order={labels}.")
         # A fold of a cross-validation may lack one of the listed classes.

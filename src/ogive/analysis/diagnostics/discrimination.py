@@ -11,10 +11,8 @@ from ogive.analysis.diagnostics.scores import (
     Ranked,
     each_event,
     ranked,
-    require_binary,
     scores,
     stacked,
-    stacked_note,
 )
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import Estimates, ResultColumns
@@ -90,7 +88,7 @@ def discrimination(equation: Equation, data: object, conf_level: float) -> Table
         row = {"auc": auc, "conf_low": low, "conf_high": high, "somers_d": 2 * auc - 1, "brier": score}
         frames[label] = one_row(row)
     method = "DeLong's interval does not apply under a design." if found.weighted else "DeLong's interval."
-    notes = [f"{method} {order.note}".strip(), stacked_note(equation)]
+    notes = [f"{method} {order.note}".strip(), equation.words.one_against_rest_note]
     notes += ["The Brier score is weighted to the stated prevalence."] if rescaled else []
     limits = {} if found.weighted else interval(conf_level, numerals.proportion)
     display = {"outcome": None, "auc": None, **limits, "somers_d": None, "brier": None}
@@ -120,7 +118,7 @@ def roc(equation: Equation, data: object) -> Table:
     frames, notes = {}, []
     for label, found, order in _events(equation, data, population=True):
         points = curve(found.family, order)
-        at, whose = best_cutoff(points), f" for {label}" if len(equation.family.reported) > 1 else ""
+        at, whose = best_cutoff(points), f" for {label}" if equation.family.outcome_keys else ""
         frames[label] = frame_of(points)
         notes.append(
             f"Youden's index{whose} is largest at a cut-off of {numerals.number(points['cutoff'][at])}, with "
@@ -128,7 +126,7 @@ def roc(equation: Equation, data: object) -> Table:
             f"specificity {numerals.percent(points['specificity'][at])}."
         )
     display = dict.fromkeys(["outcome", *points]) | {"youden": Shown("Youden's index", numerals.proportion)}
-    notes += [stacked_note(equation), order.note]
+    notes += [equation.words.one_against_rest_note, order.note]
     return Table(stacked(frames), f"ROC curve for {equation.subject}", notes, display)
 
 
@@ -136,7 +134,7 @@ def compare_auc(first: Equation, second: Equation, data: object, conf_level: flo
     """DeLong's test of two areas on the same cases."""
     cases, places = [], []
     for equation in (first, second):
-        require_binary(equation, "A test of two areas")
+        equation.require(Ability.EVENT_RATE, "A test of two areas")
         equation.require(Ability.INDEPENDENT_CASES, "DeLong's test", "Compare the models' terms instead.")
         found = scores(equation, data, population=False, by_case=True)
         order = ranked(found)

@@ -36,8 +36,6 @@ TEST_NAMES = {
 _SPARSE = "covariate patterns too sparse"
 # The least count that a cell should expect, and the share of cells that may expect less (Cochran's rule).
 _LEAST_EXPECTED, _SPARSE_SHARE = 5, 0.2
-# An ordinal outcome's end categories get so rare in steep models that one case in such a cell decides the test.
-_LEAST_ORDINAL = 0.1
 # Each group adds a column to the design's test, and more than this would only dilute it.
 _MOST_TESTED_GROUPS = 50
 # How far small counts may lift the mean of the deviance above that of χ², in standard deviations.
@@ -47,7 +45,7 @@ _DEVIANCE_BIAS = 0.15
 def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ranked]:
     """The test over groups of predicted risk, and those groups."""
     found, order = ranked_sample(equation, data, population=False)
-    bins, equations = order.grouped(check_groups(groups, 3)), equation.family.equations
+    bins, family = order.grouped(check_groups(groups, 3)), equation.family
     if found.weighted and data is not None:
         raise UnsupportedError(
             "Under a design, goodness of fit is tested on the analysis sample only. Use calibration()."
@@ -57,12 +55,10 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
         return {"test": name, "note": SATURATED}, bins
     if found.weighted:
         return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
-    if equation.family.parallel and bins.expected.min() < _LEAST_ORDINAL:
+    if bins.expected.min() < family.least_expected:
         return {"test": name, "note": "expected counts too small"}, bins
-    # Fagerland and Hosmer's degrees of freedom, which for two outcomes are the familiar groups - 2.
-    df = (len(bins.values) - 2 * (data is None)) * equations + (equations - 1) * (
-        equation.family.parallel and data is None
-    )
+    # Nothing was estimated from new data, so they lose no degrees of freedom.
+    df = family.grouped_df(len(bins.values)) if data is None else len(bins.values) * family.equations
     test = wald_test(pearson(bins.observed, bins.expected), max(df, 0), None)
     return {"test": name, **test, "note": None if df > 0 else "too few distinct predictions"}, bins
 
@@ -96,17 +92,13 @@ def _design_test(fit: Fit, bins: Ranked) -> Row:
     return design_score_tests(fit, [Addition(partial(_indicators, fit.family, fit.coefficients, lows), len(lows))])[0]
 
 
-def _squared_predictors(coefficients: Floats, parallel: bool, block: Block) -> Floats:
-    eta = block.predictors(coefficients)
-    return (eta.mean(axis=0, keepdims=True) if parallel else eta) ** 2
+def _squared_predictors(family: Family, coefficients: Floats, block: Block) -> Floats:
+    return family.slope_predictors(block.predictors(coefficients)) ** 2
 
 
 def link_test(fit: Fit) -> AddedTest:
     """The test of the squared linear predictors, whose effect shows a wrong link or a missing curve or product."""
-    parallel = fit.family.parallel
-    squares = Addition(
-        partial(_squared_predictors, fit.coefficients, parallel), 1 if parallel else fit.family.equations
-    )
+    squares = Addition(partial(_squared_predictors, fit.family, fit.coefficients), fit.family.slope_sets)
     return fit.remembered("link test", lambda: added_tests(fit, [squares], measure_below=0.05)[0])
 
 
@@ -182,7 +174,7 @@ def hosmer_lemeshow(equation: Equation, groups: int, data: object) -> Table:
         "group": np.repeat(np.arange(count) + 1, len(reported)),
         "n": np.repeat(bins.counts, len(reported)),
     }
-    columns |= {"outcome": family.levels * count} if len(reported) > 1 else {}
+    columns |= {"outcome": family.outcome_keys * count} if family.outcome_keys else {}
     columns |= {"observed": bins.observed[reported].T.ravel(), "expected": bins.expected[reported].T.ravel()}
     display = dict.fromkeys(columns) | {
         "observed": Shown("Observed", numerals.count),

@@ -38,8 +38,7 @@ _ESTIMATES = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf
 
 def _outcomes(fit: Fit) -> list[Row]:
     """What tells apart the linear predictors that have slopes of their own."""
-    family = fit.family
-    return [{}] if family.parallel or len(family.reported) == 1 else [{"outcome": n} for n in family.equation_names]
+    return [{"outcome": key} for key in fit.family.slope_keys] or [{}]
 
 
 def _estimate_rows(fit: Fit, found: Extension | None, count: int, conf_level: float) -> list[list[Row]]:

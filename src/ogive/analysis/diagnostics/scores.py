@@ -14,7 +14,7 @@ from ogive.common.messages import counted, row_list
 from ogive.common.names import Names
 from ogive.compute import Source
 from ogive.compute.tally import Tally, distinct, tallies
-from ogive.errors import DataError, UnsupportedError
+from ogive.errors import DataError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import LINKS, Binary, Family
@@ -49,12 +49,6 @@ class Predictions:
     family: Family
     weighted: bool
     note: str = ""
-
-
-def require_binary(equation: Equation, what: str, instead: str = "") -> None:
-    """Refuse what only a binary outcome has."""
-    if len(equation.family.reported) > 1:
-        raise UnsupportedError(f"{what} is for binary outcomes.", instead)
 
 
 def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> PredictedCases:
@@ -235,8 +229,3 @@ def stacked(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
     if len(frames) == 1:
         return next(iter(frames.values()))
     return pl.concat(frame.select(pl.lit(label).alias("outcome"), pl.all()) for label, frame in frames.items())
-
-
-def stacked_note(equation: Equation) -> str:
-    """What a table made by `stacked` must say."""
-    return "Each outcome is set against all the others." if len(equation.family.reported) > 1 else ""

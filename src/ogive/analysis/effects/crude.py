@@ -1,9 +1,9 @@
-"""Unadjusted odds ratios beside the adjusted ones, on the same cases."""
+"""Unadjusted ratios beside the adjusted ones, on the same cases."""
 
 from dataclasses import replace
 from functools import partial
 
-from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, slope_names
+from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, require_measure, slope_names
 from ogive.analysis.effects.units import ParameterSteps, Per, steps
 from ogive.analysis.inference.coefficients import parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
@@ -42,7 +42,7 @@ def crude_ratios(fit: Fit, adjusted: Estimates, method: str, per: Per) -> tuple[
     """The `adjusted` ratios' rows from models of one main effect each, and the terms that have no estimate alone."""
     chosen, alone, failed = steps(fit, per, slope_names(fit)), [], []
     for term in fit.encoder.terms:
-        # A factor without a reference shows odds, which no crude ratio corresponds to.
+        # A factor without a reference shows levels, which no crude ratio corresponds to.
         if len(term.nodes) > 1 or any(each.is_curve for each in term.numerics) or (term.factors and not term.skips[0]):
             continue
         try:
@@ -74,7 +74,7 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
     ]
     return Table(
         frame_of({**adjusted.keys, **results, **given.remarks}),
-        f"Crude and adjusted odds ratios for {fit.subject}",
+        f"Crude and adjusted {require_measure(fit).plural} for {fit.subject}",
         list(dict.fromkeys(notes)),
         display,
         given.lines,

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from ogive.analysis.effects.reference_grid import ReferenceGrid
 from ogive.analysis.inference.coefficients import distinct_names
+from ogive.common.effect_measures import EFFECT_MEASURES
 from ogive.common.table import user_column
 from ogive.common.vocabulary import Shown
 from ogive.fitting.equation import Equation
 
 _RESULT_COLUMNS = (
     *("term", "outcome", "contrast", "comparison", "estimate", "std_error", "statistic", "p_value", "p_holm"),
-    *("conf_low", "conf_high", "odds_ratio", "percent_change", "extrapolation", "df"),
+    *("conf_low", "conf_high", "percent_change", "extrapolation", "df"),
+    *(measure.column for measure in EFFECT_MEASURES),
 )
 
 

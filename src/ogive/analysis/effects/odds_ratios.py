@@ -1,4 +1,4 @@
-"""Odds ratios of the coefficients, with the words that say what each one compares."""
+"""The coefficients as odds ratios, or whichever ratios the link has, with the words that say what each one compares."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,15 +10,16 @@ from ogive.analysis.inference.coefficients import COEFFICIENT_COLUMNS, coefficie
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
 from ogive.analysis.inference.term_labels import (
-    direction_note,
     parameter_lines,
     redundancy_notes,
     term_label,
 )
 from ogive.analysis.inference.term_tests import relatives
+from ogive.common import numerals
+from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
 from ogive.common.messages import either, listing
 from ogive.common.notes import Note
-from ogive.common.vocabulary import shown
+from ogive.common.vocabulary import Shown, shown
 from ogive.errors import UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
@@ -28,44 +29,29 @@ from ogive.formulas.syntax.tree import is_call
 _MOST_CONDITIONS = 6
 
 
-def require_logit(equation: Equation) -> None:
-    """Refuse odds ratios for a link that has none."""
-    if not equation.family.has_odds_ratios:
-        raise UnsupportedError(
-            f"Only the logit link has odds ratios; this model's is {equation.family.link.name}.",
-            f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability.",
-        )
+def require_measure(equation: Equation, wanted: EffectMeasure | None = None) -> EffectMeasure:
+    """The model's kind of ratio. It is refused if there is none, or if another is `wanted`."""
+    measure = equation.family.measure
+    if measure is None:
+        advice = f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability."
+    elif wanted not in (None, measure):
+        advice = f"Use {either(f'{measure.method}()', f'--show {measure.command}')}."
+    else:
+        return measure
+    raise UnsupportedError(equation.family.link.lacking(wanted or ODDS_RATIO), advice)
 
 
 def ratio_columns(equation: Equation) -> ResultColumns:
     """The columns of a table of the model's ratios."""
-    assert equation.family.measure is not None
-    name = equation.family.measure.column
+    measure = require_measure(equation)
+    name = measure.column
     return ResultColumns(
         held=(name, *LIMITS, "df", "p_value", "percent_change", "p_holm"),
         displayed=(name, *LIMITS, "p_value", "percent_change", "df"),
         name=name,
         heading=shown(name),
+        others={"percent_change": Shown(f"Change in {measure.quantity}", numerals.change)},
     )
-
-
-def ratio_title(equation: Equation, opposite: bool) -> str:
-    """The title of a table of odds ratios."""
-    if not opposite:
-        return f"Odds ratios for {equation.subject}"
-    if len(equation.family.reported) == 1:
-        return f"Odds ratios for {equation.outcome.describe(0)}"
-    return f"Reciprocal odds ratios for {equation.subject}"
-
-
-def ratio_direction(equation: Equation, opposite: bool) -> str:
-    """What a ratio above 1 means, where the title alone does not say."""
-    family = equation.family
-    if not opposite or len(family.reported) == 1:
-        return direction_note(equation)
-    if family.parallel:
-        return f"Odds ratios above 1 mean lower categories: {' < '.join(family.levels)}."
-    return f"These are the odds ratios of {family.levels[0]} against each other outcome."
 
 
 def slope_names(equation: Equation) -> list[str]:
@@ -106,10 +92,11 @@ class Compared:
         """A label with the conditions after it."""
         return ", at ".join([label, *self.conditions])
 
-    def __str__(self) -> str:
+    def describe(self, measure: EffectMeasure) -> str:
+        """The entry of a table's column `comparison`."""
         if self.is_product:
-            return self.qualify("ratio of odds ratios")
-        return self.qualify(self.changes[0] if self.changes else "odds")
+            return self.qualify(f"ratio of {measure.plural}")
+        return self.qualify(self.changes[0] if self.changes else measure.quantity)
 
 
 def comparisons(equation: Equation, chosen: Mapping[str, Step]) -> list[Compared]:
@@ -132,30 +119,30 @@ def comparisons(equation: Equation, chosen: Mapping[str, Step]) -> list[Compared
 
 
 def reported_parameters(equation: Equation) -> list[int]:
-    """The parameters that have an odds ratio: all but intercepts and the columns of poly and ns."""
+    """The parameters that have a ratio: all but intercepts and the columns of poly and ns."""
     owners = (equation.encoder.owners[parameter.column] for parameter in equation.parameters)
     return [index for index, term in enumerate(owners) if term and not any(each.is_curve for each in term.numerics)]
 
 
 def odds_ratios(equation: Equation, method: str | None, per: Per, opposite: bool, conf_level: float) -> Estimates:
-    """One odds ratio for each coefficient that has one."""
-    require_logit(equation)
+    """One ratio for each coefficient that has one."""
+    measure = require_measure(equation)
     method, reported = choose_interval(equation, method), reported_parameters(equation)
     chosen = steps(equation, per, slope_names(equation))
     scaling, compared = ParameterSteps.of(equation, chosen), comparisons(equation, chosen)
     found = parameter_estimates(equation, reported, -scaling.sizes if opposite else scaling.sizes, method, conf_level)
     presentation = Presentation(
-        title=ratio_title(equation, opposite),
+        title=equation.words.ratio_title(measure, opposite),
         columns=ratio_columns(equation),
         notes=_notes(equation, found, method, opposite, compared),
         lines=parameter_lines(equation, reported, scaling.suffixes),
-        remarks={"comparison": list(map(str, compared))},
+        remarks={"comparison": [each.describe(measure) for each in compared]},
     )
     return replace(found, back_transform=exponentiated, presentation=presentation)
 
 
 def main_estimates(equation: Equation, method: str, per: Per, conf_level: float) -> Estimates:
-    """Each coefficient beside its odds ratio, or beside its own limits if the link has none."""
+    """Each coefficient beside its ratio, or beside its own limits if the link has none."""
     chosen, measure = steps(equation, per, slope_names(equation)), equation.family.measure
     scaling, everything = ParameterSteps.of(equation, chosen), range(equation.layout.size)
     found = coefficients(equation, method, conf_level, scaling.sizes)
@@ -187,7 +174,7 @@ def _notes(
     return [
         method_note(equation, method),
         *lost_notes(found),
-        ratio_direction(equation, opposite),
+        equation.words.direction_note(opposite),
         *_reading_notes(equation, compared),
         *redundancy_notes(equation),
         *equation.caveats,
@@ -195,7 +182,7 @@ def _notes(
 
 
 def _reading_notes(equation: Equation, compared: Sequence[Compared]) -> list[str]:
-    terms = equation.encoder.terms
+    terms, measure = equation.encoder.terms, require_measure(equation)
     notes = [
         f"{term_label(equation, term)}: holds at {holds}."
         for term in terms
@@ -207,16 +194,20 @@ def _reading_notes(equation: Equation, compared: Sequence[Compared]) -> list[str
             "The other terms that are part of a product hold at 0 or the reference of the rest of it.",
         ]
     if any(each.is_product for each in compared):
-        notes.append("A product term (×) is a ratio of odds ratios.")
+        notes.append(f"A product term (×) is a ratio of {measure.plural}.")
     if not all(each.changes for each in compared):
-        notes.append("A level with no reference shows its odds, not a ratio.")
+        notes.append(f"A level with no reference shows its {measure.quantity}, not a ratio.")
     bent = (
         term
         for term in terms
         if any(each.is_curve for each in term.numerics) or equation.encoder.is_part_of_curve(term)
     )
     if curves := list(dict.fromkeys(name for term in bent if len(term.nodes) == 1 for name in term.nodes[0].columns)):
-        call = either(f'odds_ratios("{curves[0]}", values=[...])', f"--show odds-ratios:{curves[0]} --values A,B")
-        text = f"No single odds ratio describes {listing(curves)}, whose effect is spread over several coefficients."
+        call = either(
+            f'{measure.method}("{curves[0]}", values=[...])', f"--show {measure.command}:{curves[0]} --values A,B"
+        )
+        text = (
+            f"No single {measure.name} describes {listing(curves)}, whose effect is spread over several coefficients."
+        )
         notes.append(Note(text, f"Compare values with {call}."))
     return notes

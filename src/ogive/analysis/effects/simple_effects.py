@@ -1,4 +1,4 @@
-"""Odds ratios between chosen values of one predictor, at chosen values of others: simple effects, curves and pairs."""
+"""Ratios between chosen values of one predictor, at chosen values of others: simple effects, curves and pairs."""
 
 import itertools
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
-from ogive.analysis.effects.odds_ratios import ratio_columns, ratio_direction, ratio_title, require_logit
+from ogive.analysis.effects.odds_ratios import ratio_columns, require_measure
 from ogive.analysis.effects.reference_grid import (
     At,
     Axis,
@@ -91,7 +91,7 @@ def moderators(equation: Equation, axis: Axis) -> list[str]:
 
 
 def is_straight(equation: Equation, axis: Axis) -> bool:
-    """Whether each step along a number has the same odds ratio."""
+    """Whether each step along a number has the same ratio."""
     for term in terms_with(equation, axis):
         using = [node for node in term.nodes if axis.key in node.columns]
         if len(using) != 1 or not isinstance(unwrapped(using[0], "center", "scale", "numeric"), Name):
@@ -111,7 +111,8 @@ def _step_pair(equation: Equation, axis: Axis, step: Step) -> _Pair:
     if is_straight(equation, axis):
         return _Pair(step.size, 0.0, axis.name, step.text or "per 1", chosen=False)
     if not equation.offers(Ability.SUMMARIES):
-        raise OgiveError(f"The odds ratio of {axis.name} varies along it.", f"Say which {option('values')} to compare.")
+        ratio = require_measure(equation).name
+        raise OgiveError(f"The {ratio} of {axis.name} varies along it.", f"Say which {option('values')} to compare.")
     start = equation.summaries[axis.key].mean
     return _Pair(start + step.size, start, axis.name, f"{axis.show(start + step.size)} vs {axis.show(start)}")
 
@@ -152,10 +153,11 @@ def _pairs(equation: Equation, axis: Axis, choice: Choice, step: Step | None) ->
 
 
 def _targets(equation: Equation, predictor: str | None, grid: ReferenceGrid, choice: Choice) -> list[Axis]:
+    measure = require_measure(equation)
     if predictor is not None:
         as_factor = choice.values is None and choice.versus is None
-        return [find_axis(equation, predictor, "The odds ratio", as_factor=as_factor)]
-    example = either('odds_ratios("age", values=[40, 60])', "--show odds-ratios:age --values 40,60")
+        return [find_axis(equation, predictor, f"The {measure.name}", as_factor=as_factor)]
+    example = either(f'{measure.method}("age", values=[40, 60])', f"--show {measure.command}:age --values 40,60")
     if choice.values is not None or choice.versus is not None:
         raise OgiveError(f"{option('values')} and {option('versus')} need the predictor's name, as in {example}.")
     fixed = {axis.name for axis in grid.axes}
@@ -177,7 +179,8 @@ def _entries(
     if axis.key in settings[0]:
         raise OgiveError(f"{axis.name} is what changes, so give its {option('values')}, not {option('at')}.")
     if any(axis.key in node.columns for node in encoder.formula.offsets):
-        raise UnsupportedError(f"{axis.name} is part of an offset. Compare adjusted predictions on the odds scale.")
+        scale = require_measure(equation).scale
+        raise UnsupportedError(f"{axis.name} is part of an offset. Compare adjusted predictions on the {scale} scale.")
     _check_count(len(settings) * len(pairs))
     terms, given = terms_with(equation, axis), {axis.key, *settings[0]}
     variables = [
@@ -217,10 +220,10 @@ def compared_odds(
     conf_level: float,
 ) -> Estimates:
     """For each predictor: each point of the grid, each comparison, and each linear predictor that it differs in."""
-    require_logit(equation)
+    measure, words = require_measure(equation), equation.words
     if choice.pairwise and choice.versus is not None:
         raise OgiveError(f"{option('pairwise', True)} compares every two values.", f"Leave out {option('versus')}.")
-    family, method, grid = equation.family, choose_interval(equation, method), ReferenceGrid.of(equation, at)
+    method, grid = choose_interval(equation, method), ReferenceGrid.of(equation, at)
     targets = _targets(equation, predictor, grid, choice)
     if predictor is not None and not at:
         grid = ReferenceGrid.of(equation, moderators(equation, targets[0]))
@@ -229,8 +232,8 @@ def compared_odds(
     for axis in targets:
         own, fixed = _entries(equation, axis, grid, _pairs(equation, axis, choice, chosen.get(axis.name)))
         entries, held = entries + own, held | fixed
-    if not family.parallel:
-        entries.sort(key=lambda entry: family.levels.index(entry.outcome) if entry.outcome else 0)
+    places: dict[str | None, int] = {key: place for place, key in enumerate(equation.family.slope_keys)}
+    entries.sort(key=lambda entry: places.get(entry.outcome, -1))
     weights = np.array([entry.weights for entry in entries]) * (-1 if opposite else 1)
     known = estimable(equation, weights)
     found, columns = infer(equation, weights, known, method, conf_level), ratio_columns(equation)
@@ -244,8 +247,8 @@ def compared_odds(
     if not known.all():
         notes.append("A blank row depends on a redundant column or an empty cell.")
     outcomes = [entry.outcome for entry in entries]
-    if any(outcomes) and not family.parallel and not opposite:
-        notes.append(f"Each outcome is against {family.levels[0]}.")
+    if any(outcomes) and not opposite:
+        notes.append(words.comparison_note)
     keys = {
         **({"outcome": outcomes} if any(outcomes) else {}),
         "term": [entry.pair.term for entry in entries],
@@ -255,9 +258,9 @@ def compared_odds(
     marked, warning = extrapolation_display(entry.outside for entry in entries)
     labels = {"outcome": None, **({"term": None} if len(targets) > 1 else {}), "comparison": Shown("Comparison")}
     presentation = Presentation(
-        title=f"{ratio_title(equation, opposite)}, by {listing(equation.label(axis.name) for axis in targets)}",
+        title=f"{words.ratio_title(measure, opposite)}, by {listing(equation.label(axis.name) for axis in targets)}",
         columns=columns,
-        notes=[*notes, ratio_direction(equation, opposite), warning, *equation.caveats],
+        notes=[*notes, words.direction_note(opposite), warning, *equation.caveats],
         remarks={"extrapolation": [entry.outside for entry in entries]},
         display={**labels, **grid_display(equation, grid), **marked},
     )

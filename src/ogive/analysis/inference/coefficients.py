@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analysis.inference.contrasts import choose_interval, has_wald_intercepts, infer, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, WALD_COLUMNS, Estimates, Presentation, ResultColumns
-from ogive.analysis.inference.term_labels import direction_note, identity_columns, parameter_lines, redundancy_notes
+from ogive.analysis.inference.term_labels import identity_columns, parameter_lines, redundancy_notes
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats, without_rounding
 from ogive.common.table import Table, frame_of
@@ -36,11 +36,14 @@ def coefficients(equation: Equation, method: str | None, conf_level: float, size
     method, everything = choose_interval(equation, method), range(equation.layout.size)
     sizes = np.ones(len(everything)) if sizes is None else sizes
     found = parameter_estimates(equation, everything, sizes, method, conf_level)
-    notes = [method_note(equation, method), direction_note(equation), *redundancy_notes(equation), *equation.caveats]
+    notes = [
+        method_note(equation, method),
+        equation.words.direction_note(),
+        *redundancy_notes(equation),
+        *equation.caveats,
+    ]
     if method == "profile" and has_wald_intercepts(equation):
-        notes.insert(
-            1, f"The {'thresholds have' if equation.family.parallel else 'intercept has'} Wald limits and p-values."
-        )
+        notes.insert(1, f"The {equation.words.intercepts_have} Wald limits and p-values.")
     presentation = Presentation(
         title=f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
         columns=COEFFICIENT_COLUMNS,

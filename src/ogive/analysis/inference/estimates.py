@@ -57,6 +57,8 @@ class ResultColumns:
     heading: Shown = _COEFFICIENT
     # What the limits are of, where two estimates stand beside them: " of OR".
     limits_of: str = ""
+    # The columns that are not displayed in their usual way.
+    others: Mapping[str, Shown] = field(default_factory=dict)
 
     def held_under(self, df: Degrees) -> list[str]:
         """The columns that estimates with these df have."""
@@ -70,6 +72,7 @@ class ResultColumns:
             "statistic": Shown(statistic, numerals.statistic),
             "wald_chi_square": Shown("Wald χ²", numerals.statistic),
             **interval(conf_level, self.heading.format, self.limits_of),
+            **self.others,
         }
         return {name: own.get(name) or shown(name) for name in self.displayed}
 

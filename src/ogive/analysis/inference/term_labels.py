@@ -82,8 +82,3 @@ def redundancy_notes(equation: Equation) -> list[str]:
         verb = "is" if len(empty) == 1 else "are"
         notes.append(f"{listing(empty)} {verb} left out, being zero for every case (an empty cell).")
     return notes
-
-
-def direction_note(equation: Equation) -> str:
-    """What the sign of a coefficient means, where the title alone does not say."""
-    return equation.words.direction_note()

@@ -1,4 +1,4 @@
-"""Several models' odds ratios or coefficients in neighbouring columns, as a paper sets them."""
+"""Several models' ratios or coefficients in neighbouring columns, as a paper sets them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from ogive.analysis.effects.units import Per, steps
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
 from ogive.analysis.inference.estimates import Estimates
-from ogive.analysis.inference.term_labels import direction_note, term_label
+from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.messages import option
 from ogive.common.names import Names
@@ -49,7 +49,9 @@ def _lines(fit: Fit, found: Estimates, ratios: bool) -> list[Line]:
 def _estimates(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_level: float) -> list[Estimates]:
     if not ratios:
         if per:
-            raise UnsupportedError(f"{option('per')} scales odds ratios, which only the logit link has. Leave it out.")
+            raise UnsupportedError(
+                f"{option('per')} scales ratios, and the models' links have none in common.", "Leave it out."
+            )
         return [coefficients(fit, method, conf_level) for fit in fits]
     if not isinstance(per, Mapping):
         return [odds_ratios(fit, method, per, False, conf_level) for fit in fits]
@@ -61,11 +63,13 @@ def _estimates(fits: Sequence[Fit], ratios: bool, method: str, per: Per, conf_le
 
 
 def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: float) -> Table:
-    """Each model's odds ratios with their limits, or its coefficients if any model has none."""
+    """Each model's ratios with their limits, or its coefficients unless all have the same kind of ratio."""
     _check_alike(fits)
-    ratios = all(fit.family.has_odds_ratios for fit in fits)
+    measures = {fit.family.measure for fit in fits}
+    measure = measures.pop() if len(measures) == 1 else None
+    ratios = measure is not None
     method = "wald" if "wald" in {choose_interval(fit, method) for fit in fits} else "profile"
-    value, heading, format = ("odds_ratio", "OR", numerals.ratio) if ratios else ("estimate", "B", numerals.number)
+    value = measure.column if measure else "estimate"
     positions: dict[tuple[str | None, str], int] = {}
     rows: dict[int, dict[str, Any]] = {}
     labels: dict[tuple[str, ...], Line] = {}
@@ -89,8 +93,9 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
                     padded = (*before.texts, *[""] * len(display))[: len(display)]
                     labels[tuple(path)] = replace(before, texts=padded + line.texts)
         columns += names.values()
-        for name, text in zip(names.values(), (heading, "Lower", "Upper")):
-            display[name] = Shown(text, format, f"Model {number}")
+        heading = found.presentation.columns.heading
+        for name, text in zip(names.values(), (heading.heading, "Lower", "Upper")):
+            display[name] = Shown(text, heading.format, f"Model {number}")
     # A line goes under its heading, wherever that first appeared.
     order = {path: position for position, path in enumerate(labels)}
     paths = sorted(labels, key=lambda path: [order[path[:depth]] for depth in range(1, len(path) + 1)])
@@ -98,14 +103,14 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     kind = "profile-likelihood" if method == "profile" else "Wald"
     notes = [f"Lower and Upper are {numerals.level(conf_level)} {kind} limits; n = {fits[0].sample.n:,}."]
     notes += lost_notes(*estimates)
-    notes += [direction_note(fits[0]), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
+    notes += [fits[0].words.direction_note(), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
         notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")
-    if ratios and any(map(_curves, fits)):
-        notes.append(f'A term marked "{_CURVE}" is in the model, but no single odds ratio describes it.')
+    if measure and any(map(_curves, fits)):
+        notes.append(f'A term marked "{_CURVE}" is in the model, but no single {measure.name} describes it.')
     return Table(
         records(list(rows.values()), [*keys, *columns]),
-        f"{'Odds ratios' if ratios else 'Coefficients'} of each model of {fits[0].subject}",
+        f"{measure.heading if measure else 'Coefficients'} of each model of {fits[0].subject}",
         notes,
         display,
         [labels[path] for path in paths],

@@ -91,6 +91,7 @@ class Binary(Family):
     """The Bernoulli likelihood."""
 
     name = "binary"
+    called = "a binary outcome"
     methods = ("ml", "firth", "flic")
     links = tuple(LINKS)
     offers = frozenset({Ability.EVENT_RATE, Ability.CUTOFFS, Ability.SIGNED_RESIDUALS, Ability.LINK_SCALE})

@@ -13,7 +13,7 @@ import numpy as np
 
 from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.effect_measures import EffectMeasure
-from ogive.common.messages import listing, option
+from ogive.common.messages import listing
 from ogive.fitting.abilities import Ability, Declares
 from ogive.fitting.families.links import BOUNDED_LINKS, LINKS, Link
 from ogive.fitting.families.outcome_words import OutcomeWords
@@ -37,8 +37,8 @@ class Family(Declares, ABC):
     name: ClassVar[str]
     links: ClassVar[tuple[str, ...]] = tuple(BOUNDED_LINKS)
     methods: ClassVar[tuple[str, ...]] = ("ml",)
-    # Whether the linear predictors share their slopes, and differ only by thresholds.
-    parallel: ClassVar[bool] = False
+    # Whether the order of its levels matters.
+    is_ordered: ClassVar[bool] = False
     words: ClassVar[type[OutcomeWords]]
     # Its share of the options that only some families take.
     own_options: ClassVar[tuple[str, ...]] = ()
@@ -54,8 +54,8 @@ class Family(Declares, ABC):
     def lacking(self, ability: Ability) -> str:
         from ogive.fitting.families import FAMILIES
 
-        others = (option("family", name) for name, family in FAMILIES.items() if ability in family.offers)
-        return f"needs {ability.noun}, which only models with {listing(others, 'or')} have."
+        others = (family.called for family in FAMILIES.values() if ability in family.offers)
+        return f"needs {ability.noun}, which only {listing(others, 'or')} has."
 
     # Levels
 
@@ -86,13 +86,17 @@ class Family(Declares, ABC):
     # Parameters
 
     @property
-    def measure(self) -> EffectMeasure | None:
-        """What the exponential of a coefficient is, if it is anything."""
-        return self.link.measure
+    def parallel(self) -> bool:
+        return self.is_ordered
 
     @property
     def has_odds_ratios(self) -> bool:
-        return self.link.name == "logit"
+        return self.measure is not None
+
+    @property
+    def measure(self) -> EffectMeasure | None:
+        """What the exponential of a coefficient is, if it is anything."""
+        return self.link.measure
 
     @property
     @abstractmethod

@@ -57,6 +57,7 @@ class Multinomial(Family):
     """The baseline-category logit likelihood."""
 
     name = "multinomial"
+    called = "a multinomial outcome"
     links = ("logit",)
     methods = ("ml", "firth")
     words = MultinomialWords

@@ -68,7 +68,8 @@ class Ordinal(Family):
     """The cumulative-link likelihood."""
 
     name = "ordinal"
-    parallel = True
+    called = "an ordinal outcome"
+    is_ordered = True
     offers = frozenset({Ability.THRESHOLDS})
     words = OrdinalWords
     own_options = ("nonproportional",)

@@ -27,6 +27,7 @@ from ogive.analysis.inference.equation_text import equation_text
 from ogive.analysis.inference.hypothesis import Hypotheses
 from ogive.analysis.selection import validation
 from ogive.analysis.selection.stepwise import Selected
+from ogive.common.effect_measures import ODDS_RATIO
 from ogive.common.messages import either
 from ogive.common.progress import working
 from ogive.common.table import Table
@@ -152,6 +153,7 @@ class Model:
             opposite: Give the reciprocals, which are the odds ratios of the other outcome.
             conf_level: The confidence level.
         """
+        odds_ratios.require_measure(self._equation, ODDS_RATIO)
         if predictor is None and not at and not pairwise and values is None and versus is None:
             return odds_ratios.odds_ratios(self._equation, interval, per, opposite, conf_level).table()
         choice = simple_effects.Choice(values, versus, pairwise, per)
@@ -364,7 +366,7 @@ class Model:
 
     def plot(
         self,
-        kind: str = "odds_ratios",
+        kind: str = "forest",
         predictor: str | None = None,
         *,
         by: str | None = None,
@@ -384,7 +386,7 @@ class Model:
         """A figure for a paper. An option that the kind does not use is an error.
 
         Args:
-            kind: "odds_ratios" or "forest", "coefficients", "effect", "influence" (or one of its panels: "leverage",
+            kind: "forest" or "odds_ratios", "coefficients", "effect", "influence" (or one of its panels: "leverage",
                 "residuals", "cooks_d"), "linearity", "binned_residuals", "roc", "cutoff", "calibration" or "links".
             predictor: The predictor whose effect to draw; or the only one to show in a forest or linearity plot.
             by: A second predictor, with an effect curve for each of its levels, or its mean and ±1 SD.

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ogive.fitting.equation import Equation
 from ogive.output.figures.drawing.chart import Chart
 
 # A group of fewer cases would come close to showing one person's values.
@@ -27,8 +26,3 @@ class Described:
 def trimmed_share(cases: int) -> float:
     """The share of cases to leave off either end of an axis, so that it does not give away the most extreme values."""
     return min(math.ceil(200 / cases), 10) / 100
-
-
-def link_units(equation: Equation) -> str:
-    """What the linear predictor is measured in."""
-    return "log odds" if equation.family.has_odds_ratios else equation.family.link.name

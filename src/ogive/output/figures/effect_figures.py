@@ -33,7 +33,7 @@ def _what_observed(
     """What to draw of the sample, if the request allows it."""
     in_groups = request.by is None or request.by.categorical
     if observed is None:
-        comparable = in_groups and not request.fixed and len(equation.family.reported) == 1
+        comparable = in_groups and not request.fixed and equation.offers(Ability.EVENT_RATE)
         observed = "proportions" if equation.offers(Ability.ROWS) and comparable else "none"
     if choose("observed", observed, ("proportions", "jitter", "none")) == "none" and not straight_line:
         return observed
@@ -62,8 +62,8 @@ def _ends(equation: Equation, along: Varied, sample: Observed | None) -> tuple[F
         spread = np.clip(summary.mean + np.array([-2, 2]) * summary.sd, *ends)
         return spread, "The axis reaches at most 2 SD from the mean."
     whole = np.isclose(central, ends, rtol=0, atol=1e-4 * np.ptp(central))
-    note = f"The axis spans the middle {numerals.level(1 - 2 * share)} of the cases." * (not whole.all())
-    return np.where(whole, ends, central), note
+    note = f"The axis spans the middle {numerals.level(1 - 2 * share)} of the cases."
+    return np.where(whole, ends, central), "" if whole.all() else note
 
 
 def _points(equation: Equation, along: Varied, others: str) -> int:
@@ -125,12 +125,14 @@ def effect_plot(
 ) -> Described:
     """Predictions along the predictor's range, which with `trim` stops short of the most extreme cases."""
     request, scale = read_request(equation, predictor, by, at), choose("scale", scale, SCALES)
-    along, family, several = request.along, equation.family, len(equation.family.reported) > 1
+    along, family = request.along, equation.family
     observed = _what_observed(equation, request, observed, straight_line, scale)
     if groups is not None and (observed != "proportions" or along.categorical):
         raise OgiveError(f"{option('groups')} bins the observed proportions along a number, and this figure has none.")
-    if scale == "link" and several:
-        raise OgiveError(f"With several outcomes a curve has no one link scale. Use {option('scale', 'logit')}.")
+    if scale == "link":
+        equation.require(
+            Ability.LINK_SCALE, f"A curve with {option('scale', scale)}", f"Use {option('scale', 'logit')}."
+        )
     if others is None:
         # The logit of an average probability bends even where the model is straight.
         others = "observed" if equation.offers(Ability.ROWS) and scale == "probability" else "typical"
@@ -155,13 +157,13 @@ def effect_plot(
         moderator=request.by.label if request.by else "",
         groups=request.by.names if request.by else [""],
         outcome=equation.subject,
-        outcomes=family.levels if several else [""],
-        measure=measure.capitalize() + ("" if several else f" of {equation.subject}"),
+        outcomes=family.outcome_keys or [""],
+        measure=measure.capitalize() + ("" if family.outcome_keys else f" of {equation.subject}"),
         scale=scale,
         adjusted=len(equation.encoder.formula.predictors) > 1 + bool(request.by),
     )
     split = listing(filter(None, (effect.predictor, effect.moderator)))
-    caption = f"Predicted {measure} of {'each level of ' * several}{equation.subject}, by {split}"
+    caption = f"Predicted {measure} of {equation.words.predicted}, by {split}"
     notes = [*_reading(equation, effect, conf_level), trimmed, *notes]
     return Described(effect_chart(effect), caption, notes, f"{caption}. {_course(effect)}")
 

@@ -1,7 +1,8 @@
-"""Forest plots of the odds ratios and of the coefficients."""
+"""Forest plots of the ratios, such as odds ratios, and of the coefficients."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderat
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.common import numerals
-from ogive.common.messages import counted, option
+from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
+from ogive.common.messages import counted, listing, option
 from ogive.common.table import Line, Table
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
-from ogive.output.figures.captions import Described, link_units
+from ogive.output.figures.captions import Described
 from ogive.output.figures.drawing.forest_chart import column, forest
 
 MOST_ESTIMATES = 200
@@ -63,9 +65,10 @@ def _lines(
         name = find_axis(equation, predictor, option("predictor")).name
         rows = [row for row in rows if any(name in (each.name, *each.node.columns) for each in shown[row].variables)]
     if not rows:
+        ratio = (equation.family.measure or ODDS_RATIO).name
         raise UnsupportedError(
             f"There is no estimate to draw{f' for {predictor}' if predictor else ''}. A forest plot leaves out "
-            f"intercepts, and poly() and ns() have no odds ratio; for a curve use {option('kind', 'effect')}."
+            f"intercepts, and poly() and ns() have no {ratio}; for a curve use {option('kind', 'effect')}."
         )
     if most is not None and len(rows) > most:
         note = f"The {most} of {len(rows):,} estimates with the smallest p-values are shown."
@@ -76,9 +79,12 @@ def _lines(
 
 
 def _described(
-    table: Table, lines: list[Line], what: str, label: str, of: str, note: str, conf_level: float
+    equation: Equation, measure: EffectMeasure | None, table: Table, lines: list[Line], note: str, conf_level: float
 ) -> Described:
-    chart = forest(table.to_polars(), lines, label, conf_level)
+    what, label = "coefficient", f"Coefficient for {equation.subject} ({equation.family.link.units} scale)"
+    if measure:
+        what, label = measure.name, f"{measure.name.capitalize()} for {equation.words.raised} (log scale)"
+    chart = forest(table.to_polars(), measure, lines, label, conf_level)
     bars = f" with {numerals.level(conf_level)} confidence intervals" if "CI" in chart.value_heading else ""
     references = "An open point marks a reference level." if any(row.value == "reference" for row in chart.rows) else ""
     shown = [
@@ -88,10 +94,12 @@ def _described(
     ]
     named = shown if len(shown) <= _MOST_DESCRIBED else [*shown[:_MOST_DESCRIBED], "and more"]
     alt = f"Forest plot of {counted(len(shown), what)}{bars}: {'; '.join(named)}."
-    return Described(chart, f"{what.capitalize()}s for {of}{bars and ','}{bars}", [note, references, *table.notes], alt)
+    return Described(
+        chart, f"{what.capitalize()}s for {equation.subject}{bars and ','}{bars}", [note, references, *table.notes], alt
+    )
 
 
-def _with_conditions(equation: Equation, lines: list[Line]) -> list[Line]:
+def _with_conditions(equation: Equation, measure: EffectMeasure, lines: list[Line]) -> list[Line]:
     """Say where a main effect holds and what a product is, as a figure may travel without its notes."""
     compared = comparisons(equation, {})
 
@@ -99,14 +107,15 @@ def _with_conditions(equation: Equation, lines: list[Line]) -> list[Line]:
         if line.row is None:
             return line
         own = compared[line.row]
-        return replace(line, label=own.qualify(f"{line.label} (ratio of ORs)" if own.is_product else line.label))
+        label = f"{line.label} (ratio of {measure.symbol}s)" if own.is_product else line.label
+        return replace(line, label=own.qualify(label))
 
     return list(map(explained, lines))
 
 
-def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Line]:
-    """Each comparison of a predictor as a heading, over its odds ratio at each value of its moderators."""
-    _check_size(len(table), "Read them in the table of odds ratios.")
+def _simple_effects(equation: Equation, measure: EffectMeasure, table: Table, predictor: str) -> list[Line]:
+    """Each comparison of a predictor as a heading, over its ratio at each value of its moderators."""
+    _check_size(len(table), f"Read them in the table of {measure.plural}.")
     axis = find_axis(equation, predictor, option("predictor"), as_factor=True)
     grid = ReferenceGrid.of(equation, moderators(equation, axis))
     names = list(grid_columns(grid, []))
@@ -118,12 +127,12 @@ def _simple_effects(equation: Equation, table: Table, predictor: str) -> list[Li
     lines = []
     for (outcome, comparison), members in sections.items():
         heading = f"{equation.label(axis.name)}, {comparison}"
-        against = "" if equation.family.parallel else f" (vs {equation.family.levels[0]})"
-        lines += [Line(f"{outcome}{against}: {heading}" if outcome else heading), *members]
+        lines += [Line(f"{equation.words.heading(outcome)}: {heading}" if outcome else heading), *members]
     return lines
 
 
-def odds_ratio_plot(
+def ratio_plot(
+    wanted: EffectMeasure | None,
     equation: Equation,
     most: int | None = None,
     *,
@@ -132,21 +141,23 @@ def odds_ratio_plot(
     per: Per = None,
     conf_level: float = 0.95,
 ) -> Described:
-    """The odds ratios on a log axis; `most` keeps those with the smallest p-values."""
-    if not equation.family.has_odds_ratios:
-        raise UnsupportedError(
-            f"Only the logit link has odds ratios; this model's is {equation.family.link.name}. "
-            f"Use {option('kind', 'coefficients')} or {option('kind', 'effect')}."
-        )
-    label = f"Odds ratio for {'a higher level of ' if equation.family.parallel else ''}{equation.subject} (log scale)"
+    """The `wanted` ratios, or else the model's own, on a log axis; `most` keeps those with the smallest p-values."""
+    link, measure = equation.family.link, equation.family.measure
+    if measure is None or wanted not in (None, measure):
+        kinds = [measure.method] if measure else ["coefficients", "effect"]
+        advice = f"Use {listing((option('kind', kind) for kind in kinds), 'or')}."
+        raise UnsupportedError(link.lacking(wanted or ODDS_RATIO), advice)
     if predictor is not None and moderators(equation, find_axis(equation, predictor, option("predictor"), True)):
         table = compared_odds(equation, predictor, None, Choice(per=per), interval, False, conf_level).table()
         return _described(
-            table, _simple_effects(equation, table, predictor), "odds ratio", label, equation.subject, "", conf_level
+            equation, measure, table, _simple_effects(equation, measure, table, predictor), "", conf_level
         )
     table = odds_ratios(equation, interval, per, False, conf_level).table()
     lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
-    return _described(table, _with_conditions(equation, lines), "odds ratio", label, equation.subject, note, conf_level)
+    return _described(equation, measure, table, _with_conditions(equation, measure, lines), note, conf_level)
+
+
+odds_ratio_plot = partial(ratio_plot, None)
 
 
 def coefficient_plot(
@@ -160,5 +171,4 @@ def coefficient_plot(
     """The coefficients, without intercepts or thresholds."""
     table = coefficients(equation, interval, conf_level).table()
     lines, note = _lines(equation, table, range(equation.layout.size), predictor, most)
-    label = f"Coefficient for {equation.subject} ({link_units(equation)} scale)"
-    return _described(table, lines, "coefficient", label, equation.subject, note, conf_level)
+    return _described(equation, None, table, lines, note, conf_level)

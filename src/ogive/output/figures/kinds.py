@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ogive.common.effect_measures import EFFECT_MEASURES
 from ogive.common.messages import choose, listing, option
 from ogive.data.whole_files import PathLike, check_writable, whole_file
 from ogive.errors import OgiveError
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 
 # A kind's options are the keyword-only parameters of its function.
 KINDS: Mapping[str, Callable[..., Described]] = {
-    "odds_ratios": estimate_figures.odds_ratio_plot,
-    "forest": estimate_figures.odds_ratio_plot,
+    **{measure.method: partial(estimate_figures.ratio_plot, measure) for measure in EFFECT_MEASURES},
+    "forest": partial(estimate_figures.ratio_plot, None),
     "coefficients": estimate_figures.coefficient_plot,
     "effect": effect_figures.effect_plot,
     "influence": partial(influence_figures.influence_plot, list(MEASURES)),
@@ -73,7 +74,7 @@ def describe(equation: Equation, kind: str, **options: object) -> Described:
 
 def figure(
     equation: Equation,
-    kind: str = "odds_ratios",
+    kind: str = "forest",
     predictor: str | None = None,
     *,
     path: PathLike | None = None,

@@ -11,7 +11,6 @@ from ogive.common.table import Table
 from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import selects_by_id
-from ogive.output.prose import wording
 from ogive.output.prose.results import Results
 from ogive.output.prose.wording import bracketed, limits, paragraph
 
@@ -46,7 +45,7 @@ def sample_text(results: Results, identify: bool = False) -> str:
     """Who was left out, who was analysed, and how the outcome was distributed."""
     equation, outcome = results.equation, results.equation.outcome
     if results.measures is None:
-        return f"The equation was given as published, for the probability of {wording.event(equation)}."
+        return f"The equation was given as published, for the probability of {equation.words.level(None)}."
     if isinstance(equation, Fit):
         found = _exclusions(equation, identify)
     else:

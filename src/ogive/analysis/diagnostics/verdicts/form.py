@@ -19,6 +19,7 @@ from ogive.common.messages import either, listing, option
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.estimators.registry import accepts, estimate
+from ogive.fitting.families import Multinomial
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.syntax.tree import Call, Node, Number, unwrapped
@@ -162,7 +163,9 @@ def _freer_model(fit: Fit, names: Sequence[str]) -> str:
         wanted = [*options.nonproportional, *freed]
         if _can_fit(fit, {"nonproportional": wanted}):
             return f"Use {option('nonproportional', wanted)}."
-    unordered = {"family": "multinomial"} | ({} if options.link == "logit" else {"link": "logit"})
+    unordered = {"family": Multinomial.name} | (
+        {} if options.link in Multinomial.links else {"link": Multinomial.links[0]}
+    )
     if _can_fit(fit, {**unordered, "nonproportional": ()}):
         without = f", without {option('nonproportional')}" if options.nonproportional else ""
         return f"Use {listing(option(*each) for each in unordered.items())}{without}; separate slopes cannot be fitted."

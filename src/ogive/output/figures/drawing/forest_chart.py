@@ -7,6 +7,7 @@ import polars as pl
 
 from ogive.common import numerals
 from ogive.common.arrays import Floats
+from ogive.common.effect_measures import EffectMeasure
 from ogive.common.table import Line
 from ogive.output.figures.drawing.chart import Chart, ChartAxis, ChartRow, Mark, Panel, Points, span, upright_line
 
@@ -27,12 +28,14 @@ def _limits(estimate: Floats, low: Floats, high: Floats, log: bool) -> tuple[flo
     return span(first, last, ends[np.isfinite(np.r_[low, high]) & (np.r_[low, high] > 0)], log=True)
 
 
-def forest(frame: pl.DataFrame, lines: Sequence[Line], label: str, conf_level: float) -> Chart:
-    """A table's `odds_ratio` on a log axis, or else its `estimate`, beside the lines of its display."""
-    log = "odds_ratio" in frame.columns
+def forest(
+    frame: pl.DataFrame, measure: EffectMeasure | None, lines: Sequence[Line], label: str, conf_level: float
+) -> Chart:
+    """A table's ratios on a log axis, or without a `measure` its `estimate`, beside the lines of its display."""
+    log = measure is not None
     null, write = (1.0, numerals.ratio) if log else (0.0, numerals.number)
     estimate, low, high = (
-        column(frame, name) for name in ("odds_ratio" if log else "estimate", "conf_low", "conf_high")
+        column(frame, name) for name in (measure.column if measure else "estimate", "conf_low", "conf_high")
     )
 
     def value(line: Line) -> str:
@@ -57,6 +60,8 @@ def forest(frame: pl.DataFrame, lines: Sequence[Line], label: str, conf_level: f
         Points(estimate, places, low=low, high=high),
         Points(np.full(len(references), null), references, hollow=True),
     ]
-    heading = ("OR" if log else "B") + ("" if np.isnan([low, high]).all() else f" [{numerals.level(conf_level)} CI]")
+    heading = measure.symbol if measure else "B"
+    if not np.isnan([low, high]).all():
+        heading += f" [{numerals.level(conf_level)} CI]"
     panel = Panel(ChartAxis(label, _limits(estimate, low, high, log), log), None, marks)
     return Chart([panel], height=0.22 if len(rows) <= 30 else 0.15, rows=rows, value_heading=heading)

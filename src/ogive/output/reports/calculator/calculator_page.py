@@ -59,6 +59,6 @@ def calculator(equation: Equation, conf_level: float) -> Interactive:
         raise UnsupportedError(f"It takes at most {MOST_COEFFICIENTS} coefficients.")
     script, css = (
         "".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
-        for names in (("predict.js", "numbers.js", "controls.js"), ("calculator.css",))
+        for names in (("predict.js", "families.js", "numbers.js", "controls.js"), ("calculator.css",))
     )
     return Interactive("What-if calculator", _MARKUP, script, calculator_data(equation, conf_level), css)

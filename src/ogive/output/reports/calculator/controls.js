@@ -88,11 +88,13 @@ function examine(field) {
 
 function result([p, low, high], at) {
   const [band, mark] = [make("span", { className: "band" }), make("span", { className: "mark" })];
-  Object.assign(band.style, { left: `${100 * low}%`, width: `${100 * (high - low)}%` });
-  mark.style.left = `${100 * p}%`;
+  const place = (probability) => 100 * Math.min(probability, 1);
+  Object.assign(band.style, { left: `${place(low)}%`, width: `${place(high) - place(low)}%` });
+  mark.style.left = `${place(p)}%`;
   const without = data.root ? " No interval: it would rest on a single cluster." : "";
   const limits = Number.isNaN(low) ? without : ` ${data.level} CI [${percent(low)}, ${percent(high)}]`;
   const value = make("output", {}, make("b", {}, percent(p)), limits);
+  if (p > 1) value.append(" This is above 100%, so the model does not hold at these values.");
   Object.assign(value.dataset, { estimate: p, low, high });
   const name = make("div", {}, `Probability of ${data.outcomes[at]}`);
   return make("div", { className: "result" }, name, value, make("div", { className: "scale" }, band, mark));

@@ -93,51 +93,6 @@ function designRow(inputs) {
   return row;
 }
 
-const normalDensity = (z) => Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI);
-
-// Taylor's series near the centre, and Laplace's continued fraction in the tails.
-function normal(z) {
-  if (Math.abs(z) < 3) {
-    let total = 0;
-    for (let term = z, k = 3; total + term !== total; term *= (z * z) / k, k += 2) total += term;
-    return 0.5 + normalDensity(z) * total;
-  }
-  let fraction = Math.abs(z);
-  for (let k = 120; k > 0; k--) fraction = Math.abs(z) + k / fraction;
-  return z < 0 ? normalDensity(z) / fraction : 1 - normalDensity(z) / fraction;
-}
-
-// Each link's lower tail, upper tail and density.
-const expit = (x) => 1 / (1 + Math.exp(-x));
-const cloglog = [(x) => -Math.expm1(-Math.exp(x)), (x) => Math.exp(-Math.exp(x)), (x) => Math.exp(x - Math.exp(x))];
-const [lower, upper, density] = {
-  logit: [expit, (x) => expit(-x), (x) => expit(x) * expit(-x)],
-  probit: [normal, (x) => normal(-x), normalDensity],
-  cloglog,
-  loglog: [(x) => cloglog[1](-x), (x) => cloglog[0](-x), (x) => cloglog[2](-x)],
-}[data.link];
-
-// The probability of each of several outcomes, with its derivatives in the linear predictors.
-const FAMILIES = {
-  multinomial(eta) {
-    const top = Math.max(0, ...eta);
-    const odds = [0, ...eta].map((value) => Math.exp(value - top));
-    const p = odds.map((value) => value / sum(odds));
-    return p.map((own, j) => [own, eta.map((_, k) => own * (Number(j === k + 1) - p[k + 1]))]);
-  },
-  ordinal(eta) {
-    if (eta.some((value, k) => value > eta[k - 1])) {
-      throw new Refusal("At these values the cumulative probabilities cross, so the model gives no prediction.");
-    }
-    const below = [0, ...eta.map((value) => lower(-value)), 1];
-    const above = [1, ...eta.map((value) => upper(-value)), 0];
-    return data.outcomes.map((_, j) => [
-      below[j] > 0.5 ? above[j] - above[j + 1] : below[j + 1] - below[j],
-      eta.map((value, k) => density(-value) * (Number(j === k + 1) - Number(j === k))),
-    ]);
-  },
-};
-
 // Student's t for the confidence level, from a Chebyshev series for its logarithm in 1 / df.
 function criticalT(df) {
   const angle = Math.acos(Math.min(2 / df - 1, 1));
@@ -174,12 +129,5 @@ function predict(inputs) {
   const offset = sum(data.offsets.map((program) => evaluate(program, inputs)));
   if (!Number.isFinite(offset)) throw new Refusal("The offset is undefined at these values.");
   const eta = data.index.map((own) => offset + dot(row, own.map((at, j) => data.sign[j] * data.estimates[at])));
-  const around = (centre, half) => [centre, centre - half, centre + half];
-  if (data.family === "binary") return [around(eta[0], margin(row, [1])).map(lower)];
-  const outcomes = FAMILIES[data.family](eta);
-  return outcomes.map(([p, slopes], j) => {
-    const others = sum(outcomes.filter((_, k) => k !== j).map(([each]) => each));
-    const half = p && others ? margin(row, slopes) / (p * others) : 0;
-    return around(Math.log(p) - Math.log(others), half).map(expit);
-  });
+  return FAMILIES[data.family](eta, (slopes) => margin(row, slopes));
 }
