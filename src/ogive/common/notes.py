@@ -41,7 +41,7 @@ class Setting:
                 return f"--no-{flag}"
             return " ".join(f"--{flag} {_shell_word(word)}" for word in _words(value))
         if spelling == "words":
-            setting = "" if value is ... else f" set to {', '.join(_words(value))}"
+            setting = "" if value is ... or value is True else f" set to {', '.join(_words(value))}"
             return printable(f'the option "{name.replace("_", " ")}"{setting}')
         if value is ...:
             return f"{name}="

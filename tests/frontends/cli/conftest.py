@@ -39,6 +39,8 @@ def run(tmp_path, monkeypatch, capsys, votes):
 
     def run(line):
         status = main(shlex.split(line))
-        return Outcome(status, *capsys.readouterr())
+        outcome = Outcome(status, *capsys.readouterr())
+        assert "⟦" not in outcome.out + outcome.err, "an option was shown without being spelled"
+        return outcome
 
     return run

@@ -17,7 +17,6 @@ from ogive.common.notes import Note
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.data import Metadata
-from ogive.data.dataset import missing_notes
 from ogive.errors import DataError
 from ogive.fitting.sample.partition import Partition
 from ogive.formulas.encoding.columns import Column, number_text
@@ -103,8 +102,8 @@ class Screened:
             return ""
         codes = [value if isinstance(value, str) or value % 1 else int(value) for value in self.suspicious]
         found = listing(f"{self.spell(value)} in {counted(rows, 'row')}" for value, rows in self.suspicious.items())
-        remedy = option("missing", {self.name: codes})
-        return f"Column {quoted(self.name)} has {found}, which may mean missing. If so, use {remedy}."
+        advice = f"If so, use {option('missing', {self.name: codes})}."
+        return Note(f"Column {quoted(self.name)} has {found}, which may mean missing.", advice)
 
     @property
     def gross_warning(self) -> str:
@@ -139,11 +138,11 @@ def screening_table(screened: Mapping[str, Screened], metadata: Metadata) -> Tab
         if any(row[name] is not None for row in rows)
     }
     # A count of empty cells adds nothing to the table's own.
-    obvious = missing_notes({name: found for name, found in metadata.missing.items() if set(found) == {"empty"}})
+    obvious = {("missing cells", name) for name, reasons in metadata.missing.items() if set(reasons) == {"empty"}}
     notes = [
         *(text for each in columns for text in (each.warning, each.gross_warning)),
         *(each.problem for each in columns),
-        *(note for note in metadata.notes_about(screened) if note not in obvious),
+        *(note for note in metadata.notes_about(screened) if (note.kind, note.column) not in obvious),
     ]
     texts = ("column", "label", "type", "missing_reasons", "levels", "values", "suspicious", "problem")
     frame = records(rows, rows[0]).cast({**dict.fromkeys(texts, pl.String), "distinct": pl.Int64})

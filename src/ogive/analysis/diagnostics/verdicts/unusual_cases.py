@@ -39,7 +39,7 @@ def outliers(fit: Fit) -> Finding:
         f"{' (weighted)' if fit.options.sampling_weights else ''}, where the model expects {expected[0]}, "
         f"and beyond ±{RESIDUAL_INSPECT} for {inspect.seen:,.0f}, where it expects {expected[1]}."
     )
-    where = either("outliers()", "the table of unusual cases (--full)")
+    where = either("outliers()", "the table of unusual cases (--full)", "the table of unusual cases")
     remedy = f"Look for coding errors in {where}, and for a missing predictor."
     return judge(p_value < STRONG / 10, p_value < SUGGESTIVE / 2, finding, remedy)
 
