@@ -1,6 +1,7 @@
 """Results with a row for each case: one frame if the data is in memory, temporary files if it is not."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ogive.common.table import frame_of
 from ogive.compute import Source
 from ogive.compute.source import Item
 from ogive.data.file_parts import Scratch
+from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.cases import ID, Cases
 
 
@@ -32,6 +34,17 @@ def case_frame(columns: Mapping[str, Any]) -> pl.DataFrame:
         if isinstance(each, np.ndarray) and each.dtype == object
     }
     return frame_of({**columns, **texts})
+
+
+def _values_in(names: Sequence[str], rows: Sequence[int], cases: Cases) -> dict[int, list[float]]:
+    chosen = cases.take(np.isin(cases.rows, rows))
+    return {row: [float(chosen.values[name][at]) for name in names] for at, row in enumerate(chosen.rows.tolist())}
+
+
+def predictor_values(fit: Fit, rows: Sequence[int]) -> dict[int, list[float]]:
+    """By row number, the values of the formula's predictors in a few rows of the sample."""
+    parts = fit.sample.cases.map(partial(_values_in, fit.encoder.formula.predictors, rows))
+    return {row: values for part in parts for row, values in part.items()}
 
 
 def gather(source: Source[Item], function: Callable[[Item], pl.DataFrame]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from ogive.analysis.descriptive.counting import Cells, Counted
 from ogive.analysis.descriptive.fisher import SIMULATIONS
 from ogive.analysis.descriptive.mantel_haenszel import common_odds_ratio, general_association
 from ogive.analysis.descriptive.wide_table import WideTable, count_cell
+from ogive.analysis.inference.joint_tests import joint_statistic_name, joint_test_columns
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common import numerals
 from ogive.common.arrays import Array
@@ -154,9 +155,8 @@ def _degrees(value: float) -> str:
 
 
 def _test_table(tests: Sequence[Test], title: str, notes: Sequence[str]) -> Table:
-    is_f = tests[0]["test"] == "rao_scott"
     keys = ["stratum"] if "stratum" in tests[0] else []
-    frame = records(tests, [*keys, "test", "statistic", "df", *(["df_denominator"] if is_f else []), "p_value"])
+    frame = records(tests, [*keys, "test", *joint_test_columns(tests)])
     display = {"statistic": Shown("Statistic", numerals.statistic), "df": Shown("df", _degrees)}
     display |= {"df_denominator": Shown("Denom. df", _degrees), "p_value": Shown("p", numerals.p_value)}
     lines = _nested_lines([(*(test[key] for key in keys), TEST_NAMES[test["test"]]) for test in tests])
@@ -225,17 +225,14 @@ def mantel_haenszel_table(table: Counted, conf_level: float) -> Table:
         for level in range(1, crude.shape[0])
         for outcome in range(1, crude.shape[1])
     ]
-    keys, is_f = (
-        ["level"] if table.is_binary else ["level", "outcome"],
-        bool(cells.variance and cells.variance.df is not None),
-    )
-    test = ["statistic", "df", *(["df_denominator"] if is_f else []), "p_value"]
+    keys = ["level"] if table.is_binary else ["level", "outcome"]
+    test = joint_test_columns(rows, cells.variance.df if cells.variance else None)
     names = [*keys, "odds_ratio", "conf_low", "conf_high", *test, *(f"homogeneity_{name}" for name in test)]
     frame = records(rows, [*names, "crude_odds_ratio", "strata"])
     display: dict[str, Shown | None] = {"crude_odds_ratio": Shown("Pooled OR", numerals.ratio)}
     display |= {"odds_ratio": Shown("MH OR", numerals.ratio), **interval(conf_level, numerals.ratio)}
     for prefix, group in (("", "Wald test" if has_design else "CMH test"), ("homogeneity_", "Homogeneity")):
-        display[f"{prefix}statistic"] = Shown("F" if is_f else "χ²", numerals.statistic, group)
+        display[f"{prefix}statistic"] = Shown(joint_statistic_name(test), numerals.statistic, group)
         display[f"{prefix}df"] = Shown("df", numerals.count, group)
         display[f"{prefix}p_value"] = Shown("p", numerals.p_value, group)
     versus = "" if table.is_binary else f", and each outcome with {table.outcome.describe(0, table.outcome_label)}"

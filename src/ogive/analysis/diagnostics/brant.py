@@ -12,13 +12,12 @@ from scipy.linalg import block_diag
 from ogive.analysis.diagnostics.sparseness import EVENTS_PER_PARAMETER, events_and_slopes
 from ogive.analysis.diagnostics.thresholds import ScoreForm, score_covariance
 from ogive.analysis.inference.distributions import joint_wald_test
-from ogive.analysis.inference.nesting import test_display
+from ogive.analysis.inference.joint_tests import table_of_tests
 from ogive.analysis.inference.term_labels import term_label
-from ogive.analysis.inference.term_tests import wald_test_columns
 from ogive.common.arrays import Floats
 from ogive.common.messages import listing, option
 from ogive.common.notes import Note
-from ogive.common.table import Line, Table, records
+from ogive.common.table import Table
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.families import Binary
@@ -124,11 +123,5 @@ def _table(fit: Fit, terms: Sequence[EncodedTerm]) -> Table:
         rows = [{"term": name, "note": note} for name, _ in sets]
         notes = ["The test needs a binary fit at two thresholds or more. Merge sparse categories or levels."]
     assumption = f"proportional {fit.family.measure.quantity}" if fit.family.measure else "parallel slopes"
-    noted = ["note"] if any("note" in row for row in rows) else []
-    return Table(
-        records(rows, ("term", *wald_test_columns(fit), *noted)),
-        f"Brant's test of {assumption} for {fit.subject}",
-        notes,
-        {**test_display(fit), "note": None},
-        [Line("Overall", 0), *(Line(term_label(fit, term), row) for row, term in enumerate(terms, 1))],
-    )
+    labels = ["Overall", *(term_label(fit, term) for term in terms)]
+    return table_of_tests(rows, fit.df, f"Brant's test of {assumption} for {fit.subject}", notes, labels)

@@ -12,10 +12,10 @@ from ogive.analysis.diagnostics.dispersion import Scatter, pearson
 from ogive.analysis.diagnostics.patterns import SATURATED, covariate_patterns, fewest_patterns, is_saturated
 from ogive.analysis.diagnostics.scores import Ranked, ranked_sample
 from ogive.analysis.inference.distributions import describe_test, wald_test
-from ogive.analysis.inference.term_tests import wald_test_columns
+from ogive.analysis.inference.joint_tests import table_of_tests
 from ogive.common import numerals
 from ogive.common.arrays import Floats
-from ogive.common.table import Line, Table, frame_of, records
+from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
 from ogive.fitting.abilities import Ability
@@ -146,7 +146,6 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
     if data is None:
         fit = require_data(equation, "Without new data, this")
         rows += [{"test": "link", **link_test(fit).test}, *pattern_tests(fit)]
-    statistic = Shown("χ²" if equation.df is None else "F", numerals.statistic)
     notes = [
         f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",
         "Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design."
@@ -154,15 +153,8 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
         else "",
         bins.note,
     ]
-    return Table(
-        records(rows, ("test", *wald_test_columns(equation), "note")),
-        f"Goodness of fit for {equation.subject}",
-        notes,
-        {"statistic": statistic, "df": None, "df_denominator": None, "p_value": None}
-        | ({"note": None} if any(row.get("note") for row in rows) else {}),
-        [Line(TEST_NAMES[row["test"]], position) for position, row in enumerate(rows)],
-        "Test",
-    )
+    rows, labels = [{"note": None} | row for row in rows], [TEST_NAMES[row["test"]] for row in rows]
+    return table_of_tests(rows, equation.df, f"Goodness of fit for {equation.subject}", notes, labels, key="test")
 
 
 def hosmer_lemeshow(equation: Equation, groups: int, data: object) -> Table:

@@ -1,6 +1,7 @@
 """Is each numeric predictor straight on the link scale? Box-Tidwell, a spline test, and the quartile method."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from ogive.analysis.diagnostics.curves import (
     spline_addition,
     spline_in_place,
 )
+from ogive.analysis.effects.observed import FEWEST_CASES
+from ogive.analysis.effects.predicted_curves import CURVE_POINTS
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import Estimates, statistic_name
-from ogive.analysis.inference.joint_tests import joint_statistic_name, joint_test_columns
-from ogive.analysis.inference.nesting import choose_test, test_display, test_name
+from ogive.analysis.inference.joint_tests import joint_statistic_name, joint_test_columns, joint_test_display
+from ogive.analysis.inference.nesting import choose_test, test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.arrays import Floats
@@ -63,7 +66,11 @@ def _spline_test(fit: Fit) -> str:
 def _splines(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
     found = added_tests(fit, [spline_addition(fit, term) for term in terms])
     rows = [{"term": term.name, **each.test} for term, each in zip(terms, found)]
-    return rows, f"A {_spline_test(fit)}, one predictor at a time.", test_display(fit)
+    return (
+        rows,
+        f"A {_spline_test(fit)}, one predictor at a time.",
+        joint_test_display(joint_test_columns(rows, fit.df)),
+    )
 
 
 def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> tuple[list[Row], str, Display]:
@@ -155,7 +162,7 @@ def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedT
     )
 
 
-def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_level: float) -> pl.DataFrame:
+def _spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_level: float) -> pl.DataFrame:
     """The spline model's f(x) - f(origin) for a term, outcome by outcome; null if that model has no estimate."""
     addition, columns = spline_in_place(fit, term)
     found, gaps, frames = refit_with(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
@@ -169,3 +176,31 @@ def spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_lev
         labels = {name: [label] * len(x) for name, label in outcome.items()}
         frames.append(frame_of({**labels, "x": x, **curve.columns()}))
     return pl.concat(frames)
+
+
+def straight_terms(fit: Fit) -> list[EncodedTerm]:
+    """The terms that the model takes to be straight lines."""
+    return [term for term in numeric_effects(fit) if not fit.encoder.is_part_of_curve(term)]
+
+
+@dataclass(frozen=True)
+class TermShape:
+    """A term along `x`, relative to its lowest quartile group: as the model has it, as a spline, and in groups.
+
+    `straight` has a row for each linear predictor.
+    """
+
+    x: Floats
+    straight: Floats
+    spline: pl.DataFrame
+    groups: pl.DataFrame
+
+
+def term_shape(fit: Fit, term: EncodedTerm, trimmed: float, conf_level: float) -> TermShape:
+    """The shape without a `trimmed` share of the cases at either end, or any group of too few to show."""
+    groups = linearity(fit, "quartiles", conf_level, [term]).to_polars()
+    origin, groups = groups["mean"].to_numpy().min(), groups.filter(pl.col("n") >= FEWEST_CASES)
+    ends = np.r_[distribution(fit, term).quantiles(np.array([trimmed, 1 - trimmed])), groups["mean"].to_numpy()]
+    x = np.linspace(ends.min(), ends.max(), CURVE_POINTS)
+    straight = np.outer(fit.coefficients[:, term.start], x - origin)
+    return TermShape(x, straight, _spline_curve(fit, term, x, origin, conf_level), groups)

@@ -9,6 +9,7 @@ from ogive.analysis.inference.coefficients import parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
 from ogive.analysis.inference.estimates import LIMITS, Estimates
 from ogive.common import numerals
+from ogive.common.arrays import Floats
 from ogive.common.messages import listing
 from ogive.common.table import Table, frame_of
 from ogive.errors import ConvergenceError, DataError, SeparationError
@@ -59,7 +60,7 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
     """Each main effect fitted alone, and then with all the others."""
     adjusted = odds_ratios(fit, method, per, False, conf_level)
     alone, failed = crude_ratios(fit, adjusted, choose_interval(fit, method), per)
-    given, results, display = adjusted.presentation, {}, {}
+    given, results, display = adjusted.presentation, dict[str, Floats](), {}
     displayed = (given.columns.name, *LIMITS, "p_value")
     wanted = replace(given.columns, held=(*displayed, "df"), displayed=displayed)
     for prefix, group, estimates in (("crude_", "Crude", alone), ("", "Adjusted", adjusted)):

@@ -181,11 +181,12 @@ class Estimates:
         return {name: found[name] for name in wanted.held if name in found}
 
     def _tests(self, values: Floats) -> dict[str, Floats]:
-        statistic = values / self.errors
+        # A value that is fixed, such as a corrected intercept alone, has nothing to test.
+        statistic = np.where(self.errors > 0, values / self.errors, np.nan)
         found = {"wald_chi_square": statistic**2}
         if self.profile is not None:
             statistic = np.where(self.profile.rows, self.profile.statistic, statistic)
-        found |= {"statistic": statistic, "p_value": two_sided(statistic, self.df)}
+        found |= {"statistic": statistic, "chi_square": statistic**2, "p_value": two_sided(statistic, self.df)}
         if self.compared_together:
             found["p_holm"] = np.full(len(values), np.nan)
             for rows in map(list, self.compared_together):

@@ -5,7 +5,7 @@ from typing import Any
 
 from ogive.common import numerals
 from ogive.common.table import Line, Table, records
-from ogive.common.vocabulary import Shown
+from ogive.common.vocabulary import Shown, shown
 
 
 def is_f_test(columns: Collection[str]) -> bool:
@@ -25,9 +25,10 @@ def joint_test_columns(rows: Sequence[Mapping[str, Any]], df: float | None = Non
     return ("statistic", "df", "p_value")
 
 
-def joint_test_display(columns: Collection[str]) -> dict[str, Shown | None]:
+def joint_test_display(columns: Collection[str]) -> dict[str, Shown]:
     """How those columns are shown."""
-    return dict.fromkeys(columns) | {"statistic": Shown(joint_statistic_name(columns), numerals.statistic)}
+    statistic = Shown(joint_statistic_name(columns), numerals.statistic)
+    return {name: statistic if name == "statistic" else shown(name) for name in columns}
 
 
 def table_of_tests(
@@ -40,7 +41,10 @@ def table_of_tests(
 ) -> Table:
     """A labelled line for each row: its `key`, its test under a variance with `df`, and its `note` if any has one."""
     columns = joint_test_columns(rows, df)
+    display = joint_test_display(columns)
     if any("note" in row for row in rows):
         columns += ("note",)
+    if any(row.get("note") for row in rows):
+        display["note"] = shown("note")
     lines = [Line(label, position) for position, label in enumerate(labels)]
-    return Table(records(rows, (key, *columns)), title, notes, joint_test_display(columns), lines, key.capitalize())
+    return Table(records(rows, (key, *columns)), title, notes, display, lines, key.capitalize())

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.inference.distributions import joint_wald_test, wald_test
-from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.messages import choose, option
 from ogive.common.progress import working
-from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
@@ -63,12 +61,6 @@ def test_name(equation: Equation, test: str) -> str:
     name = {"lr": "likelihood-ratio", "wald": "Wald", "score": "score"}[test]
     prefix = "" if test == "wald" else equation.estimator.likelihood_prefix
     return f"{equation.variance_method.test_prefix}{prefix}{name}"
-
-
-def test_display(equation: Equation) -> dict[str, Shown | None]:
-    """The columns of a test."""
-    statistic = Shown("χ²" if equation.df is None else "F", numerals.statistic)
-    return {"statistic": statistic, "df": None, "df_denominator": None, "p_value": None}
 
 
 def run_tests(equation: Equation, pairs: Sequence[Pair], test: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.inference.distributions import wald_test
+from ogive.analysis.inference.joint_tests import is_f_test
 from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, without
 from ogive.common.arrays import Floats, sums_by
 from ogive.common.table import Table, one_row
@@ -101,7 +102,7 @@ def measures(fit: Fit) -> dict[str, Any]:
         "r2_nagelkerke": cox_snell / -np.expm1(-null / n),
         "r2_tjur": _tjur(fit) if has_event else None,
     }
-    if fit.df is not None:
+    if is_f_test(test):
         left = test["df_denominator"]
         wald = test["statistic"] * (left + test["df"] - 1) * test["df"] / left if left else np.nan
         row |= {"chi_square": wald, "f_statistic": test["statistic"], "df_denominator": test["df_denominator"]}

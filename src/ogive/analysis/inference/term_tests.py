@@ -1,14 +1,18 @@
 """Tests of whole terms, of type 2 or 3 as in R's car::Anova."""
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import numpy as np
 
-from ogive.analysis.inference.nesting import Pair, choose_test, run_tests, test_display, test_name, without
+from ogive.analysis.inference.joint_tests import table_of_tests
+from ogive.analysis.inference.nesting import Pair, choose_test, run_tests, test_name, without
 from ogive.analysis.inference.term_labels import term_label
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats
 from ogive.common.messages import option
 from ogive.common.notes import Note
-from ogive.common.table import Line, Table, records
+from ogive.common.table import Table
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
@@ -17,16 +21,29 @@ from ogive.formulas.encoding.encoder import EncodedTerm
 _CANCELLED = 1e-7
 
 
-def relatives(equation: Equation, term: EncodedTerm) -> list[EncodedTerm]:
-    """The interactions that contain a term."""
+def relatives(equation: Equation, *terms: EncodedTerm) -> list[EncodedTerm]:
+    """The other terms that are interactions of any of these."""
+    own = {term.name for term in terms}
     return [
-        other for other in equation.encoder.terms if len(other.variables) > len(term.variables) and other.contains(term)
+        other
+        for other in equation.encoder.terms
+        if other.name not in own
+        and any(len(other.variables) > len(term.variables) and other.contains(term) for term in terms)
     ]
 
 
-def _type_2(equation: Equation, term: EncodedTerm) -> Pair:
-    higher = relatives(equation, term)
-    return without(equation, [term, *higher]), without(equation, higher)
+def type_2_tests(equation: Equation, sets: Iterable[Sequence[EncodedTerm]], test: str) -> list[dict[str, Any]]:
+    """Each set of terms after all others but its interactions."""
+    pairs = []
+    for terms in sets:
+        higher = relatives(equation, *terms)
+        pairs.append((without(equation, [*terms, *higher]), without(equation, higher)))
+    return run_tests(equation, pairs, test)
+
+
+def drop_tests(equation: Equation, terms: Iterable[EncodedTerm], test: str) -> list[dict[str, Any]]:
+    """Each term's own coefficients, with every other term left in the model."""
+    return run_tests(equation, [(without(equation, [term]), without(equation, ())) for term in terms], test)
 
 
 def _type_3(equation: Equation, term: EncodedTerm) -> Pair:
@@ -95,7 +112,10 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
     if type not in (2, 3):
         raise OgiveError(f"{option('type', type)} is not known. Use 2 or 3.")
     test, terms = choose_test(equation, test), equation.encoder.terms
-    results = run_tests(equation, [(_type_2 if type == 2 else _type_3)(equation, term) for term in terms], test)
+    if type == 2:
+        results = type_2_tests(equation, ([term] for term in terms), test)
+    else:
+        results = run_tests(equation, [_type_3(equation, term) for term in terms], test)
     rows = [{"term": term.name, **result} for term, result in zip(terms, results)]
     name = test_name(equation, test)
     rule = "each term after all others"
@@ -110,15 +130,5 @@ def term_tests(equation: Equation, test: str | None, type: int) -> Table:
     if any(row["df"] and row.get("df_denominator") == 0 for row in rows):
         notes.append("A term with more coefficients than the design has degrees of freedom for it cannot be tested.")
     notes.append(confined_note(equation.variance))
-    return Table(
-        records(rows, ("term", *wald_test_columns(equation))),
-        f"Tests of terms for {equation.subject}",
-        [*notes, *equation.caveats],
-        test_display(equation),
-        [Line(term_label(equation, term), row) for row, term in enumerate(terms)],
-    )
-
-
-def wald_test_columns(equation: Equation) -> tuple[str, ...]:
-    """The columns of a test under the equation's design."""
-    return ("statistic", "df", "p_value") if equation.df is None else ("statistic", "df", "df_denominator", "p_value")
+    title, labels = f"Tests of terms for {equation.subject}", [term_label(equation, term) for term in terms]
+    return table_of_tests(rows, equation.df, title, [*notes, *equation.caveats], labels)

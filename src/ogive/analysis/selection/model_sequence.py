@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
+from ogive.analysis.inference.joint_tests import joint_test_columns, joint_test_display, table_of_tests
+from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, without
 from ogive.analysis.inference.statistics import measures
 from ogive.analysis.inference.term_labels import term_label
-from ogive.analysis.inference.term_tests import wald_test_columns
 from ogive.analysis.selection.nested import nested_tests, same_cases, with_only
 from ogive.analysis.selection.side_by_side import side_by_side as side_by_side
 from ogive.common import numerals
 from ogive.common.messages import either, listing
-from ogive.common.table import Line, Table, records
+from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import DataError, FormulaError
 from ogive.fitting.abilities import Ability
@@ -80,10 +80,13 @@ def compare(fits: Sequence[Fit]) -> Table:
         row = measures(fit) | {"model": number}
         rows.append({name: row[name] for name in _MEASURES} | ({} if isinstance(test, str) else test))
         rows[-1]["formula"] = str(fit.encoder.formula)
-    display = {name: None for name in _MEASURES if any(row[name] is not None for row in rows)} | test_display(first)
+    tests = joint_test_columns(rows, first.df)
+    display = {name: None for name in _MEASURES if any(row[name] is not None for row in rows)} | joint_test_display(
+        tests
+    )
     display |= {"parameters": Shown("Param.", numerals.count), "r2_nagelkerke": Shown("R²", numerals.proportion)}
     notes += ["R² is Nagelkerke's.", *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
-    frame = records(rows, (*_MEASURES, *wald_test_columns(first), "formula"))
+    frame = records(rows, (*_MEASURES, *tests, "formula"))
     return Table(frame, f"Models of {first.subject}", notes, display)
 
 
@@ -103,13 +106,8 @@ def block_zero(fit: Fit) -> Table:
     results = run_tests(fit, [*pairs, (nothing, without(fit, ()))], "score")
     rows = [{"term": name, **result} for name, result in zip([*(term.name for term in terms), "overall"], results)]
     labels = [*(term_label(fit, term) for term in terms), "Overall"]
-    return Table(
-        records(rows, ("term", *wald_test_columns(fit))),
-        f"Block 0: terms not yet in the model of {fit.subject}",
-        ["Score tests of adding each term alone to the model without predictors.", _baseline(fit)],
-        test_display(fit),
-        [Line(label, row) for row, label in enumerate(labels)],
-    )
+    notes = ["Score tests of adding each term alone to the model without predictors.", _baseline(fit)]
+    return table_of_tests(rows, fit.df, f"Block 0: terms not yet in the model of {fit.subject}", notes, labels)
 
 
 def _baseline(fit: Fit) -> str:

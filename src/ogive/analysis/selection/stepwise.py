@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.inference.nesting import choose_test, run_tests, test_display, test_name, without
+from ogive.analysis.inference.joint_tests import joint_test_columns, joint_test_display
+from ogive.analysis.inference.nesting import choose_test, test_name
 from ogive.analysis.inference.statistics import information_criteria
-from ogive.analysis.inference.term_tests import relatives, wald_test_columns
+from ogive.analysis.inference.term_tests import drop_tests, relatives
 from ogive.analysis.selection.nested import with_only
 from ogive.common import numerals
 from ogive.common.messages import choose, listing, option
@@ -106,7 +107,7 @@ class _Search:
         return "lr"
 
     def moves(self, action: str, fit: Fit, terms: Sequence[EncodedTerm]) -> list[_Move]:
-        results = run_tests(fit, [(without(fit, [term]), without(fit, ())) for term in terms], self.test(fit))
+        results = drop_tests(fit, terms, self.test(fit))
         moves, sign = [], 1 if action == "enter" else -1
         for term, result in zip(terms, results):
             statistic, df = result["statistic"], result["df"]
@@ -178,13 +179,11 @@ def select(sample: Sample, rule: Rule) -> Selected:
         notes.append(f"Not entered, having no finite estimate (separation): {listing(skipped)}.")
     if search.untested:
         notes.append(f"Passed over at a step where no test could be computed: {listing(search.untested)}.")
-    information = [name for name in ("aic", "bic") if rows[0][name] is not None]
-    display = (
-        dict.fromkeys(("step", "action", "term"))
-        | test_display(fit)
-        | dict.fromkeys(("deviance", *information[rule.criterion == "bic" :][:1]))
-    )
-    frame = records(rows, ("step", "action", "term", *wald_test_columns(fit), "parameters", "deviance", "aic", "bic"))
+    tests = joint_test_columns(rows, fit.df)
+    display = dict.fromkeys(("step", "action", "term")) | joint_test_display(tests) | {"deviance": None}
+    if rows[0]["aic"] is not None:
+        display["bic" if rule.criterion == "bic" else "aic"] = None
+    frame = records(rows, ("step", "action", "term", *tests, "parameters", "deviance", "aic", "bic"))
     return Selected(
         fit, Table(frame, f"Steps of the selection for {fit.subject}", [*notes, CAVEAT], display), rule, sample
     )

@@ -10,6 +10,7 @@ import numpy as np
 from ogive.analysis.alternatives.group_samples import read_binary
 from ogive.analysis.effects.predict import rate_note
 from ogive.analysis.effects.units import Per
+from ogive.analysis.inference.joint_tests import joint_test_display
 from ogive.analysis.inference.statistics import model_test
 from ogive.analysis.inference.variance_words import t_phrase
 from ogive.common import numerals
@@ -98,7 +99,7 @@ class LinearProbability(Result):
         }
         display = dict.fromkeys(row) | RANGE_DISPLAY
         display |= {"r2": Shown("R²", numerals.proportion), "r2_adjusted": Shown("Adjusted R²", numerals.proportion)}
-        display |= {"rmse": Shown("Residual SD"), "statistic": Shown("F" if fit.df else "χ²", numerals.statistic)}
+        display |= {"rmse": Shown("Residual SD")} | joint_test_display(test)
         notes = [f"The test of all terms is Wald's, with {self._errors} standard errors."]
         if row["outside_unit_interval"]:
             notes.append("A fitted value outside 0 to 1 cannot be a probability; a logistic model gives none.")

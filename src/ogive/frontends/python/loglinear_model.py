@@ -14,13 +14,14 @@ from ogive.analysis.case_tables import labelled
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.analysis.inference.distributions import chi_square_tail, wald_test
 from ogive.analysis.inference.estimates import Estimates, Presentation
+from ogive.analysis.inference.joint_tests import table_of_tests
 from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import counted, listing, option
 from ogive.common.progress import working
-from ogive.common.table import Line, Table, frame_of, one_row, records, user_column
+from ogive.common.table import Line, Table, frame_of, one_row, user_column
 from ogive.common.vocabulary import Shown
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
@@ -177,13 +178,10 @@ class Loglinear(Result):
         terms = equation.encoder.terms
         with working("Testing"):
             rows = [{"term": term.name, **test(term)} for term in terms]
-        return Table(
-            records(rows, ("term", "statistic", "df", "p_value")),
-            f"Tests of terms for {self._subject}",
-            ["Type 2 likelihood-ratio tests: each term after all others, except its interactions."],
-            {"statistic": _G2, "df": None, "p_value": None},
-            [Line(term_label(equation, term), row) for row, term in enumerate(terms)],
-        )
+        note = "Type 2 likelihood-ratio tests: each term after all others, except its interactions."
+        labels = [term_label(equation, term) for term in terms]
+        table = table_of_tests(rows, None, f"Tests of terms for {self._subject}", [note], labels)
+        return replace(table, display={**(table.display or {}), "statistic": _G2})
 
     def cells(self) -> Table:
         """Each cell's observed and expected count, with its residuals."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 from ogive.output.figures.drawing.chart import Chart
 
-# A group of fewer cases would come close to showing one person's values.
-FEWEST_CASES = 5
 MOST_PANELS = 30
 # Past so many rows, each pass over them costs more than drawing does.
 LARGE_SAMPLE = 50_000

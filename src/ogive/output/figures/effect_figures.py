@@ -1,30 +1,26 @@
 """The effect of one predictor: adjusted predictions along it, over what was observed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from ogive.analysis.diagnostics.calibration import check_groups
-from ogive.analysis.effects.adjusted import adjusted_predictions
+from ogive.analysis.effects.observed import FEWEST_CASES, Observed
+from ogive.analysis.effects.predicted_curves import CURVE_POINTS, Varied, predicted_curves
 from ogive.analysis.effects.scales import SCALES
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.messages import choose, listing, option
-from ogive.common.table import frame_of
 from ogive.errors import OgiveError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.variables import Numeric
-from ogive.output.figures.captions import FEWEST_CASES, LARGE_SAMPLE, Described, trimmed_share
+from ogive.output.figures.captions import LARGE_SAMPLE, Described, trimmed_share
 from ogive.output.figures.drawing.effect_charts import EffectCurves, effect_chart
 from ogive.output.figures.drawing.forest_chart import column
-from ogive.output.figures.effect_request import EffectRequest, Varied, read_request
-from ogive.output.figures.observed import Observed
-
-_POINTS = 49
+from ogive.output.figures.effect_request import EffectRequest, read_request
 
 
 def _what_observed(
@@ -69,44 +65,9 @@ def _ends(equation: Equation, along: Varied, sample: Observed | None) -> tuple[F
 def _points(equation: Equation, along: Varied, others: str) -> int:
     """An average at each point is a pass over the sample, so a large one gets few, which are joined as logits."""
     if others != "observed" or not isinstance(equation, Fit) or equation.sample.pattern_rows <= LARGE_SAMPLE:
-        return _POINTS
+        return CURVE_POINTS
     uses = (each for each in equation.encoder.variables.values() if along.axis.key in each.node.columns)
     return 9 if all(isinstance(each, Numeric) and each.column for each in uses) else 25
-
-
-def _on_scale(logits: Floats, scale: str) -> Floats:
-    with np.errstate(over="ignore"):
-        return special.expit(logits) if scale == "probability" else np.exp(logits) if scale == "odds" else logits
-
-
-def _predicted(
-    equation: Equation, request: EffectRequest, values: Floats, others: str, scale: str, conf_level: float
-) -> tuple[pl.DataFrame, Sequence[str]]:
-    """The adjusted predictions in the frame that the chart takes, and the table's notes."""
-    along, by = request.along, request.by
-    at: dict[str, object] = {by.axis.name: list(map(by.axis.stored, by.values))} if by else {}
-    at |= {along.axis.name: list(map(along.axis.stored, values.tolist())), **request.fixed}
-    table = adjusted_predictions(equation, at, others, "link" if scale == "link" else "logit", conf_level).table()
-    groups, outcomes = len(by.values) if by else 1, len(equation.family.reported)
-    x = np.arange(len(values), dtype=float) if along.categorical else np.linspace(values[0], values[-1], _POINTS)
-    columns = {}
-    for name in ("estimate", "conf_low", "conf_high"):
-        found = column(table.to_polars(), name).reshape(groups, len(values), outcomes)
-        if len(x) > len(values):
-            found = np.apply_along_axis(lambda each: np.interp(x, values, np.clip(each, -1e3, 1e3)), 1, found)
-        columns[name] = _on_scale(found, scale).ravel()
-    group, position, outcome = np.indices((groups, len(x), outcomes)).reshape(3, -1)
-    return frame_of({"outcome": outcome, "group": group, "x": x[position], **columns}), table.notes
-
-
-def _proportions(sample: Observed, bins: int | None, scale: str) -> pl.DataFrame:
-    frame = sample.proportions(None if bins is None else check_groups(bins))
-    if scale == "probability":
-        return frame
-    with np.errstate(divide="ignore"):
-        y = column(frame, "y")
-        y = sample.fit.family.link.quantile(y) if scale == "link" else _on_scale(special.logit(y), scale)
-    return frame.with_columns(y=pl.Series(y)).filter(pl.col("y").is_finite())
 
 
 def effect_plot(
@@ -137,17 +98,17 @@ def effect_plot(
         # The logit of an average probability bends even where the model is straight.
         others = "observed" if equation.offers(Ability.ROWS) and scale == "probability" else "typical"
     needed = observed != "none" or straight_line or (trim and not along.categorical)
-    sample = Observed.of(equation, request) if isinstance(equation, Fit) and needed else None
+    sample = Observed.of(equation, along, request.by) if isinstance(equation, Fit) and needed else None
     values, within, trimmed = np.array(along.values), pl.lit(True), ""
     if not along.categorical:
         ends, trimmed = _ends(equation, along, sample if trim else None)
         values = np.linspace(ends[0], ends[1], _points(equation, along, others))
         within = pl.col("x").is_between(ends[0] - 0.01 * np.ptp(ends), ends[1] + 0.01 * np.ptp(ends))
-    predicted, notes = _predicted(equation, request, values, others, scale, conf_level)
+    predicted, notes = predicted_curves(equation, along, request.by, request.fixed, values, others, scale, conf_level)
     measure = {"logit": "log odds", "link": family.link.name}.get(scale, scale)
     effect = EffectCurves(
         predicted=predicted,
-        proportions=_proportions(sample, groups, scale).filter(within)
+        proportions=sample.proportions(None if groups is None else check_groups(groups), scale).filter(within)
         if sample and observed == "proportions"
         else None,
         cases=sample.cases().filter(within) if sample and observed == "jitter" else None,

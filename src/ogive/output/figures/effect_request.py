@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ogive.analysis.effects.predicted_curves import Varied
 from ogive.analysis.effects.reference_grid import Axis, ReferenceGrid, axes, find_axis, levels_of, resolve, usual_values
 from ogive.common.messages import listing, option, quoted
 from ogive.common.names import Names
@@ -12,27 +13,6 @@ from ogive.formulas.syntax.tree import is_call
 from ogive.output.figures.captions import MOST_PANELS
 
 MOST_LEVELS = 200
-
-
-@dataclass(frozen=True)
-class Varied:
-    """A predictor, and the `values` that it takes; none for a number that runs over its range."""
-
-    axis: Axis
-    label: str
-    categorical: bool
-    values: tuple[float, ...]
-    # Whether the user chose the values, and otherwise where in the sample each lies.
-    given: bool
-    places: tuple[str, ...] = ()
-
-    @property
-    def names(self) -> list[str]:
-        """The values in words."""
-        names = [self.axis.show(each) for each in self.values]
-        if not self.places:
-            return names
-        return [f"{name} ({place})" for name, place in zip(names, self.places)]
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,21 @@
 """Index plots of leverage, residuals and Cook's distance, thinned block by block."""
 
 from collections.abc import Sequence
-from functools import partial
-
-import polars as pl
 
 from ogive.analysis.diagnostics.influence import (
     COOKS_LIMIT,
     RESIDUAL_CONCERN,
     RESIDUAL_INSPECT,
-    Casewise,
     high_leverage,
 )
+from ogive.analysis.diagnostics.influence_points import influence_points
 from ogive.common import numerals
 from ogive.common.messages import option
 from ogive.errors import OgiveError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import require_data
-from ogive.fitting.sample.blocks import Block
 from ogive.output.figures.captions import Described
-from ogive.output.figures.drawing.index_charts import LABELLED, MEASURES, index_plots, thin_cases, worst
-
-_MOST_HELD = 200_000
-
-
-def _measures(casewise: Casewise, rows: int, thin: bool, block: Block) -> pl.DataFrame:
-    frame = casewise.frame(block)
-    frame = frame.select(name for name in ("row", "id", *MEASURES) if name in frame.columns)
-    return thin_cases(frame, rows) if thin else frame
+from ogive.output.figures.drawing.index_charts import LABELLED, MEASURES, index_plots, worst
 
 
 def influence_plot(
@@ -40,12 +28,8 @@ def influence_plot(
     fit = require_data(equation, "An influence plot")
     if identify and not fit.options.id:
         raise OgiveError(f"{option('identify', True)} labels cases by id. Fit the model with {option('id')} first.")
-    rows, thin, frames = fit.sample.account.rows, fit.sample.account.kept_rows > most, []
-    for found in fit.case_blocks.map(partial(_measures, Casewise.of(fit), rows, thin)):
-        frames.append(found)
-        if sum(each.height for each in frames) > _MOST_HELD:
-            frames = [thin_cases(pl.concat(frames), rows)]
-    frame = pl.concat(frames)
+    rows, thin = fit.sample.account.rows, fit.sample.account.kept_rows > most
+    frame = influence_points(fit, list(MEASURES), thin)
     thresholds: dict[str, list[float]] = {
         "leverage": [high_leverage(fit)],
         "residual_standardized": [RESIDUAL_CONCERN, RESIDUAL_INSPECT, -RESIDUAL_CONCERN, -RESIDUAL_INSPECT],

@@ -2,11 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-import polars as pl
-
-from ogive.analysis.diagnostics.curves import distribution, numeric_effects
-from ogive.analysis.diagnostics.linearity import linearity, spline_curve
+from ogive.analysis.diagnostics.linearity import straight_terms, term_shape
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.messages import listing, option, suggestion
@@ -15,30 +11,19 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
-from ogive.output.figures.captions import FEWEST_CASES, MOST_PANELS, Described, trimmed_share
+from ogive.output.figures.captions import MOST_PANELS, Described, trimmed_share
 from ogive.output.figures.drawing.chart import Panel, facets
-from ogive.output.figures.drawing.forest_chart import column
 from ogive.output.figures.drawing.performance_charts import by_outcome
 from ogive.output.figures.drawing.shape_charts import linearity_panel
 
 
-def straight_terms(fit: Fit) -> list[EncodedTerm]:
-    """The terms that the model takes to be straight lines."""
-    return [term for term in numeric_effects(fit) if not fit.encoder.is_part_of_curve(term)]
-
-
 def _panels(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Panel]:
-    family, groups = fit.family, linearity(fit, "quartiles", conf_level, [term]).to_polars()
-    origin, groups = column(groups, "mean").min(), groups.filter(pl.col("n") >= FEWEST_CASES)
-    share = trimmed_share(fit.sample.n)
-    ends = np.r_[distribution(fit, term).quantiles(np.array([share, 1 - share])), column(groups, "mean")]
-    x = np.linspace(ends.min(), ends.max(), 49)
-    spline = spline_curve(fit, term, x, origin, conf_level)
+    family, shape = fit.family, term_shape(fit, term, trimmed_share(fit.sample.n), conf_level)
     return [
         linearity_panel(
-            (x, fit.coefficients[position, term.start] * (x - origin)),
-            by_outcome(spline).get(name, spline.clear()),
-            by_outcome(groups).get(name, groups.clear()),
+            (shape.x, shape.straight[position]),
+            by_outcome(shape.spline).get(name, shape.spline.clear()),
+            by_outcome(shape.groups).get(name, shape.groups.clear()),
             (fit.label(term.name), f"Change in {fit.family.link.units}"),
             fit.words.panel_title(name) if name else "",
         )
@@ -72,7 +57,7 @@ def linearity_plot(
         f"cubic spline (curve), with {numerals.level(conf_level)} confidence intervals, relative to the lowest group.",
         "If the relation is straight, both follow the dashed line.",
         "A predictor in an interaction is shown where its moderators are 0 or at their reference."
-        if any(relatives(fit, term) for term in terms)
+        if relatives(fit, *terms)
         else "",
         f"{len(terms)} of {len(every)} numeric predictors are shown." if len(terms) < len(every) else "",
     ]

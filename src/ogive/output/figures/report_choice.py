@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ogive.analysis.diagnostics.linearity import straight_terms
 from ogive.analysis.effects.reference_grid import find_axis, levels_of
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.term_tests import term_tests
@@ -71,7 +72,7 @@ def _chosen_effects(equation: Equation) -> dict[str, str | None]:
 
 
 def _linearity(fit: Fit, conf_level: float) -> Described:
-    straight = {term.name for term in linearity_figures.straight_terms(fit)}
+    straight = {term.name for term in straight_terms(fit)}
     panels = _LINEARITY_PANELS // (2 if fit.sample.pattern_rows > LARGE_SAMPLE else 1)
     count = max(panels // fit.family.slope_sets, 1)
     terms = [term for term in _by_evidence(fit) if term.name in straight][:count]

@@ -13,13 +13,12 @@ from ogive.analysis.diagnostics.classification import confusion
 from ogive.analysis.diagnostics.discrimination import discrimination
 from ogive.analysis.effects.adjusted import adjusted_predictions
 from ogive.analysis.effects.marginal import marginal_effects
-from ogive.analysis.effects.odds_ratios import slope_names
+from ogive.analysis.effects.odds_ratios import main_estimates, slope_names
 from ogive.analysis.effects.reference_grid import Axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, is_straight
 from ogive.analysis.effects.units import Per, Step, column_step, steps
 from ogive.analysis.inference.estimates import Estimates
-from ogive.analysis.inference.nesting import run_tests, without
-from ogive.analysis.inference.term_tests import relatives
+from ogive.analysis.inference.term_tests import type_2_tests
 from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.errors import OgiveError
@@ -112,8 +111,12 @@ class Results:
         return recorded_measures(self.equation)
 
     @cached_property
+    def main(self) -> Estimates:
+        return main_estimates(self.equation, self.method, self.per, self.conf_level)
+
+    @cached_property
     def estimates(self) -> Table:
-        return main_table(self.equation, self.method, self.per, self.conf_level)
+        return main_table(self.main)
 
     @cached_property
     def units(self) -> dict[str, Step]:
@@ -147,12 +150,7 @@ class Results:
 
     @cached_property
     def _tests(self) -> dict[tuple[str, ...], dict[str, Row]]:
-        equation, pairs = self.equation, []
-        for terms in self.tested:
-            names = {term.name for term in terms}
-            higher = [other for term in terms for other in relatives(equation, term) if other.name not in names]
-            pairs.append((without(equation, [*terms, *higher]), without(equation, higher)))
-        found = {kind: run_tests(equation, pairs, kind) for kind in self.test_kinds}
+        found = {kind: type_2_tests(self.equation, self.tested, kind) for kind in self.test_kinds}
         return {
             tuple(term.name for term in terms): {kind: _without_nan(rows[position]) for kind, rows in found.items()}
             for position, terms in enumerate(self.tested)

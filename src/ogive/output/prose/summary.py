@@ -11,6 +11,7 @@ from ogive.analysis.effects.odds_ratios import main_estimates
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.contrasts import choose_interval
 from ogive.analysis.inference.distributions import describe_test
+from ogive.analysis.inference.estimates import Estimates
 from ogive.analysis.inference.statistics import measures, model_test_name, overall_test
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common import numerals
@@ -43,9 +44,9 @@ def summary_interval(equation: Equation, method: str | None) -> str:
     return choose_interval(equation, "wald" if method is None and equation.layout.size > MOST_PROFILED else method)
 
 
-def main_table(equation: Equation, method: str, per: Per, conf_level: float) -> Table:
+def main_table(estimates: Estimates) -> Table:
     """The coefficients and their ratios, without the columns that a published equation leaves blank."""
-    table = main_estimates(equation, method, per, conf_level).table()
+    table = estimates.table()
     return replace(table, display=filled(table.display or {}, table.to_polars()))
 
 
@@ -143,7 +144,7 @@ def summarise(
     """The sample, the model test, the main table, the term tests and the verdicts."""
     chosen, notes, checks = summary_interval(equation, method), data_notes(equation), None
     tables = {} if steps is None else {"steps": steps.without_notes("caveat")}
-    tables["estimates"] = main_table(equation, chosen, per, conf_level)
+    tables["estimates"] = main_table(main_estimates(equation, chosen, per, conf_level))
     if chosen != choose_interval(equation, method):
         advice = f"Profile limits, with {option('interval', 'profile')}, take longer."
         notes.append(Note("With so many coefficients the limits are Wald's.", advice))

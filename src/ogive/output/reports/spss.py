@@ -1,19 +1,20 @@
 """The tables that SPSS prints for a logistic regression, under its titles and with its three decimals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from ogive.analysis.diagnostics.brant import proportional_odds
 from ogive.analysis.diagnostics.goodness import goodness_of_fit, hosmer_lemeshow
-from ogive.analysis.inference.nesting import run_tests, without
+from ogive.analysis.inference.estimates import ResultColumns, exponentiated
+from ogive.analysis.inference.joint_tests import is_f_test
 from ogive.analysis.inference.statistics import model_test_name, overall_test
-from ogive.analysis.inference.term_tests import term_tests
+from ogive.analysis.inference.term_tests import drop_tests, term_tests
 from ogive.analysis.selection.model_sequence import block_zero
 from ogive.common import numerals
 from ogive.common.notes import Note
-from ogive.common.table import Line, Table, records
+from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -21,6 +22,8 @@ from ogive.output.prose.results import Results, Unavailable, attempt
 from ogive.output.prose.summary import filled
 from ogive.output.prose.wording import Row
 from ogive.output.reports.outline import Exhibit
+
+_BESIDE_B = ResultColumns(held=("statistic", "chi_square", "p_value", "exp_b"), name="exp_b")
 
 
 def _decimals(value: float) -> str:
@@ -40,17 +43,17 @@ def _labelled(title: str, rows: Mapping[str, Row], display: Mapping[str, Shown],
     return Table(frame, title, notes, filled(display, frame), lines, "")
 
 
-def _test_display(results: Results) -> dict[str, Shown]:
+def _test_display(columns: Collection[str]) -> dict[str, Shown]:
     return {
-        "statistic": Shown("Chi-square" if results.equation.df is None else "F", _decimals),
+        "statistic": Shown("F" if is_f_test(columns) else "Chi-square", _decimals),
         "df": Shown("df", numerals.count),
         "df_denominator": Shown("df2", numerals.count),
         "p_value": Shown("Sig.", numerals.p_value),
     }
 
 
-def _retitled(results: Results, table: Table, title: str, statistic: str = "") -> Table:
-    display = _test_display(results)
+def _retitled(table: Table, title: str, statistic: str = "") -> Table:
+    display = _test_display(table.columns)
     display |= {"statistic": Shown(statistic, _decimals)} if statistic else {}
     return replace(
         table, title=title, display=({} if table.lines else {"term": None}) | filled(display, table.to_polars())
@@ -81,7 +84,7 @@ def _omnibus(results: Results, measures: Row, block: Row | None) -> Table:
         rows = {"Model": test}
     name = model_test_name(equation)
     title = "Omnibus Tests of Model Coefficients" if logistic else "Model Fitting Information"
-    return _labelled(title, rows, _test_display(results), f"These are {name} tests." if logistic else f"A {name} test.")
+    return _labelled(title, rows, _test_display(test), f"These are {name} tests." if logistic else f"A {name} test.")
 
 
 def _model_summary(measures: Row) -> Table:
@@ -99,9 +102,9 @@ def _hosmer_lemeshow(results: Results) -> Table | Unavailable:
     row = goodness_of_fit(results.fit, 10, None).to_dicts()[0]
     if row["p_value"] is None:
         return Unavailable(Note(f"It does not apply: {row['note']}."))
-    frame = records([row], _test_display(results))
+    frame = records([row], _test_display(row))
     title = "Hosmer and Lemeshow Test" + (" (Rao-Scott)" if results.equation.offers(Ability.DESIGN) else "")
-    return Table(frame, title, display=filled(_test_display(results), frame))
+    return Table(frame, title, display=filled(_test_display(row), frame))
 
 
 def _classification(results: Results) -> Table | Unavailable:
@@ -118,8 +121,10 @@ def _classification(results: Results) -> Table | Unavailable:
 def variables_table(results: Results) -> Table:
     """B, its Wald test and Exp(B), with each categorical predictor's overall test on its own line."""
     equation, table = results.equation, results.estimates
-    logistic, by_t = _is_logistic(equation), equation.df is not None
-    frame = table.to_polars().with_columns(wald=pl.col("statistic") ** (1 if by_t else 2))
+    logistic, by_t = _is_logistic(equation), "df" in table
+    # SPSS gives Exp(B) for the constant too.
+    everything = replace(results.main, back_transform=exponentiated).columns(_BESIDE_B)
+    frame = table.to_polars().hstack(frame_of({"wald": everything["statistic" if by_t else "chi_square"]}))
     if not by_t:
         frame = frame.with_columns(df=pl.when(pl.col("wald").is_not_null()).then(1))
     display: dict[str, Shown | None] = {
@@ -131,7 +136,7 @@ def variables_table(results: Results) -> Table:
     }
     if measure := equation.family.measure:
         if logistic and equation.encoder.formula.intercept:
-            constant = pl.when(pl.int_range(pl.len()) == 0).then(pl.col("estimate").exp())
+            constant = pl.when(pl.int_range(pl.len()) == 0).then(everything["exp_b"][0])
             frame = frame.with_columns(constant.otherwise(measure.column).alias(measure.column))
         display[measure.column] = Shown("Exp(B)", _decimals)
     display |= interval(results.conf_level, _decimals, " for Exp(B)" if measure else "")
@@ -151,7 +156,7 @@ def _with_overall_tests(
     """SPSS tests a factor's own coefficients, with any interactions left in the model."""
     equation, lines = results.equation, list(lines)
     terms = [term for term in equation.encoder.terms if term.factors or len(term.columns) > 1]
-    tests = run_tests(equation, [(without(equation, [term]), without(equation, ())) for term in terms], "wald")
+    tests = drop_tests(equation, terms, "wald")
     headings = [at for at, line in enumerate(lines) if line.row is None and not line.texts]
     for position, at in enumerate(headings):
         lines[at] = replace(lines[at], row=frame.height + position)
@@ -168,7 +173,7 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
     found: list[Exhibit] = [(case_summary(results, measures), ""), (_encoding(results), "")]
     if logistic and has_terms and equation.offers(Ability.LIKELIHOOD_RATIOS):
         title = "Block 0: Variables not in the Equation"
-        found.append((attempt(lambda: _retitled(results, block_zero(results.fit), title, "Score")), "Block 0"))
+        found.append((attempt(lambda: _retitled(block_zero(results.fit), title, "Score")), "Block 0"))
     found += [(_omnibus(results, measures, block) if has_terms else None, ""), (_model_summary(measures), "")]
     if logistic:
         title = "Contingency Table for Hosmer and Lemeshow Test"
@@ -176,11 +181,9 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
         found.append((attempt(lambda: replace(hosmer_lemeshow(results.fit, 10, None), title=title)), "its groups"))
     elif has_terms:
         tests = term_tests(equation, None, 2)
-        found.append(
-            (_retitled(results, tests, "Likelihood Ratio Tests" if "lr" in results.test_kinds else "Wald Tests"), "")
-        )
+        found.append((_retitled(tests, "Likelihood Ratio Tests" if "lr" in results.test_kinds else "Wald Tests"), ""))
     found += [(_classification(results), "the classification table"), (variables_table(results), "")]
     if equation.offers(Ability.THRESHOLDS):
         title = "Test of Parallel Lines (Brant)"
-        found.append((attempt(lambda: _retitled(results, proportional_odds(results.fit), title)), "Brant's test"))
+        found.append((attempt(lambda: _retitled(proportional_odds(results.fit), title)), "Brant's test"))
     return found

@@ -13,6 +13,7 @@ from ogive.analysis.diagnostics.goodness import TEST_NAMES, grouped_test, link_t
 from ogive.analysis.diagnostics.patterns import is_saturated
 from ogive.analysis.diagnostics.verdicts.finding import MATERIAL, NEGLIGIBLE, STRONG, SUGGESTIVE, Finding, judge
 from ogive.analysis.inference.distributions import describe_test, holm
+from ogive.analysis.inference.joint_tests import is_f_test
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.messages import either, listing, option
@@ -144,7 +145,7 @@ def model_fit(fit: Fit) -> Finding:
 
 def _excess(fit: Fit, test: dict[str, Any]) -> float:
     """Cohen's w: the size of the departure behind a test, with what chance contributes taken away."""
-    chi_square = test["statistic"] * (1 if fit.df is None else test["df"])
+    chi_square = test["statistic"] * (test["df"] if is_f_test(test) else 1)
     return float(np.sqrt(max(chi_square - test["df"], 0) / fit.sample.n))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from ogive.common.thinning import largest, thin_cloud
 from ogive.output.figures.drawing.chart import (
     FAINT_GUIDE,
     GUIDE,
@@ -20,16 +21,9 @@ from ogive.output.figures.drawing.chart import (
     span,
 )
 from ogive.output.figures.drawing.forest_chart import column
-from ogive.output.figures.drawing.thinning import largest, thin_cloud
 
 MEASURES = {"leverage": "Leverage", "residual_standardized": "Standardized residual", "cooks_d": "Cook's D"}
 LABELLED = 4
-
-
-def thin_cases(frame: pl.DataFrame, rows: int) -> pl.DataFrame:
-    """The cases that some index plot over so many rows would show."""
-    x = column(frame, "row")
-    return frame[np.unique(np.concatenate([thin_cloud(x, column(frame, name), (0, rows)) for name in MEASURES]))]
 
 
 def worst(frame: pl.DataFrame, measure: str) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ogive.common import numerals
+from ogive.common.thinning import thin_curve
 from ogive.output.figures.drawing.chart import (
     GUIDE,
     OBSERVED,
@@ -25,7 +26,6 @@ from ogive.output.figures.drawing.chart import (
     upright_line,
 )
 from ogive.output.figures.drawing.forest_chart import column
-from ogive.output.figures.drawing.thinning import thin_curve
 
 _UNIT = (-0.015, 1.015)
 _DIAGONAL = Curve(np.array([0.0, 1.0]), np.array([0.0, 1.0]), GUIDE)

@@ -5,18 +5,21 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from scipy import special
 
+from ogive.analysis.effects.predicted_curves import Varied, from_logits
 from ogive.common.arrays import Array, Floats, Ints
 from ogive.compute.tally import Tally, tallies
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.outcome import Outcome
 from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
 from ogive.formulas.encoding.expressions import Scope
-from ogive.output.figures.captions import FEWEST_CASES
-from ogive.output.figures.effect_request import EffectRequest, Varied
 
+# A group of fewer cases would come close to showing one person's values.
+FEWEST_CASES = 5
 _MOST_DOTS = 2000
 _CASES_PER_BIN = 20
+_FEWEST_BINS, _MOST_BINS, _MOST_VALUES_APART = 3, 10, 12
 # Distances from the mean are tallied to so many binary digits, which is finer than a figure can show.
 _BITS = 14
 
@@ -75,8 +78,8 @@ class Observed:
     tallies: list[Tally]
 
     @classmethod
-    def of(cls, fit: Fit, request: EffectRequest) -> "Observed":
-        along, by = request.along, request.by if request.by and request.by.categorical else None
+    def of(cls, fit: Fit, along: Varied, by: Varied | None) -> "Observed":
+        by = by if by and by.categorical else None
         split = Split(fit.encoder.scope, fit.outcome, fit.population_weights, along, by)
         origin = 0.0 if along.categorical else fit.summaries[along.axis.key].mean
         return cls(fit, split, origin, tallies(fit.sample.patterns, partial(_tally, split, origin)))
@@ -98,22 +101,30 @@ class Observed:
         ]
         return pl.concat([pl.DataFrame(schema=schema), *frames])
 
-    def proportions(self, bins: int | None) -> pl.DataFrame:
+    def proportions(self, bins: int | None, scale: str) -> pl.DataFrame:
         """Each outcome's share at each value of x, or in bins of about equal size, at the bin's mean."""
         parts = []
         for group, tally in enumerate(self.tallies):
             totals, cases = tally.totals, tally.totals[0].sum()
-            wanted = bins or int(np.clip(cases // _CASES_PER_BIN, 3, 10))
+            wanted = bins or int(np.clip(cases // _CASES_PER_BIN, _FEWEST_BINS, _MOST_BINS))
             # A short scale with enough cases has a point for each of its values.
-            apart = bins or max(wanted, min(12, cases // _CASES_PER_BIN))
+            apart = bins or max(wanted, min(_MOST_VALUES_APART, cases // _CASES_PER_BIN))
             if not self.split.along.categorical and len(tally.values) > apart:
                 edges = np.searchsorted(tally.values, tally.quantiles(np.arange(1, wanted) / wanted), "right")
                 starts = np.unique(np.r_[0, np.minimum(edges, len(tally.values) - 1)])
                 totals = np.add.reduceat(totals, starts, axis=1)
             weights, sums = np.split(totals[2:, totals[0] >= FEWEST_CASES], 2)
             size = weights.sum(axis=0)
-            parts.append((group, self.origin + sums.sum(axis=0) / size, weights / size))
-        return self._frame(parts)
+            parts.append((group, self.origin + sums.sum(axis=0) / size, self._on_scale(weights / size, scale)))
+        return self._frame(parts).filter(pl.col("y").is_finite())
+
+    def _on_scale(self, shares: Floats, scale: str) -> Floats:
+        if scale == "probability":
+            return shares
+        with np.errstate(divide="ignore"):
+            return (
+                self.fit.family.link.quantile(shares) if scale == "link" else from_logits(special.logit(shares), scale)
+            )
 
     def straight_lines(self, ends: Floats) -> pl.DataFrame:
         """The least-squares line of each outcome on x alone, at two values."""
