@@ -25,6 +25,10 @@ def mean(rows, label="Mean"):
     return [label, *(round(number / len(rows), 2) for number in total(rows)[1:])]
 
 
+def extreme(rows, end, label):
+    return [label, *(end(row[j] for row in rows) for j in (1, 2, 3))]
+
+
 @pytest.fixture(params=["text", "parts", "sheet"])
 def table(request, tmp_path, write):
     """Save rows, and read them back."""
@@ -70,6 +74,10 @@ FEET = {
     "another label": lambda rows: [total(rows, "United States")],
     "one sum": lambda rows: [[None, None, None, total(rows)[3]]],
     "several": lambda rows: [["N", *[len(rows)] * 3], mean(rows), ["SD", 1.9, 0, 7.5], total(rows), ["Max", 6, 20, 20]],
+    "extremes": lambda rows: [extreme(rows, min, "Min"), extreme(rows, max, "Max")],
+    "a maximum": lambda rows: [extreme(rows, max, "Maximum")],
+    "extremes without labels": lambda rows: [extreme(rows, min, None), extreme(rows, max, None), mean(rows, None)],
+    "sums and a rate": lambda rows: [[None, 3.7, *total(rows)[2:]]],
     "by group": lambda rows: [total(rows[::2], "Total men"), total(rows[1::2], "Total women"), total(rows)],
     "among notes": lambda rows: [[], ["* = estimated"], total(rows), [], ["Source: lab book", " 2020"], ["Checked"]],
     "notes": lambda rows: [["Notes"], ["Doses are given in milligrams,\nby mouth"], [None, "see the protocol"]],
@@ -126,6 +134,59 @@ def test_totals_among_the_cases_are_refused_with_their_rows(table, cases, where)
     assert rows_of(table([NAMES, *body], **remedies(error)[0])) == cases
 
 
+def test_the_margins_of_a_small_table_are_refused(table):
+    cells = [["M", "yes", 10, 50], ["M", "no", 5, 50], ["F", "yes", 8, 40], ["F", "no", 4, 60]]
+    by_smoking = [["Total", "yes", 18, 90], ["Total", "no", 9, 110]]
+    others = [["M", "Total", 15, 100], ["F", "Total", 12, 100], ["Total", "Total", 27, 200]]
+    for margins in (by_smoking, by_smoking + others):
+        rows = [["sex", "smokes", "cases", "n"], *cells, *margins]
+        with pytest.raises(DataError, match="totals among its cases") as error:
+            table(rows)
+        assert rows_of(table(rows, **remedies(error)[0])) == cells
+
+
+def test_a_total_of_four_groups_needs_no_label(table):
+    assert rows_of(table([NAMES, *DOSES[:4], [None, 2.2, *total(DOSES[:4])[2:]]])) == DOSES[:4]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cases"),
+    [
+        ([total(DOSES, "England"), *DOSES], 6),
+        ([[], total(FIRMS, "England"), *FIRMS], 150),
+        ([*FIRMS, [150, *mean(FIRMS)[1:3], total(FIRMS)[3]]], 150),
+        ([*FIRMS, ["Media", round(mean(FIRMS)[1]), None, None]], 150),
+        ([*FIRMS, ["*Firm", 44, None, None]], 150),
+    ],
+)
+def test_a_row_that_may_be_a_case_is_refused_with_both_remedies(table, rows, cases):
+    with pytest.raises(DataError, match="or else a case") as error:
+        table([NAMES, *rows])
+    assert [len(table([NAMES, *rows], **remedy)) for remedy in remedies(error)] == [cases, cases + 1]
+
+
+def test_a_mean_may_be_shown_as_a_percentage(table):
+    _, age, size, share = mean(FIRMS)
+    assert rows_of(table([NAMES, *FIRMS, ["Average", round(age), round(size), f"{share:.0%}"]])) == FIRMS
+
+
+@pytest.mark.parametrize("name", ["*P61", "†Smith", "Downloaded", "Key Largo: Redux"])
+def test_a_last_case_may_start_like_a_footnote(table, name):
+    assert len(table([[*NAMES, "remark"], *([*row, None] for row in [*FIRMS, [name, 44, 170, 1]])])) == 151
+
+
+def test_a_last_case_called_max_may_be_of_the_mean_age(table):
+    assert (
+        len(table([["id", "age", "note"], ["Ann", 40, "x"], ["Bob", 50, "y"], ["Cy", 60, "z"], ["Max", 50, None]])) == 4
+    )
+
+
+@pytest.mark.parametrize("category", ["Median", "Subtotal", "Total", "Variance"])
+def test_a_category_may_be_called_like_a_summary(table, category):
+    cases = [[[category, "Other"][i % 2], i + 1, 9000 if i == 40 else 100 + i, i // 2 % 2] for i in range(60)]
+    assert rows_of(table([NAMES, *cases])) == cases
+
+
 ANSWERS = [[30 + i, ["Yes", "No"][i % 2], 60.5 + i] for i in range(12)]
 QUESTIONS = ["How old are you?", "Did you\nvote?", "Your weight"]
 IMPORT_IDS = [f'{{"ImportId":"QID{j}"}}' for j in range(3)]
@@ -158,9 +219,23 @@ def test_the_tick_boxes_of_surveymonkey_are_named_after_their_question(table):
     assert (data.columns, rows_of(data)) == (["Respondent ID", "Which? Bus", "Which? Car"], cases)
 
 
-@pytest.mark.parametrize("first", [["refused", "Maybe", "unknown"], ["NA", "Why not ask?", ""], ["", "Other", "<5"]])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["refused", "Maybe", "unknown"],
+        ["NA", "Why not ask?", ""],
+        ["", "Other", "<5"],
+        ["over 89", "Maybe", "withheld"],
+    ],
+)
 def test_an_odd_first_case_is_no_header(table, first):
     assert len(table([["a", "b", "c"], first, *ANSWERS])) == 13
+
+
+def test_above_words_a_question_is_a_label_and_a_currency_is_a_value(table):
+    cases = [[["male", "female"][i % 2], ["GBP", "USD", "USD"][i % 3]] for i in range(12)]
+    assert rows_of(table([["Q1", "Q2"], ["What is your sex", "Currency"], *cases])) == cases
+    assert len(table([["Q1", "Q2"], ["other", "EUR"], *cases])) == 13
 
 
 def test_header_and_skip_count_the_rows_of_the_file(table):

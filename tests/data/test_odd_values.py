@@ -41,6 +41,16 @@ def test_ticked_boxes_are_categories_in_a_file_with_decimal_points(write):
     assert ticked(write, [*answers, "1,2,3"], 27)["race"].to_list() == [*answers, "1,2,3"]
 
 
+@pytest.mark.parametrize("more", [["-99"], ["999"], ["0", "0,1"]])
+def test_ticked_boxes_may_have_missing_codes_and_count_from_zero(write, more):
+    answers = ["1", "2", "1,2", *more]
+    assert ticked(write, answers, 27.5)["race"].to_list() == answers
+
+
+def test_a_code_with_a_point_does_not_turn_decimal_commas_into_ticked_boxes(write):
+    assert read(write("dose;icd;bmi\n1,5;250.1;21,1\n1;250.2;22\n2,5;250.3;23\n"))["dose"].to_list() == [1.5, 1, 2.5]
+
+
 def test_ticked_boxes_that_may_be_numbers_are_refused_with_both_remedies(write):
     answers = ["1", "2", "3", "1,2"]
     assert 'keep={"race": ["1,2"]}' in ticked(write, answers, 27).metadata.faults["race"]

@@ -127,6 +127,12 @@ def test_a_merged_cell_holds_for_all_its_rows(save, writer):
     assert data["n"].to_list() == [0.1234567890123, 0.1234567890123, 7, 8, 9]
 
 
+def test_merged_cells_show_a_header_of_three_rows(save):
+    rows = [["id", "Baseline", None, "y"], [None, "Body"], [None, "age", "kg"], [1, 30, 60, 0], [2, 41, 75, 1]]
+    data = read(save(xlsx, placed(rows), merges=[(0, 2, 0), (0, 2, 3)]))
+    assert (data.columns, len(data)) == (["id", "Baseline Body age", "Baseline Body kg", "y"], 2)
+
+
 @FORMATS
 def test_far_formatting_does_not_count(save, writer):
     assert read(save(writer, TABLE, formatted=[LAST])).frame.rows() == [(1, 0), (2, 1), (4, 1)]

@@ -176,7 +176,7 @@ class _Decision:
             return True
         if mark is None and 2 * sum(are_known) <= len(ticks):
             return False
-        remedy = "write them with decimal points" if mark else f"say so with {option('decimal', ',')}"
+        remedy = f"say so with {option('decimal', ',')}" + (", or write them with decimal points" if mark else "")
         raise _FaultError(
             f"{self.title} has cells that may be several answers or numbers with a decimal comma, in "
             f"{self._where_kind(',')}. Read them as categories with {self._keep(several[:1])}. If they are numbers, "
@@ -184,11 +184,11 @@ class _Decision:
         )
 
     def _answers(self) -> set[str]:
-        """The column's different cells, if each is a small code or a list of different codes."""
+        """The column's different cells, if each is a small code, one such as -9 or 999, or a list of codes."""
         answers: set[str] = set()
         for _, _, cells in self.column.blocks():
             text = self._text(cells.cast(pl.String)).drop_nulls()
-            if not text.str.contains(f"^([0-9][0-9]?|{spelling.TICKS})$").all():
+            if not text.str.contains(f"^([0-9][0-9]?|-[0-9]+|[6-9]{{2,3}}[0-9]|{spelling.TICKS})$").all():
                 return set()
             answers.update(text.unique().head(MOST_SPELLINGS))
         lists = (answer.split(",") for answer in answers)

@@ -17,7 +17,7 @@ from ogive.data.read_options import ReadOptions, skip_option
 from ogive.data.untyped import headers, text_rows
 from ogive.data.untyped.cell_tables import CellTable
 from ogive.data.untyped.foot import Body, Foot, find_foot
-from ogive.data.untyped.spelling import TICKS, marks_in
+from ogive.data.untyped.spelling import TICKS, is_list_of_ticks, marks_in
 from ogive.data.untyped.text_blocks import BlockParser
 from ogive.data.untyped.text_lines import TextStream
 
@@ -63,8 +63,11 @@ class TextFile(CellTable):
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark of the first rows. Without any, a comma-separated file's 1.234 has a decimal point."""
         if kind == "1,2":
-            marks = self._marks | ({","} if self.separator == ";" else set())
-            return "." if "." in marks else next(iter(marks), None)
+            # Semicolons go with decimal commas, unless the file has decimal points and no comma that must be one.
+            if self.separator == ";":
+                others = (cell for row in self._sample for cell in row if not is_list_of_ticks(cell))
+                return "." if "." in self._marks and "," not in marks_in(others) else ","
+            return "." if "." in self._marks else next(iter(self._marks), None)
         if len(self._marks) == 1:
             return next(iter(self._marks))
         return "." if kind == "1.234" and self.separator in ", " else None
@@ -175,11 +178,13 @@ class TextFile(CellTable):
             blocks = self._body(lambda last: last[:start])
             return self._parser(with_empty_rows=True).frames(blocks, self._names[:width], {})
 
+        first_position, first = next(((at, row) for at, row in enumerate(self._sample) if any(row)), (0, []))
         body = Body(
             source=self.name,
             width=len(self._names),
             decimal=self._options.decimal or self.usual_mark("1,234") or ".",
-            first=next(filter(any, self._sample), []),
+            first=first,
+            first_position=first_position,
             tail=rows,
             above=above,
             row_number=self._row_number,

@@ -1,6 +1,7 @@
 """Where the cases of a text file or sheet end, and the totals and footnotes begin."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +13,14 @@ from ogive.common.messages import counted, option, quoted, row_list
 from ogive.common.notes import Note, file_name
 from ogive.data.read_options import ReadOptions, skip_option
 from ogive.data.untyped import spelling
-from ogive.data.untyped.totals import LABEL, TOTAL, Sums, Verdict, WrittenNumber, stands_out
+from ogive.data.untyped.totals import LABEL, TOTAL, End, Sums, Verdict, WrittenNumber, stands_out
 from ogive.errors import DataError
 
 TAIL_ROWS = 80
 _MOST_COLUMNS, _LABEL_COLUMNS = 200, 20
 # Without a label, only this many of the last rows with numbers are suspected.
 _UNLABELLED_ROWS = 3
+_EXTREME = re.compile(r"(?i)\W*(min|max)")
 _FOOTNOTE = re.compile(
     r"(?i)(sources?|notes?|quellen?|fuentes?|fontes?|notas?|bron|key|legend|abbreviations)\b.{0,20}:"
     r"|(source|note|exported|generated|downloaded|printed|last updated)( on| by| at| from)?:?$|[*†‡©]|# |```|\(\d+ rows"
@@ -32,7 +34,9 @@ class Body:
     source: str
     width: int
     decimal: str
+    # The first row that is not empty, and its position.
     first: Sequence[str]
+    first_position: int
     tail: Sequence[Sequence[str]]
     # The text of this many columns in the rows above the tail. It takes a pass over the file, so it is asked for
     # only when some row looks like a total.
@@ -62,7 +66,7 @@ class _Row:
     @cached_property
     def numbers(self) -> dict[int, WrittenNumber]:
         spelled = ((j, spelling.spelled_number(cell, self._decimal)) for j, cell in self.filled.items())
-        return {j: WrittenNumber.of(text) for j, text in spelled if text}
+        return {j: WrittenNumber.of(text, self.filled[j].endswith("%")) for j, text in spelled if text}
 
     @cached_property
     def label(self) -> str:
@@ -80,8 +84,9 @@ def find_foot(body: Body, options: ReadOptions) -> Foot:
     rows = [_Row(cells, body.decimal) for cells in body.tail]
     if body.width < 2:
         return Foot()
-    summaries = _FootSearch(body, rows, options).first_summary()
-    start = _first_footnote(rows[:summaries], body.width, options)
+    search = _FootSearch(body, rows, options)
+    summaries = search.first_summary()
+    start = search.first_footnote(summaries)
     if start == len(rows):
         return Foot()
     while start and rows[start - 1].is_blank:
@@ -104,18 +109,22 @@ class _FootSearch:
         # The positions in the body of the rows that `subtotals` adds up, and of the tail's first row.
         self.labelled: list[int] = []
         self.offset = 0
+        self.first = _Row(body.first, body.decimal)
+        self.labels = Counter(row.label for row in rows)
 
     def first_summary(self) -> int:
         """The position in the tail of the first row of summaries, or the tail's length."""
         suspects, last_case = self._suspects()
-        first = _Row(self.body.first, self.body.decimal)
-        if not suspects and not (re.match(TOTAL, first.label) and stands_out(first.numbers, self._last_numbers())):
+        if not (suspects or self._first_stands_out or self._totals_stand_out()):
             return len(self.rows)
         self._add_above()
         # Labelled rows join the cases only once a case follows them: "Max" may be a person or a maximum.
         pending: list[int] = []
         for at, row in enumerate(self.rows):
             if at in suspects and at > last_case:
+                if self._starts_extremes(at, pending):
+                    self._refuse_subtotals()
+                    return at
                 for start, others in ((at, pending), (min(pending, default=at), [])):
                     if self._verdict(at, others) is Verdict.SUMMARY:
                         self._refuse_subtotals()
@@ -139,13 +148,12 @@ class _FootSearch:
     def _suspects(self) -> tuple[set[int], int]:
         """The rows that may be summaries, and the last row that is plainly a case."""
         suspects, last_case, tried = set(), -1, 0
-        labels = [row.label for row in self.rows]
         for at in reversed(range(len(self.rows))):
             row = self.rows[at]
             in_foot = last_case < 0
             if not (row.label or in_foot) or not row.numbers or (in_foot and _FOOTNOTE.match(row.first)):
                 continue
-            is_category = labels.count(row.label) > 1
+            is_category = self.labels[row.label] > 1
             if _is_kept(row, self.options) or (not row.label and tried == _UNLABELLED_ROWS):
                 last_case = max(last_case, at)
             elif (in_foot and row.label and not is_category) or self._stands_out(at):
@@ -160,8 +168,54 @@ class _FootSearch:
         lacks_name = 0 not in self.rows[at].filled and 2 * sum(0 in row.filled for row in above) > len(above)
         return lacks_name or stands_out(self.rows[at].numbers, [row.numbers for row in above])
 
-    def _last_numbers(self) -> list[dict[int, WrittenNumber]]:
-        return [row.numbers for row in self.rows[-12:] if not row.label]
+    @cached_property
+    def _first_stands_out(self) -> bool:
+        """Whether the first row is large enough to be the total of the last ones, among which it may be itself."""
+        if _is_kept(self.first, self.options):
+            return False
+        last = [row.numbers for row in self.rows[-12:] if not row.label]
+        if re.match(TOTAL, self.first.label):
+            return stands_out(self.first.numbers, last)
+        large = (
+            j
+            for j, number in self.first.numbers.items()
+            if number.value > 1 and 2 * number.value >= sum(row[j].value for row in last if j in row) - 1
+        )
+        return len(list(large)) > 1
+
+    def _totals_stand_out(self) -> bool:
+        """Whether the rows called totals are together as large as the others, though each may be small."""
+        totals = [row for row in self.rows if row.label and re.match(TOTAL, row.label)]
+        if len(totals) < 2:
+            return False
+        part, whole = Sums(), Sums()
+        for row in self.rows:
+            whole.add(row.numbers)
+        for row in totals:
+            part.add(row.numbers)
+        return part.are_larger_than_usual(whole)
+
+    @cached_property
+    def _usual(self) -> set[int]:
+        """The columns that most rows fill."""
+        rows = [row for row in self.rows if not row.is_blank]
+        rows = [row for row in rows if row.numbers and not row.label] or rows
+        counts = Counter(j for row in rows for j in row.filled)
+        return {j for j, count in counts.items() if 2 * count > len(rows)}
+
+    def _starts_extremes(self, at: int, others: Iterable[int]) -> bool:
+        """Whether a row holds the columns' minima or maxima, and says so or stands above those of the other end."""
+        row, sums = self.rows[at], self._sums(others)
+        below = self.rows[at + 1] if at + 1 < len(self.rows) else _Row([], self.body.decimal)
+        ends: tuple[tuple[End, End], ...] = (("lowest", "highest"), ("highest", "lowest"))
+        for end, opposite in ends:
+            if sums.are_extremes(row.numbers, end) and (not row.label or _EXTREME.match(row.label)):
+                is_pair = sums.are_extremes(below.numbers, opposite) and bool(below.label or 0 not in below.filled)
+                if row.label:
+                    # Min and Max are also people.
+                    return is_pair or "imum" in row.label.lower() or self.rows[at - 1].is_blank
+                return is_pair and len(row.numbers) > 1
+        return False
 
     def _add_above(self) -> None:
         for text in self.body.above(min(self.body.width, _MOST_COLUMNS)):
@@ -179,46 +233,77 @@ class _FootSearch:
                 self.subtotals.add(self.rows[at].numbers)
                 self.labelled.append(self.offset + at)
 
-    def _verdict(self, at: int, others: Iterable[int]) -> Verdict:
-        """What a row is, beside the cases so far and these other rows."""
-        row, sums = self.rows[at], self.cases.copy()
+    def _sums(self, others: Iterable[int]) -> Sums:
+        """The cases so far, and these other rows."""
+        sums = self.cases.copy()
         for other in others:
             sums.add(self.rows[other].numbers)
-        return sums.judge(row.numbers, row.label, row.filled, min(self.body.width, _MOST_COLUMNS))
+        return sums
+
+    def _verdict(self, at: int, others: Iterable[int]) -> Verdict:
+        row = self.rows[at]
+        is_category = self.labels[row.label] > 1
+        return self._sums(others).judge(row.numbers, row.label, row.filled, usual=self._usual, is_category=is_category)
 
     def _refuse_subtotals(self) -> None:
         kept = any(re.match(TOTAL, word) for words in (self.options.keep or {}).values() for word in words)
-        if self.subtotals.sum_up_the_rest_of(self.cases) and not kept:
+        if self.subtotals.columns_that_sum(self.cases) and not kept:
             numbers = [self.body.row_number(position) for position in self.labelled]
             remedy = f", or leave them out with {skip_option(numbers, self.options)}" if len(numbers) <= 60 else ""
             raise DataError(
                 f"{self.body.source} has totals among its cases, in {row_list(numbers)} of the file. "
                 f"Delete those rows{remedy}."
             )
+        first = Sums()
+        first.add(self.first.numbers)
+        if self._first_stands_out and first.columns_that_sum(self.cases) > 1:
+            raise self._doubt([self.body.first_position], self.first)
 
     def _doubt(self, positions: Sequence[int], row: _Row) -> DataError:
         numbers = [self.body.row_number(position) for position in positions]
         name = row.label or row.first
         return DataError(
-            f"Row {numbers[0]} of the file {self.body.source} ({quoted(name[:40])}) may be a total or another summary "
-            f"of the rows above it, or a case. Leave it out with {skip_option(numbers, self.options)}, or read it as "
+            f"Row {numbers[0]} of the file {self.body.source} ({quoted(name[:40])}) may be a total, another "
+            f"summary or a footnote, or else a case. Leave it out with {skip_option(numbers, self.options)}, or read it as "
             f"a case with {option('keep', [name])}."
         )
 
+    def first_footnote(self, end: int) -> int:
+        """The position of the first of the footnotes that end the rows before `end`, or else `end`."""
+        rows, start = self.rows, end
+        while (
+            start and _may_be_footnote(rows[start - 1], self.body.width) and not _is_kept(rows[start - 1], self.options)
+        ):
+            start -= 1
+        cases = [row for row in rows[:start] if not row.is_blank]
+        for at in range(start, end) if cases else ():
+            after_gap = any(row.is_blank for row in rows[start:at])
+            if _is_footnote(rows[at], cases, after_gap) and not self._is_marked_case(at, cases):
+                # Where every case has several cells, a lone word above a footnote is its heading.
+                while at > start and len(rows[at - 1].filled) == 1 and all(len(case.filled) > 1 for case in cases):
+                    at -= 1
+                return at
+        return end
 
-def _first_footnote(rows: Sequence[_Row], width: int, options: ReadOptions) -> int:
-    """The position of the first of the footnotes that end these rows, or their number."""
-    start = len(rows)
-    while start and _may_be_footnote(rows[start - 1], width) and not _is_kept(rows[start - 1], options):
-        start -= 1
-    cases = [row for row in rows[:start] if not row.is_blank]
-    for at in range(start, len(rows)) if cases else ():
-        if _is_footnote(rows[at], cases, after_gap=any(row.is_blank for row in rows[start:at])):
-            # Where every case has several cells, a lone word above a footnote is its heading.
-            while at > start and len(rows[at - 1].filled) == 1 and all(len(case.filled) > 1 for case in cases):
-                at -= 1
-            return at
-    return len(rows)
+    def _is_marked_case(self, at: int, cases: Sequence[_Row]) -> bool:
+        """Whether a row that starts like a footnote goes on like the cases. Doing so in part is an error."""
+        row = self.rows[at]
+        _, *later = row.filled
+        alike = [j for j in later if any(_are_alike(row, case, j) for case in cases)]
+        is_complete = self._usual <= row.filled.keys()
+        # A row that starts with # may have been commented out.
+        if is_complete and len(alike) > 1 and not row.first.startswith("#"):
+            return True
+        # A sentence may have a year after a comma.
+        if not alike or (" " in row.first and not is_complete):
+            return False
+        if not self.offset:
+            self._add_above()
+        raise self._doubt([self.offset + at], row)
+
+
+def _are_alike(row: _Row, case: _Row, column: int) -> bool:
+    return row.filled[column] == case.filled.get(column) or (column in row.numbers and column in case.numbers)
 
 
 def _may_be_footnote(row: _Row, width: int) -> bool:

@@ -23,7 +23,10 @@ _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
 _PLACEHOLDERS = frozenset({"Response", "Open-Ended Response"})
 # A rule below the names, or the sign for no unit.
 _DASHES = "-–—="
-_QUESTION_OR_UNIT = re.compile(r".{9,}\?|\D.*:|[(\[]\D.*[)\]]|[%$€£]|[kmµ]?[gml](/\w+)?|cm|mmHg|years|days|USD|EUR")
+_QUESTION = re.compile(r"(?i).{9,}\?|\D.*:|(what|which|how|who|when|where|why) \S+ .+|\S+ .*\byour?\b.*")
+_UNIT = re.compile(r"[(\[]\D.*[)\]]|[%$€£]|[kmµ]?[gml](/\w+)?|cm|mmHg|(year|month|week|day|hour|minute)s|USD|EUR")
+# A case's own words are in lower case or end in a number, where names and units are capitalised or short.
+_LIKE_AN_ANSWER = re.compile(r"[a-z]{5,}|[a-z].* .*|.* [0-9]+")
 # Words that a case may have where the others have numbers.
 _NON_ANSWER = re.compile(r"(?i)[<>≤≥]|[-?x*]+$|(refus|unk|miss|declin|pending|skip|do ?n|no(ne|t)?\b|n\W?[ad]\b|dk\b)")
 
@@ -179,11 +182,13 @@ def _continues_header(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
         # A tick box's column holds the box's own name, and nothing else.
         if is_quantity(below) or (below in cells and len(set(cells)) > 1):
             return False
+        is_question = below not in cells and (_QUESTION.fullmatch(below) or below == above)
         if _mostly_quantities(cells) and not _NON_ANSWER.match(below):
-            over_numbers.add(below)
-            telling |= not above or below.count(" ") > 2
-        if below not in cells and (_QUESTION_OR_UNIT.fullmatch(below) or below == above):
-            telling |= (is_full and 2 * len(set(cells)) <= len(cells)) or below in over_numbers
+            telling |= bool(not above or below.count(" ") > 2 or is_question or _UNIT.fullmatch(below))
+            if not _LIKE_AN_ANSWER.fullmatch(below):
+                over_numbers.add(below)
+        elif is_question:
+            telling |= is_full and 2 * len(set(cells)) <= len(cells)
     return telling or len(over_numbers) > 1
 
 

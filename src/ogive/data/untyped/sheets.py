@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, MutableMapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,8 @@ class Sheet(CellTable):
         self._outline = self._book.outline(self._sheet)
         first_rows = grid.head(headers.head_length(options)).fill_null("").rows()
         head = headers.find_head(first_rows, name, options)
+        if not options.header and (joined := self._merged_header(first_rows, head.rows)):
+            head = headers.find_head(first_rows, name, replace(options, header=joined))
         self._notes += head.notes
         # From here on, each column is known by its name, and each row by its position in the sheet.
         self._places = dict(zip(head.names, grid.columns))
@@ -153,6 +156,16 @@ class Sheet(CellTable):
         )
         return "," in spelling.marks_in(with_comma)
 
+    def _merged_header(self, rows: Sequence[Sequence[str]], last: int) -> tuple[int, ...]:
+        """The numbers of the header's rows, if several of its cells are merged with rows of words below the `last`."""
+        merges = [merge for merge in self._outline.merges if merge.top < last <= merge.bottom < last + 3]
+        if len(merges) < 2:
+            return ()
+        top, bottom = min(merge.top for merge in merges), max(merge.bottom for merge in merges)
+        if any(spelling.is_quantity(cell) for row in rows[last : bottom + 1] for cell in row):
+            return ()
+        return tuple(number for number, row in enumerate(rows[top : bottom + 1], top + 1) if "".join(row).strip())
+
     def _find_cases(self, grid: pl.DataFrame, start: int, options: ReadOptions) -> NDArray[np.intp]:
         """The positions of the rows between the header and the foot that are neither empty nor skipped."""
         is_filled = grid.select(pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)).to_series().to_numpy()
@@ -162,11 +175,13 @@ class Sheet(CellTable):
         below = np.setdiff1d(np.arange(start, grid.height), skipped, assume_unique=True)
         # One empty row stands for each gap, however long.
         rows = below[is_filled[below] | is_filled[below - 1]]
+        first_position = int(is_filled[rows].argmax()) if len(rows) else 0
         body = Body(
             source=self.name,
             width=grid.width,
             decimal=options.decimal or ".",
-            first=[cell or "" for row in grid[rows[is_filled[rows]][:1]].rows() for cell in row],
+            first=[cell or "" for row in grid[rows[first_position:][:1]].rows() for cell in row],
+            first_position=first_position,
             tail=grid[rows[-TAIL_ROWS:]].fill_null("").rows(),
             above=lambda width: [grid[:, :width][rows[:-TAIL_ROWS]]],
             row_number=lambda position: int(rows[position]) + 1,

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 import polars as pl
 
@@ -41,7 +42,7 @@ def _number(decimal: str, thousands: str) -> str:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
 # The codes of the boxes ticked for a question with several answers.
-TICKS = "[1-9][0-9]?(,[1-9][0-9]?)+"
+TICKS = "(0(,[1-9])+|[1-9][0-9]?(,[1-9][0-9]?)+)"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\\.?"
 _DAY = "[0-3]?[0-9]"
 _YEAR = "([12][0-9])?[0-9]{2}"
@@ -154,6 +155,11 @@ def is_number(cell: str) -> bool:
 def is_quantity(cell: str) -> bool:
     """Whether a cell is a number, an amount, a date or a time."""
     return is_number(_bare(cell)) or (any(map(str.isdigit, cell[:40])) and bool(re.match(DATE, cell)))
+
+
+def is_list_of_ticks(cell: str) -> bool:
+    """Whether a cell lists codes in rising order, as survey tools write the boxes that were ticked."""
+    return bool(re.fullmatch(TICKS, cell)) and all(int(a) < int(b) for a, b in pairwise(cell.split(",")))
 
 
 def marks_in(cells: Iterable[str]) -> set[str]:
