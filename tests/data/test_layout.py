@@ -154,7 +154,7 @@ def test_a_total_of_four_groups_needs_no_label(table):
     [
         ([total(DOSES, "England"), *DOSES], 6),
         ([[], total(FIRMS, "England"), *FIRMS], 150),
-        ([*FIRMS, [150, *mean(FIRMS)[1:3], total(FIRMS)[3]]], 150),
+        ([*([i, *row[1:]] for i, row in enumerate(FIRMS, 1)), [150, *mean(FIRMS)[1:3], total(FIRMS)[3]]], 150),
         ([*FIRMS, ["Media", round(mean(FIRMS)[1]), None, None]], 150),
         ([*FIRMS, ["*Firm", 44, None, None]], 150),
     ],

@@ -187,7 +187,7 @@ def test_standard_input_can_be_loaded_twice(monkeypatch):
 
 
 def test_a_glob_is_one_table_in_natural_order(write, tmp_path):
-    write("b;a\nx;2,5\n", "wave10.csv")
+    write("b;A\nx;2,5\n", "wave10.csv")
     write("a,b\n1,y\n", "wave2.csv")
     assert read(tmp_path / "wave*.csv").frame.rows() == [(1.0, "y"), (2.5, "x")]
     write("a,b\n3,z\n4 kg,z\n", "wave3.csv")

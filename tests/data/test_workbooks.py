@@ -12,9 +12,14 @@ import pytest
 import xlsxwriter
 import xlwt
 
+import ogive
 from ogive.data import read
 from ogive.data.untyped import workbooks
 from ogive.errors import DataError
+
+
+class Percentage(float):
+    pass
 
 
 def xlsx(path, cells, merges, formatted):
@@ -62,7 +67,8 @@ def ods(path, cells, merges, formatted):
             elif isinstance(value, str):
                 xml += f'office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
             else:
-                xml += f'office:value-type="float" office:value="{value}"/>'
+                kind = "percentage" if isinstance(value, Percentage) else "float"
+                xml += f'office:value-type="{kind}" office:value="{value}"/>'
         xml += "</table:table-row>"
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
@@ -131,6 +137,31 @@ def test_merged_cells_show_a_header_of_three_rows(save):
     rows = [["id", "Baseline", None, "y"], [None, "Body"], [None, "age", "kg"], [1, 30, 60, 0], [2, 41, 75, 1]]
     data = read(save(xlsx, placed(rows), merges=[(0, 2, 0), (0, 2, 3)]))
     assert (data.columns, len(data)) == (["id", "Baseline Body age", "Baseline Body kg", "y"], 2)
+
+
+def test_rows_that_repeat_a_merged_case_are_not_fitted_again(save):
+    rows = [["y", "age", "drug"], [1, 30, "a"], [None, None, "b"], [0, 35, "c"], [1, 50, "d"], [0, 41, "e"]]
+    path = save(xlsx, placed(rows), merges=[(1, 2, 0), (1, 2, 1)])
+    with pytest.raises(DataError, match=r"skip=\[3\].*id="):
+        ogive.fit("y ~ age", read(path))
+    assert [
+        ogive.fit("y ~ age", path, **remedy).statistics()["n"][0] for remedy in ({"skip": [3]}, {"id": "drug"})
+    ] == [4, 5]
+
+
+def test_the_format_of_a_sheet_tells_its_percentages(tmp_path):
+    formats = {"built_in": "0%", "own": "0.0 %", "quoted": '0"%"', "plain": "0.00"}
+    old, new = xlwt.Workbook(), openpyxl.Workbook()
+    sheet = old.add_sheet("a")
+    for column, (name, format) in enumerate(formats.items()):
+        for row, value in enumerate([name, 0.5, 0.25]):
+            sheet.write(row, column, value, xlwt.easyxf(num_format_str=format))
+            new.active.cell(row + 1, column + 1, value).number_format = format
+    old.save(tmp_path / "data.xls")
+    new.save(tmp_path / "data.xlsx")
+    ods(tmp_path / "data.ods", placed([formats, *[[Percentage(0.5), Percentage(0.25), 1, 2]] * 2]), [], [])
+    for path in tmp_path.iterdir():
+        assert read(path).metadata.percentages == {"built_in", "own"}, path
 
 
 @FORMATS

@@ -1,7 +1,7 @@
 """The name that a user means: an exact match, or else the one match that ignores letter case and outer spaces."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -43,6 +43,11 @@ class Names:
                 "letter case or outer spaces. Spell it exactly as one of them, or rename the column."
             )
         return alike[0]
+
+    def respelled(self, names: Sequence[str]) -> list[str]:
+        """Another table's names, in the known spelling where that is not taken."""
+        taken = set(names)
+        return [name if (known := self.spelling(name)) in taken else known for name in names]
 
     def keyed(self, given: Mapping[Key, Value]) -> dict[Key | str, Value]:
         """The mapping under the known names."""

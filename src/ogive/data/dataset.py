@@ -31,8 +31,10 @@ class Metadata:
     # They hold for new data too, whether or not these rows have them. Those under None are for every column.
     declared_missing: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
     declared_kept: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
-    # Columns written with a percent sign. Their values are fractions, as a spreadsheet stores them: 47% is 0.47.
+    # Columns shown with a percent sign. Their values are fractions, as a spreadsheet stores them: 47% is 0.47.
     percentages: frozenset[str] = frozenset()
+    # By column, the sheet's numbers of the rows that have their value from a merged cell above them.
+    merged_rows: Mapping[str, frozenset[int]] = field(default_factory=dict)
     # The message of the DataError that using the column raises. A fault in an unused column stops nothing.
     faults: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()

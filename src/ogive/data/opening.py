@@ -122,12 +122,12 @@ def _open_files(name: str, paths: Sequence[Path], options: ReadOptions, scratch:
         return ColumnarOrigin(name, [StoredFile.at(*pair, format, scratch) for pair in zip(paths, names)], options)
     if format in ("text", "JSON Lines"):
         table = TextFile if format == "text" else JsonLines
-        return CellOrigin(name, paths, [table(*pair, options) for pair in zip(paths, names)], options)
+        return CellOrigin(name, paths, names, table, options)
     # The libraries for the remaining formats are slow to import.
     if format == "workbook":
         from ogive.data.untyped.sheets import Sheet
 
-        return CellOrigin(name, paths, [Sheet(*pair, options) for pair in zip(paths, names)], options)
+        return CellOrigin(name, paths, names, Sheet, options)
     from ogive.data.statistical import StatisticalOrigin
 
     return StatisticalOrigin(name, paths, names, format, options)

@@ -5,7 +5,7 @@ blocks, and applied to each.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -41,6 +41,9 @@ class CellTable(ABC):
     labels: Mapping[str, str] = MappingProxyType({})
     # Columns that cannot be used, whatever their cells hold.
     faults: Mapping[str, str] = MappingProxyType({})
+    # As in `Metadata`, where the layout of a sheet tells them.
+    percentages: frozenset[str] = frozenset()
+    merged_rows: Mapping[str, frozenset[int]] = MappingProxyType({})
     # The pattern of text that was not decoded as it was meant.
     garbled = UNREADABLE
 
@@ -90,7 +93,17 @@ class _Block:
 class CellOrigin(Origin):
     """One or more files of cells with the same columns."""
 
-    def __init__(self, name: str, paths: Sequence[Path], tables: Sequence[CellTable], options: ReadOptions) -> None:
+    def __init__(
+        self,
+        name: str,
+        paths: Sequence[Path],
+        names: Sequence[str],
+        opened: Callable[[Path, str, ReadOptions, Names], CellTable],
+        options: ReadOptions,
+    ) -> None:
+        tables: list[CellTable] = []
+        for path, each in zip(paths, names):
+            tables.append(opened(path, each, options, Names(tables[0].columns if tables else ())))
         super().__init__(name, paths, shared_columns([(table.name, table.columns) for table in tables]), options)
         self._tables = tables
         self._identifiers: set[str] = set()
@@ -208,11 +221,13 @@ class CellOrigin(Origin):
         faults = {column: rule.fault for column, rule in rules.items() if rule.fault}
         faults |= {column: fault for table in self._tables for column, fault in table.faults.items() if column in rules}
         first = self._tables[0]
+        shown = {column for table in self._tables for column in table.percentages}
         return Metadata(
             self.name,
             self.files,
             labels={column: label for column, label in first.labels.items() if column in rules},
-            percentages=frozenset(column for column, rule in rules.items() if rule.is_percentage),
+            percentages=frozenset(column for column, rule in rules.items() if rule.is_percentage or column in shown),
+            merged_rows=next((table.merged_rows for table in self._tables if table.merged_rows), {}),
             faults=faults,
             notes=tuple(notes),
             separator=first.separator,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ogive.common.names import Names
 from ogive.common.notes import Note
 from ogive.data.file_types import reading
 from ogive.data.origin import check_width
@@ -27,7 +28,7 @@ _HEAD_BYTES_A_LINE = 1 << 14
 class TextFile(CellTable):
     """A delimited file whose separator and header have been found."""
 
-    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions, known: Names) -> None:
         options.allow("a text file", "separator", "decimal", "encoding", "keep", "case", "header", "skip")
         self.name, self._options = name, options
         self._stream = TextStream(path, name, options.encoding)
@@ -42,7 +43,7 @@ class TextFile(CellTable):
         )
         rows, line_counts = text_rows.rows_in(lines, self.separator)
         check_width(name, max(map(len, rows), default=1) or 1)
-        head = headers.find_head(rows, name, options)
+        head = headers.find_head(rows, name, options, known)
         skipped = options.skip or frozenset()
         self._skipped = sorted(number for number in skipped if number > head.rows)
         self._sample = [row for number, row in enumerate(rows, 1) if number > head.rows and number not in skipped]

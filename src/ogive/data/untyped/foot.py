@@ -264,8 +264,8 @@ class _FootSearch:
         name = row.label or row.first
         return DataError(
             f"Row {numbers[0]} of the file {self.body.source} ({quoted(name[:40])}) may be a total, another "
-            f"summary or a footnote, or else a case. Leave it out with {skip_option(numbers, self.options)}, or read it as "
-            f"a case with {option('keep', [name])}."
+            f"summary or a footnote, or else a case. Leave it out with {skip_option(numbers, self.options)}, or read "
+            f"it as a case with {option('keep', [name])}."
         )
 
     def first_footnote(self, end: int) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 
 from ogive.common.messages import counted, listing, option, quoted, row_list
+from ogive.common.names import Names
 from ogive.common.notes import Note, file_name, private
 from ogive.data.read_options import ReadOptions
 from ogive.data.untyped.spelling import MISSING_TEXT, SPACES, is_number, is_quantity
@@ -63,8 +64,8 @@ def first_row(options: ReadOptions) -> int:
     return next(number for number in count(1) if number not in (options.skip or ()))
 
 
-def find_head(first_rows: Sequence[Row], source: str, options: ReadOptions) -> Head:
-    """The header, as `header=` gives it or as found among the rows that `skip=` leaves."""
+def find_head(first_rows: Sequence[Row], source: str, options: ReadOptions, known: Names) -> Head:
+    """The header, as `header=` gives it or as found among the rows that `skip=` leaves, in the `known` letter case."""
     numbers = [number for number in range(1, len(first_rows) + 1) if number not in (options.skip or ())]
     rows = [_stripped(first_rows[number - 1]) for number in numbers]
     if not any(map(any, rows)):
@@ -91,7 +92,7 @@ def find_head(first_rows: Sequence[Row], source: str, options: ReadOptions) -> H
     if identifiers is not None and 0 < identifiers - chosen[-1] <= 2:
         chosen = list(range(chosen[0], identifiers + 1))
 
-    titles, labels = [_tidy(cell) for cell in titles], [_tidy(cell) for cell in labels]
+    titles, labels = known.respelled([_tidy(cell) for cell in titles]), [_tidy(cell) for cell in labels]
     notes = []
     if above := sum(map(any, rows[: chosen[0]])):
         notes.append(Note(f"Skipped {counted(above, 'row')} above the column names in {file_name(source)}."))

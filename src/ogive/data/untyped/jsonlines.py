@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ogive.common.names import Names
 from ogive.common.notes import Note, private
 from ogive.data.file_types import reading
 from ogive.data.read_options import ReadOptions
@@ -15,12 +16,13 @@ from ogive.data.untyped.text_lines import TextStream
 class JsonLines(CellTable):
     """A file with one JSON object a line. A key whose value is a list or an object is left out."""
 
-    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions, known: Names) -> None:
         options.allow("JSON Lines", "encoding", "keep", "case")
         self.name = name
         stream = TextStream(path, name, options.encoding)
         with reading(name, "JSON Lines"):
             self._frame = pl.read_ndjson(b"".join(stream), infer_schema_length=None)
+        self._frame.columns = known.respelled(self._frame.columns)
         self.columns = [column for column, dtype in self._frame.schema.items() if not dtype.is_nested()]
         nested = [column for column, dtype in self._frame.schema.items() if dtype.is_nested()]
         self._notes = stream.notes + [

@@ -1,4 +1,4 @@
-"""What the workbook library does not tell: how far each sheet reaches, its merged cells, and formulas without results.
+"""What the workbook library does not tell: how far each sheet reaches, its merges, percentages and unsaved formulas.
 
 The library sets aside room for every cell up to the last, and ends the process if there is none. So the reach of a
 sheet has to be known before the library loads it. The only values read here are OpenDocument's times, which it omits.
@@ -9,7 +9,8 @@ import posixpath
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from xml.etree import ElementTree
 _PIECE_BYTES = 1 << 18
 # Walking through a long sheet takes time, so one that declares a range of fewer cells than this is taken at its word.
 _TRUSTED_CELLS = 5_000_000
+# Those of the formats that Excel knows by number which matter here.
+_BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"}
 
 
 class Merge(NamedTuple):
@@ -47,6 +50,8 @@ class SheetOutline:
     merges: list[Merge] = field(default_factory=list)
     # By column, the rows of the formulas that have no saved result.
     unsaved: dict[int, list[int]] = field(default_factory=dict)
+    # By column, how many numbers are shown as percentages.
+    percentages: Counter[int] = field(default_factory=Counter)
     times: list[TimeCells] = field(default_factory=list)
     # Whether some number may be so small that it shows as 0 with nine decimals.
     has_tiny_numbers: bool = True
@@ -114,17 +119,28 @@ def office_outline(archive: zipfile.ZipFile, sheet: int) -> SheetOutline:
     if part.endswith(".bin"):
         return _xlsb_outline(archive.read(members[_xlsb_links(book)[sheet]]))
     is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
-    return _xlsx_outline(_pieces(archive, members[_xlsx_links(book)[sheet]], b"row>"), is_uncalculated)
+    formats, pieces = xlsx_parts(archive, sheet)
+    percent_styles = [b"%d" % style for style, format in enumerate(formats) if _is_percentage(format)]
+    return _xlsx_outline(pieces, percent_styles, is_uncalculated)
 
 
-def xlsx_parts(archive: zipfile.ZipFile, sheet: int) -> tuple[bytes, Iterator[bytes]]:
-    """The XML of a file's styles, and that of a sheet in pieces of whole rows. An .xlsb file has neither."""
+def xlsx_parts(archive: zipfile.ZipFile, sheet: int) -> tuple[list[str], Iterator[bytes]]:
+    """The number format of each style, and a sheet's XML in pieces of whole rows. An .xlsb file gives neither."""
     part = _workbook_part(archive)
     if part.endswith(".bin"):
-        return b"", iter(())
+        return [], iter(())
     members = _linked(archive, part)
-    styles = archive.read(members["styles"]) if "styles" in members else b""
-    return styles, _pieces(archive, members[_xlsx_links(archive.read(part))[sheet]], b"row>")
+    styles = ElementTree.fromstring(archive.read(members["styles"]) if "styles" in members else b"<none/>")
+    codes = _BUILT_IN_FORMATS | {
+        int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    formats = [codes.get(int(each.get("numFmtId", 0)), "") for each in styles.iterfind("{*}cellXfs/{*}xf")]
+    return formats, _pieces(archive, members[_xlsx_links(archive.read(part))[sheet]], b"row>")
+
+
+def _is_percentage(format: str) -> bool:
+    """Whether a number format multiplies by 100. A % sign in quotes or after a backslash does not."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", format)
 
 
 def _xlsx_links(book: bytes) -> list[str]:
@@ -143,29 +159,32 @@ _TINY = re.compile(rb"-(?<=[eE]-)0*[1-9][0-9]")
 
 
 @cache
-def column_number(letters: bytes) -> int:
-    """The number, from 1, of a column such as AB."""
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def column_position(letters: bytes) -> int:
+    """The position, from 0, of a column such as AB."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
-def _xlsx_outline(pieces: Iterator[bytes], is_uncalculated: bool) -> SheetOutline:
+def _xlsx_outline(pieces: Iterator[bytes], percent_styles: Collection[bytes], is_uncalculated: bool) -> SheetOutline:
     outline, formulas = SheetOutline(has_tiny_numbers=False), _Formulas()
     is_trusted = False
+    percentage = re.compile(rb' r="([A-Z]+)[0-9]+" s="(?:%s)"(?: t="n")?>' % b"|".join(percent_styles))
     for number, piece in enumerate(pieces):
         if number == 0 and len(piece) > _PIECE_BYTES // 2 and (declared := _DIMENSION.search(piece)):
-            is_trusted = outline.trusts(int(declared[2]), column_number(declared[1]))
+            is_trusted = outline.trusts(int(declared[2]), column_position(declared[1]) + 1)
         rows = piece.split(b"row>")[:-1] if not is_trusted else piece.rsplit(b"row>", 2)[-2:-1]
         for row in rows:
             # The cells of a row are in order, so the last value or inline text is in the last filled one.
             last = row.rfind(b"v>")
             last = max(last, row.rfind(b"is>", max(last, 0)))
             if last > 0 and (place := _PLACE.match(row, row.rfind(b' r="', 0, last))):
-                outline.add(int(place[2]) - 1, column_number(place[1]) or row.count(b"c>"))
+                outline.add(int(place[2]) - 1, column_position(place[1]) + 1 or row.count(b"c>"))
         if not piece.endswith(b"row>"):
             for letters, top, bottom in _MERGE.findall(piece):
-                outline.merge(int(top) - 1, int(bottom) - 1, column_number(letters) - 1)
+                outline.merge(int(top) - 1, int(bottom) - 1, column_position(letters))
         if (b"-" in piece and _TINY.search(piece)) or b".000000000" in piece:
             outline.has_tiny_numbers = True
+        if percent_styles:
+            outline.percentages.update(map(column_position, percentage.findall(piece)))
         if b"f" in piece:
             formulas.add(piece)
     # Some programs write 0 for every result, and ask the spreadsheet to calculate on opening.
@@ -193,7 +212,7 @@ class _Formulas:
                 self.has_results = True
             elif result[1] or b't="str"' not in piece[start : formula.start()]:
                 found = self.zeros if result[1] else self.unsaved
-                found.append((column_number(place[1]) - 1, int(place[2]) - 1))
+                found.append((column_position(place[1]), int(place[2]) - 1))
 
 
 def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -251,7 +270,8 @@ _ODS_IRREGULAR = re.compile(
 )
 _ODS_MERGE = re.compile(rb'rows-spanned="([0-9]+)"')
 _ODS_UNSAVED = re.compile(rb"<table:table-cell (?![^>]*value=)[^>]*:formula=[^>]*(?:/>|></table:table-cell>)")
-_ODS_TIME = re.compile(rb'time-value="(-?)PT([0-9]+)H([0-9]+)M([0-9.]+)S"[^>]*')
+_ODS_TIME = re.compile(rb'time-value="(-?)PT([0-9]+)H([0-9]+)M([0-9.]+)S"')
+_ODS_PERCENTAGE = re.compile(rb'office:value-type="percentage"')
 
 
 def ods_outlines(archive: zipfile.ZipFile) -> list[SheetOutline]:
@@ -259,8 +279,10 @@ def ods_outlines(archive: zipfile.ZipFile) -> list[SheetOutline]:
     outlines = [SheetOutline()]
     row = 0
     for piece in _pieces(archive, "content.xml", _ODS_ROW_END):
+        # Looking for one byte first is much quicker.
         has_times = b"P" in piece and b"time-value=" in piece
-        if row and not has_times and not _ODS_IRREGULAR.search(piece):
+        has_percentages = b"%" in piece and b'"percentage"' in piece
+        if row and not has_times and not has_percentages and not _ODS_IRREGULAR.search(piece):
             rows = piece.count(_ODS_ROW_END)
             if rows and b"value" in piece:
                 outlines[-1].add(row, outlines[-1].columns, rows)
@@ -287,8 +309,16 @@ def _add_ods_row(outline: SheetOutline, cells: bytes, rows: range) -> None:
     for unsaved in _ODS_UNSAVED.finditer(cells) if formula >= 0 else ():
         outline.unsaved.setdefault(_ods_cells(cells[: unsaved.start()]), []).append(rows.start)
     for time in _ODS_TIME.finditer(cells):
-        columns = range(_ods_cells(cells[: cells.rfind(b"<", 0, time.start())]), _ods_cells(cells[: time.end()]))
-        outline.times.append(TimeCells(columns, rows, (b"%s%s:%s:%s" % time.groups()).decode()))
+        outline.times.append(TimeCells(_ods_columns(time), rows, (b"%s%s:%s:%s" % time.groups()).decode()))
+    for percentage in _ODS_PERCENTAGE.finditer(cells):
+        outline.percentages.update(dict.fromkeys(_ods_columns(percentage), len(rows)))
+
+
+def _ods_columns(found: re.Match[bytes]) -> range:
+    """The positions of the cells that a match in a cell's tag stands for."""
+    row = found.string
+    start, end = row.rfind(b"<", 0, found.start()), row.find(b">", found.end())
+    return range(_ods_cells(row[:start]), _ods_cells(row[:end]))
 
 
 def _ods_cells(xml: bytes) -> int:
@@ -297,7 +327,9 @@ def _ods_cells(xml: bytes) -> int:
 
 
 _XLS_END, _XLS_CODE_PAGE, _XLS_SHEET, _XLS_MERGES, _XLS_START = 0x0A, 0x42, 0x85, 0xE5, 0x809
-_XLS_NUMBERS, _XLS_DIMENSIONS = 0xBD, 0x200
+_XLS_NUMBERS, _XLS_STYLE, _XLS_DIMENSIONS, _XLS_FORMAT = 0xBD, 0xE0, 0x200, 0x41E
+# The flag of a named style, such as Percent, which a file has whether or not a cell uses it.
+_XLS_IS_NAMED = 4
 _XLS_MERGES_START = re.compile(rb"\xe5\x00(?=(....))", re.DOTALL)
 _XLS_VALUES = frozenset({0x06, _XLS_NUMBERS, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E})
 _EXCEL_97, _UTF_16 = b"\x00\x06", (1200).to_bytes(2, "little")
@@ -328,13 +360,30 @@ def xls_outlines(data: bytes) -> tuple[bytes, list[SheetOutline]]:
         name = next(filter(container.exists, ("Workbook", "Book")), None)
         stream = container.openstream(name).read() if name else b""
         may_have_merges = any(map(_may_merge_rows, _XLS_MERGES_START.finditer(stream)))
+        percent_styles = _xls_percent_styles(stream)
         outlines = []
         for kind, at, _ in _xls_records(stream, 0):
             if kind == _XLS_CODE_PAGE and stream[4:6] == _EXCEL_97 and stream[at : at + 2] != _UTF_16:
                 container.write_stream(name, stream[:at] + _UTF_16 + stream[at + 2 :])
             elif kind == _XLS_SHEET:
-                outlines.append(_xls_outline(stream, int.from_bytes(stream[at : at + 4], "little"), may_have_merges))
+                start = int.from_bytes(stream[at : at + 4], "little")
+                outlines.append(_xls_outline(stream, start, percent_styles, may_have_merges))
         return file.getvalue(), outlines
+
+
+def _xls_percent_styles(stream: bytes) -> set[int]:
+    """The positions of the cells' styles that show percentages. The formats precede the styles."""
+    formats = dict(_BUILT_IN_FORMATS)
+    are_percentages = []
+    for kind, at, size in _xls_records(stream, 0):
+        if kind == _XLS_FORMAT:
+            # The text takes one byte or two for a character, and only its ASCII matters.
+            text = stream[at + 5 if stream[4:6] == _EXCEL_97 else at + 3 : at + size].replace(b"\0", b"")
+            formats[int.from_bytes(stream[at : at + 2], "little")] = text.decode("latin1")
+        elif kind == _XLS_STYLE:
+            format, flags = struct.unpack_from("<2x2H", stream, at)
+            are_percentages.append(_is_percentage(formats.get(format, "")) and not flags & _XLS_IS_NAMED)
+    return {style for style, is_percentage in enumerate(are_percentages) if is_percentage}
 
 
 def _may_merge_rows(found: re.Match[bytes]) -> bool:
@@ -344,16 +393,20 @@ def _may_merge_rows(found: re.Match[bytes]) -> bool:
     return size == 2 + len(ranges) == 2 + 8 * count and any(a < b for a, b in struct.iter_unpack("<2H4x", ranges))
 
 
-def _xls_outline(stream: bytes, start: int, may_have_merges: bool) -> SheetOutline:
+def _xls_outline(stream: bytes, start: int, percent_styles: Collection[int], may_have_merges: bool) -> SheetOutline:
     outline = SheetOutline()
     widths: dict[int, int] = {}
     for kind, at, size in _xls_records(stream, start):
-        if kind == _XLS_DIMENSIONS and size == 14 and not may_have_merges:
+        if kind == _XLS_DIMENSIONS and size == 14 and not may_have_merges and not percent_styles:
             if outline.trusts(*struct.unpack_from("<4xI2xH", stream, at)):
                 break
         elif kind in _XLS_VALUES:
             row, column = struct.unpack_from("<2H", stream, at)
-            widths[row] = column + ((size - 6) // 6 if kind == _XLS_NUMBERS else 1)
+            cells = (size - 6) // 6 if kind == _XLS_NUMBERS else 1
+            widths[row] = column + cells
+            for cell in range(cells) if percent_styles else ():
+                if int.from_bytes(stream[at + 4 + 6 * cell : at + 6 + 6 * cell], "little") in percent_styles:
+                    outline.percentages[column + cell] += 1
         elif kind == _XLS_MERGES:
             for top, bottom, column in struct.iter_unpack("<3H2x", stream[at + 2 : at + size]):
                 outline.merge(top, bottom, column)

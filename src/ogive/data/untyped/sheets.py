@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ogive.common.messages import listing, option, quoted, row_list, suggestion
+from ogive.common.names import Names
 from ogive.common.notes import Note, file_name, private
 from ogive.common.series_text import as_text
 from ogive.data.file_types import reading
@@ -34,7 +35,7 @@ _RECALCULATE = "Open the file in a spreadsheet program, have it recalculate ever
 class Sheet(CellTable):
     """One sheet, with its titles, foot, empty rows and empty columns removed."""
 
-    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+    def __init__(self, path: Path, name: str, options: ReadOptions, known: Names) -> None:
         options.allow("a workbook", "sheet", "decimal", "keep", "case", "header", "skip")
         self.name, self._decimal = name, options.decimal
         self._notes: list[Note] = []
@@ -42,9 +43,9 @@ class Sheet(CellTable):
         self._sheet, grid = self._choose(options.sheet)
         self._outline = self._book.outline(self._sheet)
         first_rows = grid.head(headers.head_length(options)).fill_null("").rows()
-        head = headers.find_head(first_rows, name, options)
+        head = headers.find_head(first_rows, name, options, known)
         if not options.header and (joined := self._merged_header(first_rows, head.rows)):
-            head = headers.find_head(first_rows, name, replace(options, header=joined))
+            head = headers.find_head(first_rows, name, replace(options, header=joined), known)
         self._notes += head.notes
         # From here on, each column is known by its name, and each row by its position in the sheet.
         self._places = dict(zip(head.names, grid.columns))
@@ -52,6 +53,16 @@ class Sheet(CellTable):
         self._sources = self._merged_rows(head.rows)
         self.labels, self.faults = head.labels_by_name, self._formula_faults(head.rows, options)
         self._text = self._table(grid)
+        self.percentages = frozenset(
+            column
+            for column, place in self._places.items()
+            if (shown := self._outline.percentages[int(place)])
+            and 2 * shown > self._text[column].cast(pl.Float64, strict=False).count()
+        )
+        self.merged_rows = {
+            column: frozenset((self._cases[sources != self._cases] + 1).tolist())
+            for column, sources in self._sources.items()
+        }
         self.columns = [
             column
             for column, title in zip(head.names, head.titles)

@@ -6,9 +6,8 @@ It gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from xml.etree import ElementTree
 
-from ogive.data.untyped.sheet_outlines import column_number
+from ogive.data.untyped.sheet_outlines import column_position
 
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"([^>/]*)>(?:(?!</(?:\w+:)?c>).)*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
 _STYLE = re.compile(rb' s="([0-9]+)"')
@@ -17,24 +16,17 @@ _IS_ERROR = b' t="e"'
 _PADDING = re.compile(r"0[0 -]*0")
 
 
-def _padded_styles(styles: bytes) -> dict[bytes, str]:
-    """The formats that pad a whole number with zeros, by the number of the style that uses each."""
-    root = ElementTree.fromstring(styles)
-    formats = {each.get("numFmtId"): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/{*}numFmt")}
-    used = (formats.get(each.get("numFmtId"), "").replace("\\", "") for each in root.iterfind("{*}cellXfs/{*}xf"))
-    return {b"%d" % number: format for number, format in enumerate(used) if _PADDING.fullmatch(format)}
-
-
-def shown_cells(styles: bytes, pieces: Iterable[bytes]) -> dict[int, dict[int, str]]:
+def shown_cells(formats: Iterable[str], pieces: Iterable[bytes]) -> dict[int, dict[int, str]]:
     """The text of such cells, by the positions of their column and their row."""
-    padded = _padded_styles(styles) if styles else {}
+    plain = (format.replace("\\", "") for format in formats)
+    padded = {b"%d" % style: format for style, format in enumerate(plain) if _PADDING.fullmatch(format)}
     found: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for piece in pieces:
         for letters, row, attributes, value in _CELL.findall(piece) if padded or _IS_ERROR in piece else ():
             if _IS_ERROR in attributes:
-                found[column_number(letters) - 1][int(row) - 1] = value.decode(errors="replace")
+                found[column_position(letters)][int(row) - 1] = value.decode(errors="replace")
             elif (style := _STYLE.search(attributes)) and style[1] in padded and _is_whole(attributes, value):
-                found[column_number(letters) - 1][int(row) - 1] = _padded(value.decode(), padded[style[1]])
+                found[column_position(letters)][int(row) - 1] = _padded(value.decode(), padded[style[1]])
     return found
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ogive.common.messages import listing, option, suggestion
+from ogive.common.messages import listing, option, row_list, suggestion
 from ogive.common.names import Names
 from ogive.compute import MemorySource, Source
 from ogive.compute.tally import Tally, tallies
 from ogive.data import Metadata, Origin
+from ogive.data.read_options import skip_option
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import find_term
 from ogive.fitting.families import FAMILIES
@@ -123,6 +124,7 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
     data = partition(
         origin, list(dict.fromkeys([*modelled, *options.columns.values()])), options.memory, options.scheduler
     )
+    _refuse_repeated_cases([*formula.response.columns, *formula.predictors], data.metadata, origin, options)
     expressions = [formula.response, *formula.variables, *formula.offsets, *filter(None, [condition])]
     scope = Scope(_describe(data, modelled, expressions, options))
     if condition and not (is_condition(condition) or scope.meaning(condition).kind == "boolean"):
@@ -144,6 +146,21 @@ def select_cases(formula: Formula, origin: Origin, options: Options) -> Selected
         raise DataError(_why_empty(account, origin.name, options))
     patterns, pattern_rows = merge_identical(cases, account.kept_rows, (*formula.predictors, OUTCOME), rows)
     return SelectedCases(selection, cases, patterns, pattern_rows, account, data.metadata)
+
+
+def _refuse_repeated_cases(columns: Sequence[str], metadata: Metadata, origin: Origin, options: Options) -> None:
+    """Rows of a sheet that share every cell in use are more likely one case, with several values in another column."""
+    if options.cluster or not metadata.merged_rows:
+        return
+    used = [*columns, *options.columns.values()]
+    rows = sorted(frozenset.intersection(*(metadata.merged_rows.get(name, frozenset()) for name in used)))
+    if rows:
+        raise DataError(
+            f"Every column of the model is merged with the row above in {row_list(rows)} of the sheet in "
+            f"{metadata.name}, so a case may be counted more than once.",
+            f"To count each once, leave those rows out with {skip_option(rows, origin.options)}.",
+            f"If each row is a case, name a column that tells them apart with {option('id')}.",
+        )
 
 
 def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
