@@ -1,20 +1,22 @@
 """The same model with more columns: the fits and scores behind the tests of linearity and of the link."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ogive.common.arrays import Floats, Mask
+from ogive.common.arrays import Floats
 from ogive.common.progress import tracked
 from ogive.compute import Source
 from ogive.compute.threads import single_threaded_blas
 from ogive.errors import ConvergenceError, SeparationError
 from ogive.fitting.abilities import Ability
+from ogive.fitting.extension import AddedScores, Extension
 from ogive.fitting.families.parameter_layout import Layout
-from ogive.fitting.fit import Fit, variance_of
 from ogive.fitting.linalg import inverse_root
+from ogive.fitting.maximum_variance import variance_of
 from ogive.fitting.sample.addition import Addition
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.constrained import restricted_maxima
@@ -27,27 +29,15 @@ from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import as_columns, likelihood_slopes, score_variance, unit_slopes
 from ogive.formulas.encoding.cases import Cases
 
-_PURPOSE = "A model with added columns"
+if TYPE_CHECKING:
+    from ogive.fitting.maximised_fit import MaximisedFit
+
 # The squared relative error allowed in rows of the inverse information. A sandwich uses the rows themselves.
 _MODEL_TOLERANCE, _SANDWICH_TOLERANCE = 1e-8, 1e-14
 
 
-@dataclass(frozen=True, kw_only=True)
-class Extension:
-    """The added parameters, which run one linear predictor after another."""
-
-    estimates: Floats
-    # Its root has no columns unless errors were asked for.
-    variance: Variance
-    identified: Mask
-    # Twice the rise in the log-likelihood; if penalised, under the larger model's penalty.
-    gain: float
-    # Of the whole larger model, (m, columns).
-    coefficients: Floats
-
-
-def _widen(fit: Fit, additions: Sequence[Addition]) -> list[Widened]:
-    fit.require(Ability.ADDED_COLUMNS, _PURPOSE)
+def _widen(fit: "MaximisedFit", additions: Sequence[Addition]) -> list[Widened]:
+    fit.require(Ability.ADDED_COLUMNS, "A model with added columns")
     return list(widen(fit.maximum, additions, fit.family.extend))
 
 
@@ -64,12 +54,12 @@ def _contributions(kernel: Kernel, points: Sequence[Floats], rows: Sequence[Floa
     return as_columns(block, np.concatenate(columns))
 
 
-def _by_case(fit: Fit, batch: Widened, points: Sequence[Floats], rows: Sequence[Floats]) -> Source[Block]:
+def _by_case(fit: "MaximisedFit", batch: Widened, points: Sequence[Floats], rows: Sequence[Floats]) -> Source[Block]:
     blocks = fit.sample.cases.lazily(partial(_make, fit.maker, batch))
     return blocks.derive(partial(_contributions, batch.kernel, points, rows))
 
 
-def added_scores(fit: Fit, additions: Sequence[Addition]) -> list[Floats]:
+def added_scores(fit: "MaximisedFit", additions: Sequence[Addition]) -> list[Floats]:
     """Each addition's score, whitened by the model's covariance and less what is redundant. One pass, and no refit."""
     batches = _widen(fit, additions)
     return [
@@ -79,20 +69,15 @@ def added_scores(fit: Fit, additions: Sequence[Addition]) -> list[Floats]:
     ]
 
 
-def _exact_root(fit: Fit) -> Floats:
+def _exact_root(fit: "MaximisedFit") -> Floats:
     """The maximum's own root is from one step earlier, which would make a redundant column look slightly new."""
     information = evaluate(fit.likelihood, fit.maximum.parameters, Need.INFORMATION).matrix
     root = None if information is None else inverse_root(information)
     return fit.maximum.root if root is None else root
 
 
-def added_scores_by_case(
-    fit: Fit, additions: Sequence[Addition], apart: bool
-) -> Iterator[tuple[list[Floats], Source[Block]]]:
-    """Batches of `added_scores`, with blocks whose columns are each case's part in them, side by side.
-
-    If `apart`, each added parameter has a score of its own, given the others.
-    """
+def added_scores_by_case(fit: "MaximisedFit", additions: Sequence[Addition], apart: bool) -> Iterator[AddedScores]:
+    """The same in batches, with each case's part. If `apart`, each parameter has its own, given the others."""
     batches, root = _widen(fit, additions), fit.remembered("exact root", lambda: _exact_root(fit))
     for batch, (gradient, border) in zip(batches, borders(fit.maximum, batches)):
         directions = batch.directions(root, border)
@@ -103,16 +88,16 @@ def added_scores_by_case(
                 for member in members
             ]
         by_case = _by_case(fit, batch, [batch.point], [np.hstack(directions).T])
-        yield [gradient @ each for each in directions], by_case
+        yield AddedScores([gradient @ each for each in directions], by_case)
 
 
-def refit_with(fit: Fit, addition: Addition) -> Extension | None:
+def _alone(fit: "MaximisedFit", addition: Addition) -> Extension | None:
     """The model with one addition, fitted in full; None if it has no maximum."""
-    fit.require(Ability.ADDED_COLUMNS, _PURPOSE)
     kept, problem = addition.kept(fit.encoder.width), fit.maximum.problem
     layout = fit.family.extend(fit.layout.select(kept), addition.count)
     added = layout.parameters(range(len(kept), len(kept) + addition.count))
-    start = None if addition.dropped else np.r_[fit.maximum.lift @ fit.maximum.parameters, np.zeros(len(added))]
+    own = fit.maximum.lift @ fit.maximum.parameters
+    start = None if addition.dropped else np.r_[own, np.zeros(len(added))]
     larger = replace(problem, blocks=problem.blocks.derive(addition), kernel=Kernel(fit.family, layout))
     try:
         maximum = maximise(larger, start)
@@ -129,11 +114,14 @@ def refit_with(fit: Fit, addition: Addition) -> Extension | None:
         variance=variance.of(maximum.lift[added]),
         identified=identified,
         gain=float(np.maximum(2 * (maximum.value - without), 0)),
-        coefficients=layout.expand(maximum.lift @ maximum.parameters),
+        before=fit.layout.expand(own),
+        after=layout.expand(maximum.lift @ maximum.parameters),
     )
 
 
-def _roots(fit: Fit, batch: Widened, objective: Likelihood, maxima: dict[int, NearbyMaximum]) -> dict[int, Floats]:
+def _roots(
+    fit: "MaximisedFit", batch: Widened, objective: Likelihood, maxima: dict[int, NearbyMaximum]
+) -> dict[int, Floats]:
     """A root of the added parameters' covariance at each maximum where it is quickly found."""
     survey = fit.sample.survey
     inverses = inverse_rows(objective, maxima, _SANDWICH_TOLERANCE if survey else _MODEL_TOLERANCE)
@@ -148,7 +136,7 @@ def _roots(fit: Fit, batch: Widened, objective: Likelihood, maxima: dict[int, Ne
     return {key: np.linalg.inv(root).T.astype(float) for key, root in inverted if root is not None}
 
 
-def _nearby(fit: Fit, batch: Widened, errors: bool) -> dict[int, Extension]:
+def _nearby(fit: "MaximisedFit", batch: Widened, errors: bool) -> dict[int, Extension]:
     """The additions, by position, that change the fit little. The others may be separated or redundant."""
     maximum, layout = fit.maximum, batch.kernel.layout
     objective = Likelihood(maximum.problem.blocks.derive(batch), batch.kernel, maximum.problem.rows)
@@ -163,21 +151,23 @@ def _nearby(fit: Fit, batch: Widened, errors: bool) -> dict[int, Extension]:
             variance=Variance(root, fit.df),
             identified=np.ones(len(members), bool),
             gain=max(2 * (optimum.value - maximum.value), 0.0),
-            coefficients=np.hstack([own, added]),
+            before=fit.layout.expand(maximum.lift @ maximum.parameters),
+            after=np.hstack([own, added]),
         )
     return found
 
 
-def refit_with_each(fit: Fit, additions: Sequence[Addition], errors: bool = False) -> list[Extension | None]:
-    """`refit_with` for each addition, in shared passes where that is possible. `errors` asks for covariances."""
+def refit_with(fit: "MaximisedFit", additions: Sequence[Addition], errors: bool = False) -> list[Extension | None]:
+    """The model with each addition, in shared passes where that is possible. `errors` asks for covariances."""
     # A penalty, and CR2's correction, belong to each larger model as a whole.
     is_apart = fit.maximum.problem.penalised or (errors and fit.variance.is_corrected)
+    is_apart = is_apart or any(each.dropped for each in additions)
 
     def each_fit() -> Iterator[Extension | None]:
         for batch in _widen(fit, additions):
             found = {} if is_apart else _nearby(fit, batch, errors)
             for position, addition in enumerate(batch.additions):
-                yield found.get(position) or refit_with(fit, addition)
+                yield found.get(position) or _alone(fit, addition)
 
     with single_threaded_blas():
         return list(tracked(each_fit(), len(additions), "model"))

@@ -1,6 +1,6 @@
-"""A sample to a `Fit`: the equation together with the data and the maximum that it came from."""
+"""A `Fit`: an equation together with its data, and the questions that analyses may put to it."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self, TypeVar
@@ -11,24 +11,41 @@ from ogive.common.arrays import Floats
 from ogive.common.table import Table
 from ogive.compute import Source
 from ogive.fitting.abilities import Ability, Declares
+from ogive.fitting.basis import Basis
 from ogive.fitting.equation import Equation
+from ogive.fitting.extension import AddedScores, Extension
+from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.addition import Addition
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block, BlockMaker
 from ogive.fitting.sample.outcome import Outcome
-from ogive.fitting.solver.constrained import restricted_maxima
-from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
-from ogive.fitting.solver.maximum import Maximum
-from ogive.fitting.solver.search import Optimum, evaluate
-from ogive.fitting.variance.case_control import with_fixed_counts
+from ogive.fitting.solver.search import Iteration
 from ogive.fitting.variance.cluster_shares import ClusterShares
-from ogive.fitting.variance.covariance import Variance
-from ogive.fitting.variance.methods import VarianceMethod
 from ogive.fitting.variance.sandwich import Scores
 from ogive.formulas.encoding.cases import OUTCOME, WEIGHT, Cases, or_ones
 from ogive.formulas.encoding.summaries import ColumnSummary, summarise
 
 Result = TypeVar("Result")
+# Two sets of constraints, as rows of weights on the parameters: the smaller model's and the larger one's.
+Pair = tuple[Floats, Floats]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkingEstimates:
+    """The estimates in the well-conditioned columns of a `basis`. `lift` takes them to the encoder's own."""
+
+    basis: Basis
+    layout: Layout
+    estimates: Floats
+    # A root of their model-based covariance.
+    root: Floats
+    lift: Floats
+
+    @property
+    def coefficients(self) -> Floats:
+        """The coefficients of each linear predictor, (m, working columns)."""
+        return self.layout.expand(self.estimates)
 
 
 class _Rows(Declares):
@@ -37,40 +54,38 @@ class _Rows(Declares):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Fit(Equation):
-    """`point` holds the estimates in the solver's columns."""
+    """What every estimator gives. How it found the estimates is the business of its subclass."""
 
     holding = _Rows()
 
     sample: Sample
     maker: BlockMaker
-    maximum: Maximum
-    point: Floats
+    # The patterns, for sums: in the encoder's columns, and in the working ones.
+    encoded_blocks: Source[Block]
+    blocks: Source[Block]
+    working: WorkingEstimates
     shares: ClusterShares | None
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property
-    def kernel(self) -> Kernel:
-        return self.maximum.kernel
+    def rank(self) -> int:
+        """The number of parameters that were estimated."""
+        return len(self.working.estimates)
 
     @property
-    def blocks(self) -> Source[Block]:
-        """The patterns, in the solver's columns: for sums."""
-        return self.maximum.objective.blocks
+    def model_root(self) -> Floats:
+        """A root of the model-based covariance, whatever the variance method."""
+        return self.working.lift @ self.working.root
+
+    @property
+    def level_weights(self) -> Floats:
+        """The total weight of each outcome level in the blocks."""
+        return self.outcome.weights * self.maker.scale
 
     @cached_property
     def case_blocks(self) -> Source[Block]:
-        """The source's rows, in order and in the solver's columns: for results by case."""
-        return _case_blocks(self.sample, self.maker, self.maximum)
-
-    @property
-    def scores(self) -> Scores:
-        """The estimating equations, case by case."""
-        return Scores.of_likelihood(self.case_blocks, self.kernel, self.maximum.parameters, self.maximum.root)
-
-    @property
-    def likelihood(self) -> Likelihood:
-        """The likelihood without any penalty."""
-        return Likelihood(self.blocks, self.kernel, self.sample.pattern_rows)
+        """The source's rows, in order and in the working columns: for results by case."""
+        return by_case(self.sample, self.maker, self.working.basis, self.blocks)
 
     @cached_property
     def summaries(self) -> Mapping[str, ColumnSummary]:
@@ -78,12 +93,6 @@ class Fit(Equation):
         if self.options.prevalence is not None:
             cases = cases.derive(partial(_reweighted, self.outcome, self.population_weights))
         return summarise(self.encoder, cases, self.sample.n)
-
-    @cached_property
-    def log_likelihood(self) -> float:
-        if not self.maximum.problem.penalised:
-            return self.maximum.value
-        return evaluate(self.likelihood, self.point, Need.GRADIENT).value
 
     @cached_property
     def population_weights(self) -> Floats:
@@ -108,13 +117,54 @@ class Fit(Equation):
             self._memory[key] = compute()
         return self._memory[key]
 
-    def restricted(self, constraints: Sequence[Floats]) -> list[Optimum]:
-        """The maximum under each set of constraints on the solver's parameters, all found together."""
-        top = self.maximum
-        keys = [("restricted", fixed.tobytes()) for fixed in constraints]
-        wanted = {key: fixed for key, fixed in zip(keys, constraints) if len(fixed) and key not in self._memory}
-        self._memory.update(zip(wanted, restricted_maxima(top, list(wanted.values()))))
-        return [self._memory.get(key) or Optimum(top.parameters, top.value, 0.0, True) for key in keys]
+    # Each question below is asked only of a fit that offers its ability, and its estimator's subclass answers it.
+
+    # Ability.DESIGN
+
+    @property
+    def scores(self) -> Scores:
+        """The estimating equations, case by case."""
+        raise NotImplementedError
+
+    # Ability.LIKELIHOOD
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """At the estimates, without any penalty."""
+        raise NotImplementedError
+
+    @property
+    def iterations(self) -> Sequence[Iteration]:
+        """The points on the way to the estimates."""
+        raise NotImplementedError
+
+    # Ability.LIKELIHOOD_RATIOS. A statistic or limit is NaN where the search for it did not converge.
+
+    def likelihood_ratios(self, pairs: Sequence[Pair]) -> list[float]:
+        """The likelihood-ratio χ² of each smaller model against its larger one."""
+        raise NotImplementedError
+
+    def score_statistics(self, pairs: Sequence[Pair]) -> list[float]:
+        """The score χ² of each smaller model against its larger one."""
+        raise NotImplementedError
+
+    def profile(self, rows: Floats, z: float) -> Floats:
+        """For each row of weights on the parameters: the signed root of its test of 0, and its limits at -z and z."""
+        raise NotImplementedError
+
+    # Ability.ADDED_COLUMNS
+
+    def refit_with(self, additions: Sequence[Addition], errors: bool = False) -> list[Extension | None]:
+        """The model with each addition in turn; None where that has no estimate. `errors` asks for covariances."""
+        raise NotImplementedError
+
+    def added_scores(self, additions: Sequence[Addition]) -> list[Floats]:
+        """Each addition's score, whitened by the model's covariance and less what is redundant."""
+        raise NotImplementedError
+
+    def added_scores_by_case(self, additions: Sequence[Addition], apart: bool) -> Iterator[AddedScores]:
+        """The same, a batch at a time. If `apart`, each added parameter has a score of its own, given the others."""
+        raise NotImplementedError
 
 
 def _reweighted(outcome: Outcome, factors: Floats, cases: Cases) -> Cases:
@@ -128,27 +178,6 @@ def require_data(equation: Equation, purpose: str) -> Fit:
     return equation
 
 
-def _case_blocks(sample: Sample, make: Callable[[Cases], Block], maximum: Maximum) -> Source[Block]:
-    if sample.patterns is sample.cases:
-        return maximum.objective.blocks
-    basis = maximum.basis
-    return sample.cases.derive(lambda cases: basis(make(cases)))
-
-
-def _scores(sample: Sample, make: Callable[[Cases], Block], maximum: Maximum) -> Scores:
-    blocks = _case_blocks(sample, make, maximum) if sample.survey else maximum.objective.blocks
-    return Scores.of_likelihood(blocks, maximum.kernel, maximum.parameters, maximum.root)
-
-
-def variance_of(
-    method: VarianceMethod, sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
-) -> tuple[Variance, ClusterShares | None]:
-    """The variance of a maximum's parameters under the sample's design, and the clusters' shares of the information.
-
-    `make` gives the maximum's blocks.
-    """
-    scores, survey = _scores(sample, make, maximum), sample.survey
-    variance, shares = method.estimate(scores, survey)
-    if sample.options.prevalence is not None:
-        variance = with_fixed_counts(variance, scores, survey, shares, sample.outcome.counts)
-    return variance, shares
+def by_case(sample: Sample, make: Callable[[Cases], Block], basis: Basis, patterns: Source[Block]) -> Source[Block]:
+    """The sample's rows as blocks in a basis, which are those of the `patterns` if no rows were merged."""
+    return patterns if sample.patterns is sample.cases else sample.cases.derive(lambda cases: basis(make(cases)))

@@ -10,7 +10,7 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import counted, listing, option
 from ogive.common.notes import Note
 from ogive.compute.tally import Tally, tallies
-from ogive.fitting.families import FAMILIES
+from ogive.fitting.families import FAMILIES, Family
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.maximum import Separated
@@ -22,7 +22,7 @@ from ogive.formulas.encoding.variables import Factor, Numeric, Variable
 _MOST_CELLS = 5
 
 
-def explain(error: Separated, sample: Sample) -> Note:
+def explain(error: Separated, sample: Sample, family: Family) -> Note:
     """The cause, as simple as one can be found, and the remedies."""
     encoder, summaries = sample.encoder, summarise(sample.encoder, sample.patterns, sample.n)
     discrete = {node: each for node, each in encoder.variables.items() if isinstance(each, Factor)}
@@ -31,9 +31,9 @@ def explain(error: Separated, sample: Sample) -> Note:
             discrete[node] = Factor(node, each.name, encoder.scope.meaning(node), summaries[each.name].values)
     spanned = [term for term in encoder.terms if term.factors or encoder.formula.intercept]
     mains = [[discrete[term.nodes[0]]] for term in spanned if len(term.nodes) == 1 and term.nodes[0] in discrete]
-    findings, culprits = _one_sided_cells(error, sample, mains)
+    findings, culprits = _one_sided_cells(error, family, sample, mains)
     if findings:
-        return _with_remedies(findings, culprits, error, sample)
+        return _with_remedies(findings, culprits, family, sample)
     terms, cases = _fewest_terms(error, encoder)
     variables = list({each.node: each for term in terms for each in term.variables}.values())
     if (
@@ -41,11 +41,11 @@ def explain(error: Separated, sample: Sample) -> Note:
         and all(each.node in discrete for each in variables)
         and any(len(t.nodes) == len(variables) for t in terms)
     ):
-        findings, culprits = _one_sided_cells(error, sample, [[discrete[each.node] for each in variables]])
+        findings, culprits = _one_sided_cells(error, family, sample, [[discrete[each.node] for each in variables]])
     elif len(terms) == len(variables) == 1 and isinstance(variables[0], Numeric) and variables[0].width == 1:
         findings = _threshold(error, sample, variables[0])
     findings = findings or [_extent(terms, cases, sample)]
-    return _with_remedies(findings, culprits or variables, error, sample)
+    return _with_remedies(findings, culprits or variables, family, sample)
 
 
 def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> str:
@@ -81,10 +81,10 @@ def _cell_counts(encoder: Encoder, groups: Sequence[Sequence[Factor]], levels: i
 
 
 def _one_sided_cells(
-    error: Separated, sample: Sample, groups: Sequence[Sequence[Factor]]
+    error: Separated, family: Family, sample: Sample, groups: Sequence[Sequence[Factor]]
 ) -> tuple[list[str], list[Variable]]:
     """A sentence for each level, or cell of several factors, that lacks an outcome."""
-    outcome, family = sample.outcome, error.problem.kernel.family
+    outcome = sample.outcome
     found = tallies(error.problem.blocks, partial(_cell_counts, sample.encoder, groups, len(family.levels)))
     sentences: list[str] = []
     culprits: list[Variable] = []
@@ -166,12 +166,12 @@ def _threshold(error: Separated, sample: Sample, variable: Numeric) -> list[str]
     ]
 
 
-def _with_remedies(findings: list[str], culprits: Sequence[Variable], error: Separated, sample: Sample) -> Note:
+def _with_remedies(findings: list[str], culprits: Sequence[Variable], family: Family, sample: Sample) -> Note:
     outcome, remedies = sample.outcome, []
     single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
     if single and len(outcome.values) > 2:
         findings = [*findings, f"Only one case has {listing(single, 'or')}; check it for a typing slip."]
-    if "firth" in error.problem.kernel.family.methods and not sample.options.has_design:
+    if "firth" in family.methods and not sample.options.has_design:
         remedies.append(f"use {option('method', 'firth')}")
     factors = [each for each in culprits if isinstance(each, Factor) and len(each.levels) > 2]
     if factors:

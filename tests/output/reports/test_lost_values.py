@@ -10,9 +10,8 @@ import pytest
 from simulation import simulate
 
 import ogive
-from ogive.analysis.inference import contrasts
 from ogive.common import numerals
-from ogive.fitting import fit
+from ogive.fitting import maximised_fit
 
 NOTE = "blank where the search for it did not converge"
 
@@ -20,12 +19,12 @@ NOTE = "blank where the search for it did not converge"
 @pytest.fixture
 def model(monkeypatch):
     """A model whose lower profile limits are all lost."""
-    search = contrasts.profile_limits
+    search = maximised_fit.profile_limits
 
-    def lossy(top, wanted, known):
-        return [limit if z > 0 else np.nan for (_, z), limit in zip(wanted, search(top, wanted, known))]
+    def lossy(maximum, wanted, known):
+        return [limit if z > 0 else np.nan for (_, z), limit in zip(wanted, search(maximum, wanted, known))]
 
-    monkeypatch.setattr(contrasts, "profile_limits", lossy)
+    monkeypatch.setattr(maximised_fit, "profile_limits", lossy)
     return ogive.fit("y ~ x + z + g", simulate())
 
 
@@ -71,9 +70,9 @@ def test_a_forest_draws_no_bar_that_seems_to_end_at_the_estimate(model):
 
 
 def test_lost_tests_are_blank_and_explained(monkeypatch, tmp_path):
-    search = fit.restricted_maxima
+    search = maximised_fit.restricted_maxima
     monkeypatch.setattr(
-        fit, "restricted_maxima", lambda *given: [replace(each, converged=False) for each in search(*given)]
+        maximised_fit, "restricted_maxima", lambda *given: [replace(each, converged=False) for each in search(*given)]
     )
     model = ogive.fit("y ~ x + g", simulate(), method="firth")
     for table in (model.term_tests(), model.statistics(), model.odds_ratios()):

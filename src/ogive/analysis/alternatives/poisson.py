@@ -1,7 +1,6 @@
-"""The Poisson likelihood of a table's cells, and its maximum even where empty cells put that at infinity.
+"""The Poisson regression of a table's cells, even where empty cells put its maximum at infinity.
 
-A cell with count y is one case of weight w = max(y, 1) and offset -log w, whose outcome says whether it is filled.
-Its log-likelihood is then measured from the saturated model's, so the sum is minus half the deviance.
+A cell with count y is one case of weight w = max(y, 1) and offset -log w, whose own count is min(y, 1).
 """
 
 from dataclasses import dataclass, replace
@@ -15,11 +14,10 @@ from ogive.compute import MemorySource, Source
 from ogive.errors import ConvergenceError
 from ogive.fitting.basis import Basis, find_basis
 from ogive.fitting.families import LINKS, Binary, Weights
-from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.families.poisson_likelihood import PoissonLikelihood
 from ogive.fitting.linalg import inverse_root
+from ogive.fitting.regression import Regression, regress
 from ogive.fitting.sample.blocks import TILE, Block
-from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.maximum import Maximum, Problem, maximise
 from ogive.formulas.encoding.cases import or_ones
 
 
@@ -102,7 +100,7 @@ class TableFit:
     design: TableDesign
     support: Mask
     basis: Basis
-    maximum: Maximum
+    regression: Regression
 
     @property
     def rank(self) -> int:
@@ -114,15 +112,15 @@ class TableFit:
 
     @property
     def deviance(self) -> float:
-        return max(-2 * self.maximum.value, 0.0) if self.df else 0.0
+        return max(-2 * self.regression.log_likelihood, 0.0) if self.df else 0.0
 
     @property
     def estimates(self) -> Floats:
-        return self.basis.transform @ self.maximum.lift @ self.maximum.parameters
+        return self.basis.transform @ self.regression.estimates
 
     @property
     def root(self) -> Floats:
-        return self.basis.transform @ self.maximum.lift @ self.maximum.root
+        return self.basis.transform @ self.regression.root
 
     def expected(self) -> Floats:
         """Each cell's fitted count."""
@@ -140,9 +138,9 @@ def fit_table(design: TableDesign) -> TableFit:
     support, weight = _support(design), np.maximum(design.counts, 1)
     basis = design.basis(support)
     blocks = _blocks(replace(design.whole, weight=weight, offset=-np.log(weight)), support).derive(basis)
-    # Weighted least squares on the log counts starts the climb close to the top.
+    # Weighted least squares on the log counts starts the search close to the maximum.
     products, sums = blocks.total(_normal_equations)
     start = np.zeros(len(sums)) if (root := inverse_root(products)) is None else root @ (sums @ root)
     totals = sums_by(design.whole.outcome[support], weight[support], 2)
-    kernel = Kernel(POISSON, Layout.separate(1, len(start)))
-    return TableFit(design, support, basis, maximise(Problem(blocks, kernel, int(support.sum()), totals), start))
+    found = regress(PoissonLikelihood(), blocks, shape=(int(support.sum()), len(start)), totals=totals, start=start)
+    return TableFit(design, support, basis, found)

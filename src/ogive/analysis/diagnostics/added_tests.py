@@ -11,7 +11,7 @@ from ogive.analysis.diagnostics.rao_scott import corrected_test, fourth_powers
 from ogive.analysis.inference.distributions import chi_square_tail, wald_test
 from ogive.common.arrays import Floats
 from ogive.fitting.abilities import Ability
-from ogive.fitting.auxiliary import Extension, added_scores, added_scores_by_case, refit_with_each
+from ogive.fitting.extension import Extension
 from ogive.fitting.families import Family
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
@@ -39,7 +39,7 @@ class AddedTest:
 
 def score_p_values(fit: Fit, additions: Sequence[Addition]) -> Floats:
     """The model-based score test of each addition, all from one pass and no refit."""
-    return np.array([chi_square_tail(float(score @ score), len(score)) for score in added_scores(fit, additions)])
+    return np.array([chi_square_tail(float(score @ score), len(score)) for score in fit.added_scores(additions)])
 
 
 def design_score_tests(fit: Fit, additions: Sequence[Addition], apart: bool = False) -> list[dict[str, Any]]:
@@ -49,7 +49,8 @@ def design_score_tests(fit: Fit, additions: Sequence[Addition], apart: bool = Fa
     """
     survey, tests = fit.sample.survey, list[dict[str, Any]]()
     assert survey is not None
-    for scores, by_case in added_scores_by_case(fit, additions, apart):
+    for batch in fit.added_scores_by_case(additions, apart):
+        scores, by_case = batch.scores, batch.by_case
         found = [{"p_value": np.nan, "note": REDUNDANT} for _ in scores]
         sizes = np.array([len(score) for score in scores])
         if sizes.any():
@@ -69,9 +70,9 @@ def _differences(family: Family, addition: Addition, both: Floats, block: Block)
 
 
 def _measured(fit: Fit, addition: Addition, found: Extension, test: AddedTest) -> AddedTest:
-    before = np.pad(fit.layout.expand(fit.maximum.lift @ fit.maximum.parameters), ((0, 0), (0, addition.count)))
-    differences = partial(_differences, fit.family, addition, np.array([before, found.coefficients]))
-    change, uncertainty = fit.maximum.problem.blocks.total(differences)
+    before = np.pad(found.before, ((0, 0), (0, addition.count)))
+    differences = partial(_differences, fit.family, addition, np.array([before, found.after]))
+    change, uncertainty = fit.encoded_blocks.total(differences)
     return replace(test, change=float(change / fit.sample.n), relative_change=float(change / uncertainty))
 
 
@@ -87,7 +88,7 @@ def added_tests(fit: Fit, additions: Sequence[Addition], measure_below: float = 
     """
     by_design = design_score_tests(fit, additions) if additions and fit.offers(Ability.DESIGN) else None
     tests = []
-    for position, (addition, found) in enumerate(zip(additions, refit_with_each(fit, additions))):
+    for position, (addition, found) in enumerate(zip(additions, fit.refit_with(additions))):
         if found is None:
             tests.append(AddedTest({"p_value": np.nan, "note": NO_ESTIMATE}, has_estimate=False))
             continue

@@ -21,11 +21,9 @@ from ogive.common.table import Table
 from ogive.errors import ConvergenceError, SeparationError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.families import Binary
-from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
-from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.maximum import Maximum, maximise
+from ogive.fitting.regression import Regression, regress
+from ogive.fitting.sample.blocks import Block, offset_sum
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.sandwich import sandwich_root
 from ogive.formulas.encoding.encoder import EncodedTerm
@@ -36,30 +34,29 @@ def _at_most(level: int, block: Block) -> Block:
     return replace(block, outcome=(block.outcome <= level).astype(np.int8), offset=offset)
 
 
-def _separate_fits(fit: Fit) -> dict[int, Maximum]:
+def _separate_fits(fit: Fit) -> dict[int, Regression]:
     """The binary fit at each threshold that has one."""
-    problem, width = fit.maximum.problem, len(fit.maximum.basis.kept)
-    kernel = Kernel(Binary(fit.family.link, ("above", "at most")), Layout.separate(1, width))
+    family, totals = Binary(fit.family.link, ("above", "at most")), fit.level_weights
+    mean_offset = fit.blocks.total(offset_sum) / totals.sum() if fit.encoder.formula.offsets else 0.0
     found = {}
     for level in range(fit.family.equations):
-        binary = replace(
-            problem,
-            blocks=fit.blocks.derive(partial(_at_most, level)),
-            kernel=kernel,
-            totals=np.array([problem.totals[level + 1 :].sum(), problem.totals[: level + 1].sum()]),
-            mean_offset=-problem.mean_offset,
-        )
         with suppress(SeparationError, ConvergenceError):
-            found[level] = maximise(binary)
+            found[level] = regress(
+                family,
+                fit.blocks.derive(partial(_at_most, level)),
+                shape=(fit.sample.pattern_rows, len(fit.working.basis.kept)),
+                totals=np.array([totals[level + 1 :].sum(), totals[: level + 1].sum()]),
+                mean_offset=-mean_offset,
+            )
     return found
 
 
-def _jointly(fit: Fit, tops: dict[int, Maximum]) -> tuple[Floats, Variance]:
+def _jointly(fit: Fit, binary: dict[int, Regression]) -> tuple[Floats, Variance]:
     """The binary fits' coefficients, (fits, columns), and their variance, one fit after another."""
-    found = np.array([top.lift @ top.parameters for top in tops.values()])
-    bread = block_diag(*(top.lift @ top.root for top in tops.values()))
+    found = np.array([each.estimates for each in binary.values()])
+    bread = block_diag(*(each.root for each in binary.values()))
     variance = Variance(sandwich_root(bread, fit.blocks.total(partial(score_covariance, fit.family.link, found))))
-    transform = fit.maximum.basis.transform
+    transform = fit.working.basis.transform
     return found @ transform.T, variance.of(block_diag(*[transform] * len(found)))
 
 
@@ -85,17 +82,17 @@ def _comparison(fit: Fit) -> tuple[_Comparison | None, str]:
         if fit.offers(Ability.DESIGN):
             why = "with Rao and Scott's correction for the design"
         return _Comparison(fit.family.equations, form.test), f"The test is in its score form, {why}."
-    tops = _separate_fits(fit)
-    lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in tops)
-    if len(tops) < 2:
+    binary = _separate_fits(fit)
+    lost = listing(name for level, name in enumerate(fit.family.equation_names) if level not in binary)
+    if len(binary) < 2:
         return None, f"the data are separated at {lost}"
-    coefficients, variance = _jointly(fit, tops)
+    coefficients, variance = _jointly(fit, binary)
     note = f"The data are separated at {lost}, so only the other thresholds are compared." if lost else ""
-    return _Comparison(len(tops), lambda gaps: joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)), note
+    return _Comparison(len(binary), lambda gaps: joint_wald_test(variance, gaps @ coefficients.ravel(), gaps)), note
 
 
 def _test(fit: Fit, comparison: _Comparison, terms: Sequence[EncodedTerm]) -> dict[str, Any]:
-    columns = np.intersect1d([column for term in terms for column in term.columns], fit.maximum.basis.kept)
+    columns = np.intersect1d([column for term in terms for column in term.columns], fit.working.basis.kept)
     gaps = np.kron(np.diff(np.eye(comparison.models), axis=0), np.eye(fit.encoder.width)[columns])
     test = comparison.test(gaps)
     if not np.isnan(test["p_value"]):

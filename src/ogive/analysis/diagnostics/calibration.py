@@ -18,10 +18,8 @@ from ogive.compute import MemorySource
 from ogive.errors import ConvergenceError, OgiveError, SeparationError
 from ogive.fitting.equation import Equation
 from ogive.fitting.families import LINKS, Binary, Family
-from ogive.fitting.families.parameter_layout import Layout
+from ogive.fitting.regression import regress
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
-from ogive.fitting.solver.maximum import Problem, maximise
 from ogive.formulas.encoding.cases import ROW, Cases
 from ogive.formulas.encoding.matrix import Matrix
 from ogive.formulas.encoding.panels import Dense
@@ -63,16 +61,14 @@ def _recalibration(family: Family, order: Ranked, slope: bool) -> tuple[float, f
     block = Block(
         Cases({ROW: position}), matrix, outcome, order.observed[outcome, position] * scale, None if slope else logits
     )
-    kernel = Kernel(Binary(LINKS["logit"], family.levels), Layout.separate(1, len(columns)))
+    logistic, start = Binary(LINKS["logit"], family.levels), np.array([0.0, 1.0] if slope else [0.0])
     try:
-        top = maximise(
-            Problem(MemorySource([block]), kernel, len(block), totals * scale), np.array([0.0, 1.0][: 1 + slope])
-        )
+        found = regress(logistic, MemorySource([block]), shape=columns.T.shape, totals=totals * scale, start=start)
     except (SeparationError, ConvergenceError):
         return np.nan, np.nan
-    if len(top.parameters) < len(columns):
+    if found.rank < len(columns):
         return np.nan, np.nan
-    return float(top.lift[-1] @ top.parameters), float(np.linalg.norm(top.lift[-1] @ top.root) * np.sqrt(scale))
+    return float(found.estimates[-1]), float(np.linalg.norm(found.root[-1]) * np.sqrt(scale))
 
 
 def _wilson(share: Floats, n: Floats, z: float) -> dict[str, Floats]:

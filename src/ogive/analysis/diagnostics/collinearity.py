@@ -33,15 +33,15 @@ def _log_volume(columns: Floats) -> float:
 
 def inflation_factors(fit: Fit, groups: Sequence[Sequence[EncodedTerm]], method: str = "model") -> tuple[Floats, Ints]:
     """The factor and degrees of freedom of each group of terms, in a model with only those groups."""
-    top, columns = fit.maximum, [[column for term in group for column in term.columns] for group in groups]
+    basis, columns = fit.working.basis, [[column for term in group for column in term.columns] for group in groups]
     if method == "model":
-        root, usable = top.lift @ top.root, fit.identified.copy()
+        root, usable = fit.model_root, fit.identified.copy()
         members = [fit.layout.parameters(each) for each in columns]
         usable[fit.layout.index[:, 0]] &= not fit.encoder.formula.intercept
     else:
         inner = inverse_root(fit.blocks.total(gram))
         assert inner is not None
-        root, usable = top.basis.transform @ inner, np.isin(np.arange(fit.encoder.width), top.basis.kept)
+        root, usable = basis.transform @ inner, np.isin(np.arange(fit.encoder.width), basis.kept)
         members = [np.array(each) for each in columns]
         usable[0] &= not fit.encoder.formula.intercept
     members = [(np.cumsum(usable) - 1)[each[usable[each]]] for each in members]

@@ -125,7 +125,7 @@ def spline_in_place(fit: Fit, term: EncodedTerm) -> tuple[Addition, Callable[[Fl
 
 def _making_way(fit: Fit, term: EncodedTerm) -> list[int]:
     # A redundant column would otherwise stand in for the slope.
-    return [*term.columns, *fit.maximum.basis.redundant.tolist()]
+    return [*term.columns, *fit.working.basis.redundant.tolist()]
 
 
 def _thinned(variables: Sequence[Numeric], scope: Scope, step: int, cases: Cases) -> Floats:

@@ -17,9 +17,9 @@ from ogive.common.vocabulary import Shown
 from ogive.compute.tally import distinct
 from ogive.errors import UnsupportedError
 from ogive.fitting.abilities import Ability
+from ogive.fitting.families import Family
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.formulas.encoding.cases import or_ones
 
 # How far the variance of Pearson's statistic may be from that of χ², as a share of it, for χ² to serve.
@@ -81,10 +81,10 @@ class Scatter:
         return (self.pairs - mean) / np.sqrt(variance), self.pairs_third_moment * left / variance**1.5
 
 
-def _rows_as_groups(kernel: Kernel, point: Floats, block: Block) -> Scatter:
+def _rows_as_groups(family: Family, coefficients: Floats, block: Block) -> Scatter:
     rows, group = distinct(block.cases.rows)
     count = or_ones(block.cases.count, len(block))
-    probabilities = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
+    probabilities = family.probabilities(block.predictors(coefficients))
     observed, expected = (
         np.array([sums_by(group, count * each, len(rows)) for each in side])
         for side in ([1 - block.outcome, block.outcome], probabilities)
@@ -95,7 +95,7 @@ def _rows_as_groups(kernel: Kernel, point: Floats, block: Block) -> Scatter:
 def _scatter(fit: Fit) -> Scatter | None:
     """Over the rows of events and trials, or the patterns of counted cases. Other data has no groups."""
     if fit.outcome.grouped:
-        return fit.case_blocks.total(partial(_rows_as_groups, fit.kernel, fit.point))
+        return fit.case_blocks.total(partial(_rows_as_groups, fit.family, fit.working.coefficients))
     if not fit.options.frequency:
         return None
     if (patterns := covariate_patterns(fit)) is None:
@@ -113,7 +113,7 @@ def overdispersion(fit: Fit) -> Table:
         raise UnsupportedError(
             "Single cases cannot be overdispersed. It shows only in counts of events out of several trials."
         )
-    df = scatter.groups * equations - len(fit.point)
+    df = scatter.groups * equations - fit.rank
     if df <= 0:
         raise UnsupportedError(
             "The model has a parameter for every group, so nothing is left to measure dispersion by."

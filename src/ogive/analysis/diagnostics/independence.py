@@ -62,7 +62,7 @@ def durbin_watson(fit: Fit) -> dict[str, float]:
     if fit.options.frequency or fit.outcome.grouped:
         raise UnsupportedError("Durbin-Watson needs one row for each case, in order; grouped data has no such order.")
     fit.require(Ability.SIGNED_RESIDUALS, "Durbin-Watson")
-    series = partial(_deviance_residuals, fit.family, fit.kernel.layout.expand(fit.point))
+    series = partial(_deviance_residuals, fit.family, fit.working.coefficients)
     run = fit.case_blocks.total(partial(_run, series))
     differences = 2 * run.squares - run.first**2 - run.last**2 - 2 * run.products
     return {"durbin_watson": (differences / run.squares).item(), "autocorrelation": (run.products / run.squares).item()}
@@ -70,8 +70,8 @@ def durbin_watson(fit: Fit) -> dict[str, float]:
 
 def _serial_test(fit: Fit) -> dict[str, float]:
     """A deviance residual's mean varies with p, so a trend in p alone correlates them. That of y - p is always 0."""
-    layout = fit.kernel.layout
-    series = partial(_response_residuals, fit.family, layout.expand(fit.point), layout.expand(fit.maximum.root.T)[:, 0])
+    layout = fit.working.layout
+    series = partial(_response_residuals, fit.family, fit.working.coefficients, layout.expand(fit.working.root.T)[:, 0])
     products = fit.case_blocks.total(partial(_run, series)).products
     product, variance, third_moment = products[:3]
     # Fitting makes two residuals covary by minus the covariance of their probabilities.

@@ -15,10 +15,11 @@ from ogive.common.arrays import Floats, sums_by
 from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown
+from ogive.fitting.families import Family
+from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.formulas.encoding.cases import or_ones
 
 RESIDUAL_CONCERN, RESIDUAL_INSPECT, LEVERAGE_TIMES_MEAN, COOKS_LIMIT = 2, 3, 3, 1
@@ -55,19 +56,20 @@ def _solve_each(matrices: Floats, vectors: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Casewise:
-    """The arithmetic of single cases, in the solver's columns. A row with a count describes one of its cases."""
+    """The arithmetic of single cases, in the working columns. A row with a count describes one of its cases."""
 
-    kernel: Kernel
-    point: Floats
+    family: Family
+    layout: Layout
+    estimates: Floats
     root: Floats
 
     @classmethod
     def of(cls, fit: Fit) -> "Casewise":
-        return cls(fit.kernel, fit.point, fit.maximum.root)
+        return cls(fit.family, fit.working.layout, fit.working.estimates, fit.working.root)
 
     def deletion(self, block: Block) -> Deletion:
         share = block.weighted(1 / or_ones(block.cases.count, len(block)))
-        step = max(_MOST_NUMBERS // self.kernel.family.equations**2, 1)
+        step = max(_MOST_NUMBERS // self.family.equations**2, 1)
         if len(block) <= step:
             return Deletion(*self._deletion(block, share))
         runs = (slice(start, start + step) for start in range(0, len(block), step))
@@ -75,9 +77,9 @@ class Casewise:
         return Deletion(*(np.concatenate(each, axis=-1) for each in pieces))
 
     def _deletion(self, block: Block, share: Floats) -> tuple[Floats, ...]:
-        family, eta = self.kernel.family, block.predictors(self.kernel.layout.expand(self.point))
+        family, eta = self.family, block.predictors(self.layout.expand(self.estimates))
         log_p, slope = family.score(eta, block.outcome)
-        variance = predictor_variances(self.kernel.layout, block, self.root)
+        variance = predictor_variances(self.layout, block, self.root)
         hat = np.zeros_like(variance)
         for (a, b), weights in family.information(eta, block.outcome, slope).items():
             for first, second in {(a, b), (b, a)}:
@@ -87,14 +89,14 @@ class Casewise:
 
     def room(self, leverage: Floats) -> Floats:
         """The share of a residual's variance that fitting leaves; NaN if none."""
-        room = 1 - leverage / self.kernel.family.equations
+        room = 1 - leverage / self.family.equations
         return np.where(room > _ALONE, room, np.nan)
 
     def cooks_distance(self, deletion: Deletion) -> Floats:
-        return np.einsum("an,an->n", deletion.pull, deletion.shift) / max(len(self.point), 1)
+        return np.einsum("an,an->n", deletion.pull, deletion.shift) / max(len(self.estimates), 1)
 
     def measures(self, block: Block) -> dict[str, Floats]:
-        family, found = self.kernel.family, self.deletion(block)
+        family, found = self.family, self.deletion(block)
         sign, room = family.residual_sign(block.outcome), self.room(found.leverage)
         with np.errstate(over="ignore"):
             squared_deviance, squared_pearson = np.abs(2 * found.log_p), np.abs(np.expm1(-found.log_p))
@@ -110,7 +112,7 @@ class Casewise:
         }
 
     def frame(self, block: Block) -> pl.DataFrame:
-        family = self.kernel.family
+        family = self.family
         observed = (
             labelled(family.outcome_keys, block.outcome) if family.outcome_keys else block.outcome.astype(np.int64)
         )
@@ -152,7 +154,7 @@ def influence(fit: Fit) -> Table:
 
 
 def _changes(casewise: Casewise, rows: Floats, names: list[str], grouped: bool, block: Block) -> pl.DataFrame:
-    pull, coefficients = casewise.deletion(block).pull, casewise.kernel.layout.expand(rows)
+    pull, coefficients = casewise.deletion(block).pull, casewise.layout.expand(rows)
     matrix = block.matrix.fused()
     changes = matrix.times(coefficients[:, 0]) * pull[0]
     for equation in range(1, len(pull)):
@@ -163,9 +165,8 @@ def _changes(casewise: Casewise, rows: Floats, names: list[str], grouped: bool, 
 
 def dfbetas(fit: Fit) -> Table:
     """How far each coefficient would fall without each case, in standard errors."""
-    top = fit.maximum
     errors = np.where(fit.identified, fit.errors(np.eye(fit.layout.size)), np.nan)
-    rows = top.lift @ top.root @ top.root.T / errors[:, None]
+    rows = fit.model_root @ fit.working.root.T / errors[:, None]
     keys: tuple[str, ...] = ("row", "id") if fit.options.id else ("row",)
     if fit.outcome.grouped:
         keys += ("observed",)
@@ -180,7 +181,7 @@ def dfbetas(fit: Fit) -> Table:
 
 def high_leverage(fit: Fit) -> float:
     """The conventional threshold: three times the mean leverage."""
-    return LEVERAGE_TIMES_MEAN * len(fit.point) / fit.sample.n
+    return LEVERAGE_TIMES_MEAN * fit.rank / fit.sample.n
 
 
 def _flagged(
@@ -220,8 +221,8 @@ def most_influential(fit: Fit) -> pl.DataFrame:
     return _most_influential(pl.concat(fit.case_blocks.map(partial(_strongest_of_block, Casewise.of(fit)))))
 
 
-def _rarer_outcomes(kernel: Kernel, point: Floats, limits: Floats, block: Block) -> Floats:
-    p = kernel.family.probabilities(block.predictors(kernel.layout.expand(point)))
+def _rarer_outcomes(family: Family, coefficients: Floats, limits: Floats, block: Block) -> Floats:
+    p = family.probabilities(block.predictors(coefficients))
     rare = p <= limits[-1]
     return sums_by(np.searchsorted(limits, p[rare]), block.weighted(p)[rare], len(limits))
 
@@ -229,7 +230,9 @@ def _rarer_outcomes(kernel: Kernel, point: Floats, limits: Floats, block: Block)
 def expected_as_improbable(fit: Fit, probabilities: Floats) -> Floats:
     """For each probability, how many outcomes at least as improbable the model expects in the whole sample."""
     limits, positions = np.unique(probabilities * (1 + 1e-9), return_inverse=True)
-    return np.cumsum(fit.blocks.total(partial(_rarer_outcomes, fit.kernel, fit.point, limits)))[positions]
+    return np.cumsum(fit.blocks.total(partial(_rarer_outcomes, fit.family, fit.working.coefficients, limits)))[
+        positions
+    ]
 
 
 def _bonferroni(fit: Fit, studentized: Floats) -> Floats:

@@ -30,7 +30,7 @@ from ogive.common.progress import tracked, working
 from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.abilities import Ability
-from ogive.fitting.auxiliary import Extension, refit_with, refit_with_each
+from ogive.fitting.extension import Extension
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 
@@ -81,7 +81,7 @@ def _box_tidwell(fit: Fit, terms: Sequence[EncodedTerm], conf_level: float) -> t
         for row in _splines(fit, signed, conf_level)[0]
     }
     additions = [box_tidwell_addition(fit, term) for term in positive]
-    for term, each in zip(positive, refit_with_each(fit, additions, errors=True)):
+    for term, each in zip(positive, fit.refit_with(additions, errors=True)):
         estimates = _estimate_rows(fit, each, 1, conf_level)
         found[term.name] = [{"term": term.name, "test": "box-tidwell", **row} for (row,) in estimates]
     name = "Wald"
@@ -126,7 +126,7 @@ def _quartile_rows(fit: Fit, term: EncodedTerm, conf_level: float) -> list[Row]:
         )
     ]
     addition, rows = quartile_addition(fit, term, cuts), []
-    for estimates in _estimate_rows(fit, refit_with(fit, addition), addition.count, conf_level):
+    for estimates in _estimate_rows(fit, fit.refit_with([addition], errors=True)[0], addition.count, conf_level):
         reference = {"outcome": estimates[0].get("outcome"), "estimate": 0.0, "note": "reference"}
         rows += [group | row for group, row in zip(groups, [reference, *estimates[-len(cuts) :]])]
     return rows
@@ -165,7 +165,7 @@ def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedT
 def _spline_curve(fit: Fit, term: EncodedTerm, x: Floats, origin: float, conf_level: float) -> pl.DataFrame:
     """The spline model's f(x) - f(origin) for a term, outcome by outcome; null if that model has no estimate."""
     addition, columns = spline_in_place(fit, term)
-    found, gaps, frames = refit_with(fit, addition), (columns(x) - columns(np.array([origin]))).T, []
+    found, gaps, frames = fit.refit_with([addition], errors=True)[0], (columns(x) - columns(np.array([origin]))).T, []
     for position, outcome in enumerate(_outcomes(fit)):
         own = slice(position * addition.count, (position + 1) * addition.count)
         blank = np.full(len(x), np.nan)

@@ -37,15 +37,15 @@ def _tally(family: Family, coefficients: Floats, direction: Floats, block: Block
 def _patterns(fit: Fit) -> Patterns | None:
     # A row's key is its linear predictor under arbitrary coefficients, which no two different rows share. The root
     # brings all columns to one scale.
-    draws = np.random.default_rng(0).normal(size=(len(fit.maximum.root.T),))
-    layout, scale = fit.kernel.layout, np.sqrt(fit.sample.n / max(len(draws), 1))
-    direction = layout.expand(scale * fit.maximum.root @ draws)[:1]
-    (tally,) = tallies(fit.blocks, partial(_tally, fit.family, layout.expand(fit.point), direction))
+    draws = np.random.default_rng(0).normal(size=(fit.rank,))
+    layout, scale = fit.working.layout, np.sqrt(fit.sample.n / max(len(draws), 1))
+    direction = layout.expand(scale * fit.working.root @ draws)[:1]
+    (tally,) = tallies(fit.blocks, partial(_tally, fit.family, fit.working.coefficients, direction))
     if not tally.is_exact:
         return None
     starts = np.flatnonzero(np.diff(tally.values, prepend=-np.inf) > _TIE * np.maximum(np.abs(tally.values), 1))
     observed, expected = np.split(np.add.reduceat(tally.totals, starts, axis=1), 2)
-    return Patterns(observed, expected, len(starts) * fit.family.equations - len(fit.point))
+    return Patterns(observed, expected, len(starts) * fit.family.equations - fit.rank)
 
 
 def covariate_patterns(fit: Fit) -> Patterns | None:
@@ -60,7 +60,7 @@ def fewest_patterns(fit: Fit) -> int:
 
 def is_saturated(fit: Fit) -> bool:
     """Whether the model has a parameter for every proportion that it predicts, and so cannot fail to fit."""
-    if fewest_patterns(fit) * fit.family.equations > len(fit.point):
+    if fewest_patterns(fit) * fit.family.equations > fit.rank:
         return False
     patterns = covariate_patterns(fit)
     return patterns is not None and patterns.df <= 0

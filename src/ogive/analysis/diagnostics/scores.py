@@ -68,7 +68,7 @@ def scores(equation: Equation, data: object = None, population: bool = True, by_
         (fit.maker.shift, fit.population_weights) if corrected else (0.0, np.ones(len(fit.family.levels)))
     )
     source = (fit.case_blocks if by_case else fit.blocks).derive(
-        partial(_score_block, fit.kernel.layout.expand(fit.point), shift, by_outcome)
+        partial(_score_block, fit.working.coefficients, shift, by_outcome)
     )
     note = "Weighted to the stated prevalence." if corrected else "Weighted." if fit.options.sampling_weights else ""
     return Predictions(source, fit.family, corrected or fit.offers(Ability.DESIGN), note)

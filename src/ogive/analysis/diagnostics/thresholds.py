@@ -67,14 +67,14 @@ class ScoreForm:
     @classmethod
     def of(cls, fit: Fit) -> "ScoreForm | None":
         """None if a binary model has no information on some coefficient."""
-        start, survey = -fit.kernel.layout.expand(fit.point), fit.sample.survey
+        start, survey = -fit.working.coefficients, fit.sample.survey
         layout = Layout.separate(*start.shape)
         score, covariance = fit.blocks.total(partial(_sums, fit.family.link, start))
         steps = []
         for own in layout.index:
             if (root := inverse_root(covariance[own[:, None], own])) is None:
                 return None
-            steps.append(fit.maximum.basis.transform @ root @ root.T)
+            steps.append(fit.working.basis.transform @ root @ root.T)
         slopes = partial(_slopes, fit.family.link, list(range(len(start))), start)
         by_design = score_variance(fit.case_blocks, layout, slopes, survey) if survey else None
         return cls(fit, start, score, block_diag(*steps), covariance, by_design)

@@ -248,7 +248,7 @@ def average(fit: Fit, scenarios: Sequence[Scenario], groups: Groups) -> Averages
     plans = _plans(equation, scenarios)
     with working("Averaging"):
         work = partial(_block_totals, equation, [plan for _, plan in plans], groups, fit.population_weights)
-        weights, totals = fit.maximum.problem.blocks.total(work)
+        weights, totals = fit.encoded_blocks.total(work)
     values = np.empty((len(scenarios), len(family.levels), groups.count))
     gradients = np.empty((len(scenarios), len(family.reported), groups.count, fit.layout.size))
     refusals: dict[int, str] = {}

@@ -95,10 +95,10 @@ def _totals_by_outcome(deviations: _Deviations, block: Block) -> Floats:
 def _linearised(
     fit: Fit, scenarios: Sequence[Scenario], groups: Groups, found: Averages, chosen: Combinations
 ) -> Linearised:
-    top, gradients = fit.maximum, chosen.combine(found.gradients)
+    working, gradients = fit.working, chosen.combine(found.gradients)
     deviations = _Deviations(
         equation=bare(fit),
-        maker=None if top.basis.is_identity else fit.maker,
+        maker=None if working.basis.is_identity else fit.maker,
         groups=groups,
         by_outcome=fit.population_weights,
         values=CaseValues.of(fit, {position: scenarios[position] for position in np.unique(chosen.scenarios).tolist()}),
@@ -112,7 +112,7 @@ def _linearised(
         # The numbers of cases and controls are fixed, so each varies only about its own mean.
         means = fit.case_blocks.total(partial(_totals_by_outcome, deviations)) / counts
         deviations = replace(deviations, shifts=np.outer(gradients[:, 0], intercept_influence(counts)) - means)
-    quantities = Quantities(gradients @ top.lift @ top.root, deviations, deviations.members)
+    quantities = Quantities(gradients @ working.lift @ working.root, deviations, deviations.members)
     return linearise(fit.scores, fit.sample.survey or Survey.of_cases(counts.sum()), fit.shares, quantities)
 
 

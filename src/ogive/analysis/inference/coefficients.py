@@ -15,7 +15,6 @@ from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
-from ogive.fitting.solver.likelihood import Need
 
 COEFFICIENT_COLUMNS = ResultColumns(
     held=(*WALD_COLUMNS, "wald_chi_square"),
@@ -87,18 +86,13 @@ def distinct_names(names: list[str], taken: tuple[str, ...]) -> list[str]:
 
 def iterations(fit: Fit) -> Table:
     """The points that the solver accepted."""
-    history = fit.maximum.history
-    steps = {
-        Need.GRADIENT: "quasi-Newton",
-        Need.CURVATURE: "Newton",
-        Need.INFORMATION: "final check",
-    }
+    history = fit.iterations
     columns = {
         "iteration": np.arange(len(history)),
         "log_likelihood": [each.value for each in history],
         "deviance": [-2 * each.value for each in history],
         "decrement": [each.decrement for each in history],
-        "step": [steps[each.derivatives] for each in history],
+        "step": [each.step for each in history],
     }
     notes = ["The Newton decrement is the squared distance to the maximum, in standard errors."]
     if fit.estimator.penalised:

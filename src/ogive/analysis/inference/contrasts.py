@@ -12,8 +12,7 @@ from ogive.common.messages import choose, option
 from ogive.common.progress import working
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
-from ogive.fitting.fit import Fit, require_data
-from ogive.fitting.solver.constrained import loss_at_zero, profile_limits
+from ogive.fitting.fit import require_data
 
 
 def choose_interval(equation: Equation, interval: str | None) -> str:
@@ -76,22 +75,5 @@ def infer(equation: Equation, rows: Floats, known: Mask, interval: str, conf_lev
     if has_wald_intercepts(fit):
         chosen &= ~rows[:, fit.layout.index[:, 0]].any(axis=1)
     with working("Profiling"):
-        profiled[:, chosen] = _profile(fit, rows[chosen] @ fit.maximum.lift, z)
+        profiled[:, chosen] = fit.profile(rows[chosen], z)
     return replace(found, profile=ProfileLimits(chosen, *profiled))
-
-
-def _profile(fit: Fit, rows: Floats, z: float) -> Floats:
-    """The signed root of each row's likelihood-ratio statistic, its lower limit and its upper limit."""
-    top = fit.maximum
-    # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
-    scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
-    units = rows / scales[:, None] + 0.0
-    optima = fit.restricted(list(units[:, None]))
-    found: dict[tuple[bytes, float], float] = fit.remembered("profile limits", dict)
-    wanted = {(unit.tobytes(), side): unit for unit in units for side in (-z, z) if (unit.tobytes(), side) not in found}
-    found.update(zip(wanted, profile_limits(top, [(unit, side) for (_, side), unit in wanted.items()], optima)))
-    low, high = (np.array([found[unit.tobytes(), side] for unit in units]) * scales for side in (-z, z))
-    losses = [loss_at_zero(top, unit, optimum) for unit, optimum in zip(units, optima)]
-    statistic = np.sign(rows @ top.parameters) * np.sqrt(2 * np.maximum(losses, 0))
-    low, high = np.where(scales > 0, [low, high], [high, low])
-    return np.array([statistic, low, high])

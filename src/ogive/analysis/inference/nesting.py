@@ -11,13 +11,8 @@ from ogive.common.messages import choose, option
 from ogive.common.progress import working
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
-from ogive.fitting.fit import Fit, require_data
-from ogive.fitting.solver.likelihood import Need, Request
-from ogive.fitting.solver.search import StepRule
+from ogive.fitting.fit import Pair, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
-
-# Two sets of constraints, as rows of weights on the parameters: the smaller model's and the larger one's.
-Pair = tuple[Floats, Floats]
 
 
 def without(equation: Equation, terms: Iterable[EncodedTerm]) -> Floats:
@@ -68,15 +63,10 @@ def run_tests(equation: Equation, pairs: Sequence[Pair], test: str) -> list[dict
     if test == "wald":
         return [_wald(equation, smaller, larger) for smaller, larger in pairs]
     fit = require_data(equation, "This test")
-    inner = [(_inner(fit, smaller), _inner(fit, larger)) for smaller, larger in pairs]
     with working("Testing"):
-        statistics = _likelihood_ratios(fit, inner) if test == "lr" else _scores(fit, inner)
+        statistics = fit.likelihood_ratios(pairs) if test == "lr" else fit.score_statistics(pairs)
     counts = (len(smaller) - len(larger) for smaller, larger in pairs)
     return [wald_test(float(np.maximum(value, 0)), count, None) for value, count in zip(statistics, counts)]
-
-
-def _inner(fit: Fit, rows: Floats) -> Floats:
-    return rows if fit.maximum.basis.is_identity else rows @ fit.maximum.lift + 0.0
 
 
 def _beyond(smaller: Floats, larger: Floats, root: Floats) -> Floats:
@@ -96,23 +86,3 @@ def _wald(equation: Equation, smaller: Floats, larger: Floats) -> dict[str, Any]
         return joint_wald_test(variance, rows @ equation.estimates, rows)
     first, second = (variance.chi_square(rows @ equation.estimates, rows) for rows in (smaller, larger))
     return wald_test(float(np.maximum(first - second, 0)), count, variance.df, variance.adjusts_f)
-
-
-def _likelihood_ratios(fit: Fit, pairs: Sequence[Pair]) -> list[float]:
-    values = [
-        each.value if each.converged else np.nan for each in fit.restricted([side for pair in pairs for side in pair])
-    ]
-    return [2 * (larger - smaller) for smaller, larger in zip(values[::2], values[1::2])]
-
-
-def _scores(fit: Fit, pairs: Sequence[Pair]) -> list[float]:
-    statistics = []
-    for optimum, (_, larger) in zip(fit.restricted([smaller for smaller, _ in pairs]), pairs):
-        (here,) = fit.maximum.objective.evaluate([Request(optimum.parameters, Need.INFORMATION)])
-        if not optimum.converged or here.matrix is None:
-            statistics.append(np.nan)
-            continue
-        rule = StepRule(fit.maximum.root, larger if len(larger) else None)
-        rule.renew(here.matrix)
-        statistics.append(float(here.gradient @ rule.direction(here.gradient)))
-    return statistics

@@ -15,9 +15,9 @@ from ogive.common.table import Table, one_row
 from ogive.errors import ConvergenceError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
+from ogive.fitting.families import Family
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block
-from ogive.fitting.solver.likelihood import Kernel
 
 # How far the solver's error can move a mean probability.
 _ROUNDING = 1e-9
@@ -25,7 +25,7 @@ _ROUNDING = 1e-9
 
 def null_log_likelihood(fit: Fit) -> float:
     """The maximum of the model with only the intercept, if there is one, and the offset; NaN if lost."""
-    totals, formula = fit.maximum.problem.totals, fit.encoder.formula
+    totals, formula = fit.level_weights, fit.encoder.formula
     if formula.intercept and not formula.offsets:
         return float(totals @ np.log(totals / totals.sum()))
     try:
@@ -35,14 +35,14 @@ def null_log_likelihood(fit: Fit) -> float:
         return np.nan
 
 
-def _mean_probabilities(kernel: Kernel, point: Floats, block: Block) -> Floats:
-    p = kernel.family.link.probability(block.predictors(kernel.layout.expand(point))[0])
+def _mean_probabilities(family: Family, coefficients: Floats, block: Block) -> Floats:
+    p = family.link.probability(block.predictors(coefficients)[0])
     return sums_by(block.outcome, block.weighted(p), 2)
 
 
 def _tjur(fit: Fit) -> float:
     """The events' mean probability less that of the rest; NaN if it is lower, which is no share of anything."""
-    means = fit.blocks.total(partial(_mean_probabilities, fit.kernel, fit.point)) / fit.maximum.problem.totals
+    means = fit.blocks.total(partial(_mean_probabilities, fit.family, fit.working.coefficients)) / fit.level_weights
     difference = float(means[1] - means[0])
     return max(difference, 0.0) if difference > -_ROUNDING else np.nan
 

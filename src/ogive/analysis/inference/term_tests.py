@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.inference.joint_tests import table_of_tests
-from ogive.analysis.inference.nesting import Pair, choose_test, run_tests, test_name, without
+from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, without
 from ogive.analysis.inference.term_labels import term_label
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats
@@ -15,6 +15,7 @@ from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
+from ogive.fitting.fit import Pair
 from ogive.formulas.encoding.encoder import EncodedTerm
 
 # A sum this small beside its terms is zero.

@@ -98,16 +98,16 @@ def _contains(larger: Fit, smaller: Fit) -> bool:
 def _constraints(larger: Fit, smaller: Fit) -> Floats | None:
     """The smaller model as constraints on a larger one that contains it, if it leaves out whole terms."""
     terms = _missing_terms(larger, smaller)
-    if terms is None or len(constraints := without(larger, terms)) != len(larger.point) - len(smaller.point):
+    if terms is None or len(constraints := without(larger, terms)) != larger.rank - smaller.rank:
         return None
     return constraints
 
 
 def _pair_test(first: Fit, second: Fit, largest: Fit) -> dict[str, Any] | str:
-    smaller, larger = sorted((first, second), key=lambda fit: len(fit.point))
+    smaller, larger = sorted((first, second), key=lambda fit: fit.rank)
     if not _contains(larger, smaller):
         return "are not nested"
-    if not (count := len(larger.point) - len(smaller.point)):
+    if not (count := larger.rank - smaller.rank):
         return "are nested, with equally many parameters"
     if larger.offers(Ability.INFORMATION_CRITERIA):
         return wald_test(max(2 * (larger.log_likelihood - smaller.log_likelihood), 0.0), count, None)
@@ -126,7 +126,7 @@ def _frame(fit: Fit, largest: Fit) -> Fit:
 
 def nested_tests(fits: Sequence[Fit]) -> list[dict[str, Any] | str]:
     """Each model's test against the one before, the first against the null model; or why there is none."""
-    largest = max(fits, key=lambda fit: len(fit.point))
+    largest = max(fits, key=lambda fit: fit.rank)
     frame, overall = _frame(fits[0], largest), model_test(fits[0])
     if frame is not fits[0]:
         pair = without(frame, frame.encoder.terms), without(frame, _missing_terms(frame, fits[0]) or ())

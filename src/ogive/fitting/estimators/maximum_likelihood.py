@@ -15,19 +15,18 @@ from ogive.fitting import separation_message
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import crossing_message, make_layout
 from ogive.fitting.estimators.estimator import Estimator
-from ogive.fitting.fit import Fit, variance_of
+from ogive.fitting.families import Family
+from ogive.fitting.fit import Fit, WorkingEstimates
 from ogive.fitting.fit_options import Options
+from ogive.fitting.maximised_fit import MaximisedFit
+from ogive.fitting.maximum_variance import variance_of
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.fitting.sample.blocks import Block, BlockMaker
+from ogive.fitting.sample.blocks import Block, BlockMaker, offset_sum
 from ogive.fitting.sample.matching import could_be_sets, refuse_matched_factor
 from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.solver.maximum import Maximum, Problem, Separated, maximise
 
 _DESIGN = {"sampling_weights": "weight", "cluster": "psu", "strata": "stratum"}
-
-
-def _offset_sum(block: Block) -> Floats | float:
-    return 0.0 if block.offset is None else block.sum(block.offset)
 
 
 def _check_matching(sample: Sample) -> None:
@@ -51,10 +50,9 @@ def _check_crossing(maximum: Maximum, freed: Sequence[str]) -> None:
 class Maximiser(Estimator):
     """An estimator that maximises its family's objective with the one solver."""
 
-    def problem(self, sample: Sample) -> tuple[Problem, BlockMaker]:
+    def problem(self, sample: Sample, family: Family) -> tuple[Problem, BlockMaker]:
         """The sample as a problem for the solver, and what makes its blocks."""
         options, outcome, encoder = sample.options, sample.outcome, sample.encoder
-        family = self.family(options, outcome.labels)
         layout = make_layout(family, encoder, options.nonproportional)
         if layout.size > limits.COEFFICIENTS:
             raise DataError(
@@ -75,31 +73,32 @@ class Maximiser(Estimator):
             totals=totals,
             intercept=encoder.formula.intercept,
             penalised=self.penalised,
-            mean_offset=float(blocks.total(_offset_sum) / totals.sum()) if encoder.formula.offsets else shift,
+            mean_offset=blocks.total(offset_sum) / totals.sum() if encoder.formula.offsets else shift,
         )
         return problem, maker
 
     def point(self, maximum: Maximum) -> Floats:
-        """The estimates, in the solver's columns."""
+        """The estimates, in the working columns."""
         return maximum.parameters
 
     def fit(self, sample: Sample, start: Floats | None = None) -> Fit:
         with working("Fitting"):
             _check_matching(sample)
-            problem, maker = self.problem(sample)
+            family = self.family(sample.options, sample.outcome.labels)
+            problem, maker = self.problem(sample, family)
             try:
                 maximum = maximise(problem, start)
             except Separated as error:
-                raise SeparationError(separation_message.explain(error, sample)) from None
+                raise SeparationError(separation_message.explain(error, sample, family)) from None
             variance, shares = variance_of(self.variance_method(sample.options), sample, maker, maximum)
             point = self.point(maximum)
             if sample.options.nonproportional:
                 _check_crossing(maximum, sample.options.nonproportional)
         identified = np.zeros(problem.kernel.layout.size, bool)
         identified[problem.kernel.layout.parameters(maximum.basis.kept)] = True
-        return Fit(
+        return MaximisedFit(
             encoder=sample.encoder,
-            family=problem.kernel.family,
+            family=family,
             outcome=sample.outcome,
             options=sample.options,
             estimator=self,
@@ -111,7 +110,11 @@ class Maximiser(Estimator):
             sample=sample,
             maker=maker,
             maximum=maximum,
-            point=point,
+            encoded_blocks=problem.blocks,
+            blocks=maximum.objective.blocks,
+            working=WorkingEstimates(
+                basis=maximum.basis, layout=maximum.kernel.layout, estimates=point, root=maximum.root, lift=maximum.lift
+            ),
             shares=shares,
         )
 

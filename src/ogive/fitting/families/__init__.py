@@ -1,7 +1,8 @@
 """Likelihoods: from a case's linear predictors to its log-likelihood, its derivatives and its probabilities."""
 
 from ogive.fitting.families.binary import Binary
-from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.case_likelihood import Weights
+from ogive.fitting.families.family import Family
 from ogive.fitting.families.links import BOUNDED_LINKS, LINKS, Link
 from ogive.fitting.families.multinomial import Multinomial
 from ogive.fitting.families.ordinal import Ordinal

@@ -11,7 +11,8 @@ from ogive.common.messages import counted, listing, option, quoted
 from ogive.common.serial_comma import series
 from ogive.errors import DataError
 from ogive.fitting.abilities import Ability
-from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.case_likelihood import Weights
+from ogive.fitting.families.family import Family
 from ogive.fitting.families.links import LINKS, Link
 from ogive.fitting.families.outcome_words import OutcomeWords
 from ogive.formulas.encoding.columns import as_number

@@ -1,10 +1,6 @@
-"""What every family offers.
+"""What every family offers."""
 
-A family has m linear predictors per case. `eta` has shape (m, cases), with a leading axis where several
-parameter vectors travel together. `outcome` holds each case's level, from 0 to J - 1.
-"""
-
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -15,6 +11,7 @@ from ogive.common.arrays import Array, Floats, Mask
 from ogive.common.effect_measures import EffectMeasure
 from ogive.common.messages import listing
 from ogive.fitting.abilities import Ability, Declares
+from ogive.fitting.families.case_likelihood import CaseLikelihood
 from ogive.fitting.families.links import BOUNDED_LINKS, LINKS, Link
 from ogive.fitting.families.outcome_words import OutcomeWords
 from ogive.fitting.families.parameter_layout import Layout, Parameter
@@ -23,12 +20,9 @@ if TYPE_CHECKING:
     from ogive.fitting.fit_options import Options
     from ogive.fitting.sample.outcome import Outcome
 
-# A symmetric m by m matrix for each case, as its entries (a, b) with a <= b that are not zero.
-Weights = dict[tuple[int, int], Floats]
-
 
 @dataclass(frozen=True)
-class Family(Declares, ABC):
+class Family(Declares, CaseLikelihood):
     """The distribution of an outcome with the given levels. The defaults suit several levels that are all reported."""
 
     link: Link
@@ -128,19 +122,7 @@ class Family(Declares, ABC):
         """The parameter on a column in the linear predictor of that name."""
         return Parameter(term, predictor if self.slope_keys else None, column)
 
-    # The likelihood
-
-    @abstractmethod
-    def score(self, eta: Floats, outcome: Array) -> tuple[Floats, Floats]:
-        """Each case's log-likelihood, and its derivative in each linear predictor."""
-
-    @abstractmethod
-    def curvature(self, eta: Floats, outcome: Array, slope: Floats) -> Weights:
-        """Minus the second derivatives of each case's log-likelihood, given the first."""
-
-    def information(self, eta: Floats, outcome: Array, slope: Floats) -> Weights:
-        """The weights behind standard errors."""
-        return self.curvature(eta, outcome, slope)
+    # Probabilities
 
     @abstractmethod
     def probabilities(self, eta: Floats) -> Floats:
@@ -153,21 +135,6 @@ class Family(Declares, ABC):
     @abstractmethod
     def jacobian_slope(self, eta: Floats, direction: Floats) -> Floats:
         """The derivative of `jacobian` as the linear predictors move in a direction."""
-
-    @abstractmethod
-    def intercepts(self, totals: Floats) -> Floats:
-        """The linear predictors at which probabilities are in proportion to the levels' totals."""
-
-    @abstractmethod
-    def margins(self) -> Floats:
-        """For each level, combinations of the linear predictors, shape (J, c, m), padded with zeros.
-
-        A case's likelihood never falls along a direction that lowers none of its level's combinations.
-        """
-
-    def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
-        """Half the derivative in η of each case's tr(W·variance): its share of the gradient of Firth's penalty."""
-        raise NotImplementedError
 
     # Predictions and checks
 

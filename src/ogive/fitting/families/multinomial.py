@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ogive.common.arrays import Array, Floats
-from ogive.fitting.families.family import Family, Weights
+from ogive.fitting.families.case_likelihood import Weights
+from ogive.fitting.families.family import Family
 from ogive.fitting.families.outcome_words import OutcomeWords
 from ogive.formulas.encoding.columns import as_number
 

@@ -65,6 +65,11 @@ class Block:
             yield from (whole.take(slice(start, start + rows)) for start in range(0, len(self), rows))
 
 
+def offset_sum(block: Block) -> float:
+    """The weighted sum of the block's offsets."""
+    return 0.0 if block.offset is None else float(block.sum(block.offset))
+
+
 @dataclass(frozen=True)
 class BlockMaker:
     """Cases to a block. `scale` brings sampling weights to a mean of 1, and `shift` is added to the offset."""

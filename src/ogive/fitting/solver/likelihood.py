@@ -12,7 +12,7 @@ import numpy as np
 from ogive.common.arrays import Floats
 from ogive.compute import Source
 from ogive.compute.source import add
-from ogive.fitting.families import Family
+from ogive.fitting.families.case_likelihood import CaseLikelihood
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.products import weighted_gram
 from ogive.fitting.sample.blocks import Block
@@ -49,7 +49,7 @@ class Evaluation:
 class Kernel:
     """The arithmetic of one block. It holds no data, so it is cheap to send to where the blocks are."""
 
-    family: Family
+    family: CaseLikelihood
     layout: Layout
 
     def scores(self, block: Block, parameters: Floats) -> tuple[Floats, Floats]:

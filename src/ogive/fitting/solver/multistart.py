@@ -13,7 +13,7 @@ import numpy as np
 
 from ogive.common.arrays import Floats, Ints, Mask
 from ogive.compute import MemorySource
-from ogive.fitting.families import Link
+from ogive.fitting.families import Family, Link
 from ogive.fitting.linalg import inverse_roots
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import Block
@@ -63,6 +63,11 @@ def _leverages(link: Link, eta: Floats, variance: Floats, weight: Floats) -> tup
     return present, possible
 
 
+def _link(kernel: Kernel) -> Link:
+    assert isinstance(kernel.family, Family), "only a family of probabilities is penalised"
+    return kernel.family.link
+
+
 def _margins(kernel: Kernel, block: Block) -> Floats:
     """Each case's own level against each other one, as combinations of its linear predictors: (c, m, cases)."""
     return kernel.family.margins().transpose(1, 2, 0)[..., block.outcome]
@@ -75,7 +80,7 @@ def _sides(margins: Floats) -> Floats:
 
 def _importance(kernel: Kernel, point: Floats, root: Floats, block: Block) -> tuple[Floats, Mask]:
     """The leverage that each case could get, and whether it is unsteady enough to make a peak."""
-    link, margins = kernel.family.link, _margins(kernel, block)
+    link, margins = _link(kernel), _margins(kernel, block)
     with np.errstate(all="ignore"):
         eta = np.einsum("cmn,mn->cn", margins, block.predictors(kernel.layout.expand(point))) * _sides(margins)
         variance = np.einsum("can,abn,cbn->cn", margins, predictor_variances(kernel.layout, block, root), margins)
@@ -191,7 +196,7 @@ class PeakSearch:
         spreads = np.einsum("cmn,kmn->kcn", margins, moves.reshape(len(root), -1, len(block)))
         variance = np.einsum("kcn,kcn->cn", spreads, spreads)
         weight = or_ones(block.weight, len(block))
-        present, possible = _leverages(kernel.family.link, own * _sides(margins), variance, weight)
+        present, possible = _leverages(_link(kernel), own * _sides(margins), variance, weight)
         spreads, own, variance = spreads.reshape(len(root), -1), own.ravel(), variance.ravel()
 
         def steps_for(merit: Floats) -> tuple[Floats, Floats]:

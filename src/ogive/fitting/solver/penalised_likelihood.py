@@ -58,11 +58,11 @@ def _penalty_gradients(kernel: Kernel, points: Floats, roots: Floats, block: Blo
 
 def _stacks(kernel: Kernel, points: Floats, block: Block) -> Iterator[tuple[slice, Floats]]:
     """Runs of points that fit the cache, with their linear predictors as if each point had cases of its own."""
-    length = max(2 * TILE // (len(block) * kernel.layout.size * kernel.family.equations or 1), 1)
+    length = max(2 * TILE // (len(block) * kernel.layout.size * len(kernel.layout.index) or 1), 1)
     for start in range(0, len(points), length):
         run = slice(start, start + length)
         eta = block.predictors(kernel.layout.expand(points[run]))
-        yield run, eta.swapaxes(0, 1).reshape(kernel.family.equations, -1)
+        yield run, eta.swapaxes(0, 1).reshape(len(kernel.layout.index), -1)
 
 
 def _summed(kernel: Kernel, block: Block, columns: Floats, slope: Floats) -> Floats:

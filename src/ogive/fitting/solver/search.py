@@ -67,6 +67,13 @@ class Iteration:
     derivatives: Need
     parameters: Floats
 
+    @property
+    def step(self) -> str:
+        """The kind of step that led to it, in words."""
+        return {Need.GRADIENT: "quasi-Newton", Need.CURVATURE: "Newton", Need.INFORMATION: "final check"}[
+            self.derivatives
+        ]
+
 
 @dataclass(frozen=True)
 class Optimum:

@@ -70,7 +70,7 @@ class _Geometry:
         raised, padding = margins > _RAISED, ~combinations.any(axis=1)
         affected = raised.any(axis=0)
         certain = affected & (raised | padding).all(axis=0)
-        count, levels = or_ones(block.cases.count, len(block)), len(self.kernel.family.levels)
+        count, levels = or_ones(block.cases.count, len(block)), len(self.kernel.family.margins())
         return np.array([sums_by(block.outcome, count * each, levels) for each in (certain, affected & ~certain)])
 
 

@@ -47,7 +47,7 @@ def _extremes(link: Link, coefficients: Floats, block: Block) -> tuple[float, fl
 
 def fitted_range(fit: Fit) -> dict[str, float]:
     """How many cases have an impossible fitted probability, and the lowest and highest."""
-    found = fit.blocks.map(partial(_extremes, fit.family.link, fit.kernel.layout.expand(fit.point)))
+    found = fit.blocks.map(partial(_extremes, fit.family.link, fit.working.coefficients))
     outside, lowest, highest = zip(*found)
     return dict(zip(RANGE_DISPLAY, (int(sum(outside)), min(lowest), max(highest))))
 

@@ -41,7 +41,7 @@ _G2 = Shown("G²", numerals.statistic)
 def _equation(cells: Contingency, fit: TableFit, options: Options) -> Equation:
     """The fit as an equation. Only columns that the whole table cannot tell apart count as redundant."""
     basis = fit.basis if fit.support.all() else fit.design.basis(np.ones_like(fit.support))
-    identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), fit.maximum.problem.totals
+    identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), np.ones(2)
     outcome = Outcome(Column("count"), (0.0, 1.0), totals, totals)
     return Equation(
         encoder=cells.encoder,

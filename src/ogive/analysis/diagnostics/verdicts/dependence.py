@@ -25,7 +25,7 @@ def _effective_df(fit: Fit) -> tuple[float, str]:
     assert fit.df is not None
     if fit.shares is None:
         return fit.df, ""
-    clustering = Clustering(fit.maximum.lift @ fit.maximum.root, fit.shares.confined, fit.shares.shares)
+    clustering = Clustering(fit.model_root, fit.shares.confined, fit.shares.shares)
     variance, each = replace(fit.variance, clustering=clustering), np.eye(fit.layout.size)
     tested = fit.identified & ~variance.is_confined(each)
     is_slope = np.array([fit.encoder.owners[parameter.column] is not None for parameter in fit.parameters])

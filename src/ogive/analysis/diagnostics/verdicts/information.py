@@ -66,7 +66,7 @@ def collinearity(fit: Fit) -> Finding:
     groups = _main_effects(fit)
     if redundant := redundancy_notes(fit):
         mains = [column for group in groups for term in group for column in term.columns]
-        omitted = fit.maximum.basis.redundant
+        omitted = fit.working.basis.redundant
         owners = [term for column in omitted.tolist() if (term := fit.encoder.owners[column])]
         remedy = f"Remove {listing(dict.fromkeys(term.name for term in owners))} from the formula"
         remedy += ", or merge levels." if any(term.factors for term in owners) else "."

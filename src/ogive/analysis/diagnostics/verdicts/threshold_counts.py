@@ -48,7 +48,7 @@ class Census:
 
 
 def _count(casewise: Casewise, leverage: float, block: Block) -> tuple[Floats, Case]:
-    found, cases, family = casewise.deletion(block), block.cases, casewise.kernel.family
+    found, cases, family = casewise.deletion(block), block.cases, casewise.family
     count, weight = or_ones(cases.count, len(block)), or_ones(block.weight, len(block))
     p, observed, room = family.probabilities(found.eta), np.exp(found.log_p), casewise.room(found.leverage)
     amounts, sums = np.array([weight, weight * weight / count]), []

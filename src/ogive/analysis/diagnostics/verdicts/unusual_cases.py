@@ -60,11 +60,11 @@ def extreme_values(fit: Fit) -> Finding:
 
 def influence(fit: Fit) -> Finding:
     """An honest case can be influential, so a problem also needs an outcome that the other cases make improbable."""
-    if not len(fit.point):
+    if not fit.rank:
         raise UnsupportedError("The model has no coefficient that a case could move.")
     found = census(fit)
     case = found.worst
-    move, dominant = np.sqrt(case.cooks_d * len(fit.point)), case.cooks_d >= COOKS_LIMIT
+    move, dominant = np.sqrt(case.cooks_d * fit.rank), case.cooks_d >= COOKS_LIMIT
     expected = surprise(fit, case) if move > _NOTABLE_MOVE else np.inf
     odd = expected < SUGGESTIVE
     finding = f"The largest Cook's D is {numerals.number(case.cooks_d, 2)} (row {case.row}; limit {COOKS_LIMIT})."

@@ -1,0 +1,31 @@
+"""The variance of a maximum's parameters."""
+
+from collections.abc import Callable
+
+from ogive.fitting.fit import by_case
+from ogive.fitting.sample.analysis_sample import Sample
+from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.maximum import Maximum
+from ogive.fitting.variance.case_control import with_fixed_counts
+from ogive.fitting.variance.cluster_shares import ClusterShares
+from ogive.fitting.variance.covariance import Variance
+from ogive.fitting.variance.methods import VarianceMethod
+from ogive.fitting.variance.sandwich import Scores
+from ogive.formulas.encoding.cases import Cases
+
+
+def variance_of(
+    method: VarianceMethod, sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
+) -> tuple[Variance, ClusterShares | None]:
+    """The variance of a maximum's parameters under the sample's design, and the clusters' shares of the information.
+
+    `make` gives the maximum's blocks.
+    """
+    blocks, survey = maximum.objective.blocks, sample.survey
+    if survey:
+        blocks = by_case(sample, make, maximum.basis, blocks)
+    scores = Scores.of_likelihood(blocks, maximum.kernel, maximum.parameters, maximum.root)
+    variance, shares = method.estimate(scores, survey)
+    if sample.options.prevalence is not None:
+        variance = with_fixed_counts(variance, scores, survey, shares, sample.outcome.counts)
+    return variance, shares
