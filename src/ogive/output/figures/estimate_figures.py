@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -155,9 +154,6 @@ def ratio_plot(
     table = odds_ratios(equation, interval, per, False, conf_level).table()
     lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
     return _described(equation, measure, table, _with_conditions(equation, measure, lines), note, conf_level)
-
-
-odds_ratio_plot = partial(ratio_plot, None)
 
 
 def coefficient_plot(

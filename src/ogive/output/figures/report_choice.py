@@ -97,11 +97,11 @@ def report_figures(
 
     A picture is drawn only when a format asks for it.
     """
-    forest = estimate_figures.coefficient_plot
+    forest: Callable[..., Described] = estimate_figures.coefficient_plot
     if equation.family.measure:
-        forest = partial(estimate_figures.odds_ratio_plot, per=per)
+        forest = partial(estimate_figures.ratio_plot, None, per=per)
     makers: dict[str, Callable[[], Described]] = {
-        "odds_ratios": partial(forest, equation, _ESTIMATES, interval=interval, conf_level=conf_level)
+        "forest": partial(forest, equation, _ESTIMATES, interval=interval, conf_level=conf_level)
     }
     for name, by in _chosen_effects(equation).items():
         makers[f"effect:{name}"] = partial(

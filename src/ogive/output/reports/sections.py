@@ -88,7 +88,7 @@ class Sections:
         outline.show(
             (results.estimates if self.style == "apa" else None, estimates),
             (self._drawn if isinstance(self._drawn, Unavailable) else None, "its figures"),
-            (self._figures.get("odds_ratios"), f"the {ratios} with their intervals"),
+            (self._figures.get("forest"), f"the {ratios} with their intervals"),
         )
         outline.write(*effect_paragraphs(results))
         comparable = measure is not None and self._has_data and 1 < len(results.predictors) <= _MOST_CRUDE
