@@ -24,6 +24,7 @@ from ogive.common import numerals
 from ogive.common.arrays import Array
 from ogive.common.grid import Cell, Heading, Row
 from ogive.common.messages import counted
+from ogive.common.notes import Note
 from ogive.common.table import Line, Table, frame_of, records
 from ogive.common.vocabulary import Shown, interval
 
@@ -82,11 +83,14 @@ def counts_table(table: Counted, conf_level: float) -> Table:
         *(Heading(name, True, table.outcome_label) for name in table.outcomes),
         Heading("Total"),
     )
-    notes = ["Counts are followed by their percentage of the row.", _WEIGHTED if table.weighted else ""]
+    notes = ["Counts are followed by their percentage of the row."]
+    if table.weighted:
+        notes.append(_WEIGHTED)
     if not detailed and not table.factor.meaning.is_factor:
-        notes.append(f"Each value of {table.factor.name} is a level. Group them with cut() if it is a measurement.")
+        advice = "Group them with cut() if it is a measurement."
+        notes.append(Note(f"Each value of {table.factor.name} is a level.", advice))
     title = f"{table.outcome_label} by {table.factor_label}{_pooling(table)}"
-    return WideTable(_frame(columns), title, tuple(filter(None, notes)), headings=headings, rows=tuple(rows))
+    return WideTable(_frame(columns), title, notes, headings=headings, rows=tuple(rows))
 
 
 def _pooling(table: Counted) -> str:
@@ -185,9 +189,10 @@ def tests_table(table: Counted) -> Table:
     notes, expected = _test_notes(tests, cells), expected_counts(cells.counts)
     notes.append(confined_note(cells.variance))
     if cells.variance is None and (small := int((expected < 5).sum())):
+        warning = ", so the χ² tests are unreliable" if is_sparse(cells.counts) else ""
         notes.append(
             f"{small:,} of {expected.size:,} expected counts {'is' if small == 1 else 'are'} below 5 (the smallest is "
-            f"{numerals.number(expected.min(), 2)}){', so the χ² tests are unreliable' * is_sparse(cells.counts)}."
+            f"{numerals.number(expected.min(), 2)}){warning}."
         )
     return _test_table(tests, f"Tests of independence{_pooling(table)}", notes)
 

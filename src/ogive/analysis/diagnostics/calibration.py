@@ -52,7 +52,7 @@ def _recalibration(family: Family, order: Ranked, slope: bool) -> tuple[float, f
     """The estimate and its standard error; NaN if there is none."""
     outcome, position = np.nonzero(order.observed)
     logits = on_scale(family.link, "logit", order.values[None], np.zeros(1))[0][0, position]
-    columns = np.array([np.ones_like(logits), logits][: 1 + slope])
+    columns = np.array([np.ones_like(logits), logits] if slope else [np.ones_like(logits)])
     matrix = Matrix((Dense(np.arange(len(columns)), columns),), len(logits), len(columns))
     totals = order.observed.sum(axis=1)
     if not totals.all():

@@ -15,6 +15,7 @@ from ogive.analysis.inference.distributions import describe_test, wald_test
 from ogive.analysis.inference.joint_tests import table_of_tests
 from ogive.common import numerals
 from ogive.common.arrays import Floats
+from ogive.common.messages import either
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown
 from ogive.errors import UnsupportedError
@@ -48,7 +49,8 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
     bins, family = order.grouped(check_groups(groups, 3)), equation.family
     if found.weighted and data is not None:
         raise UnsupportedError(
-            "Under a design, goodness of fit is tested on the analysis sample only. Use calibration()."
+            "Under a design, goodness of fit is tested on the analysis sample only.",
+            f"Use {either('calibration()', '--show calibration')}.",
         )
     name = "rao_scott" if found.weighted else "hosmer_lemeshow"
     if data is None and is_saturated(require_data(equation, "This test")):

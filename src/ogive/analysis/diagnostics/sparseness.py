@@ -20,7 +20,8 @@ EVENTS_PER_PARAMETER = 10
 def events_and_slopes(fit: Fit) -> tuple[int, int]:
     """The cases of the rarest outcome, and the slopes of one linear predictor."""
     events = fit.family.limiting_events(fit.outcome.counts)
-    return int(events), len(fit.working.basis.kept) - fit.encoder.formula.intercept
+    columns = len(fit.working.basis.kept)
+    return int(events), columns - 1 if fit.encoder.formula.intercept else columns
 
 
 def sample_size(fit: Fit) -> Table:

@@ -276,6 +276,6 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         found, far = _new_rows(predictor, new, limits, id)
         remarks = [far.warning(limits), *(note for note in new.metadata.notes if note.column not in (None, id))]
     display = dict.fromkeys(("row", "id", "outcome")) | prediction_columns(scale).display(conf_level)
-    notes = [limits_note(equation, scale), rate_note(equation), *filter(None, remarks), *equation.caveats]
+    notes = [limits_note(equation, scale), rate_note(equation), *remarks, *equation.caveats]
     title = f"Predicted {scale_name(scale)} of {equation.subject}"
     return Table(title=title, notes=notes, display=display | {"extrapolation": Shown("Far outside")}, **found)

@@ -10,6 +10,7 @@ from ogive.analysis.inference.estimates import LIMITS, WALD_COLUMNS, Estimates, 
 from ogive.analysis.inference.term_labels import identity_columns, parameter_lines, redundancy_notes
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats, without_rounding
+from ogive.common.notes import Note
 from ogive.common.table import Table, frame_of
 from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
@@ -35,14 +36,10 @@ def coefficients(equation: Equation, method: str | None, conf_level: float, size
     method, everything = choose_interval(equation, method), range(equation.layout.size)
     sizes = np.ones(len(everything)) if sizes is None else sizes
     found = parameter_estimates(equation, everything, sizes, method, conf_level)
-    notes = [
-        method_note(equation, method),
-        equation.words.direction_note(),
-        *redundancy_notes(equation),
-        *equation.caveats,
-    ]
+    notes: list[str] = [Note(method_note(equation, method), kind="method")]
     if method == "profile" and has_wald_intercepts(equation):
-        notes.insert(1, f"The {equation.words.intercepts_have} Wald limits and p-values.")
+        notes.append(f"The {equation.words.intercepts_have} Wald limits and p-values.")
+    notes += [equation.words.direction_note(), *redundancy_notes(equation), *equation.caveats]
     presentation = Presentation(
         title=f"Coefficients for {equation.subject} ({equation.family.link.name} scale)",
         columns=COEFFICIENT_COLUMNS,

@@ -11,6 +11,8 @@ from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import INTERCEPT, EncodedTerm
 from ogive.formulas.encoding.variables import Factor
 
+_MOST_EXPLAINED = 8
+
 
 def term_label(equation: Equation, term: EncodedTerm) -> str:
     """A term in the labels of its variables."""
@@ -76,8 +78,8 @@ def redundancy_notes(equation: Equation) -> list[str]:
             notes.append(f"{own} is left out, because it is constant in the sample.")
         else:
             notes.append(f"{own} is left out, because it is an exact combination of {listing(others)}.")
-    if len(notes) > 8:
-        notes = [*notes[:8], f"{len(notes) - 8:,} more columns are left out as exact combinations of others."]
+    if (more := len(notes) - _MOST_EXPLAINED) > 0:
+        notes = [*notes[:_MOST_EXPLAINED], f"{more:,} more columns are left out as exact combinations of others."]
     if empty:
         verb = "is" if len(empty) == 1 else "are"
         notes.append(f"{listing(empty)} {verb} left out, being zero for every case (an empty cell).")

@@ -178,8 +178,9 @@ class Discriminant(Result):
         }
         lines = []
         for function, constant in enumerate(without_rounding(-raw @ groups.grand_mean, 1)):
-            depth = int(count > 1)
-            lines += [Line(f"Function {function + 1}")] * depth
+            depth = 1 if count > 1 else 0
+            if count > 1:
+                lines.append(Line(f"Function {function + 1}"))
             lines += [Line(label, function * width + row, depth) for row, label in enumerate(self._labels)]
             lines.append(Line("(Constant)", None, depth, (numerals.number(constant),)))
         notes = [

@@ -16,7 +16,7 @@ MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
     """The exclusions, the design, and how the file was read, with no advice to use a `refused` option."""
     reading = (note.without_options(refused) for note in reading_notes(sample))
-    return list(filter(None, (*exclusion_notes(sample), design_note(sample), *reading)))
+    return [*exclusion_notes(sample), design_note(sample), *reading]
 
 
 class Result(ABC):

@@ -121,7 +121,7 @@ def effect_plot(
         outcomes=family.outcome_keys or [""],
         measure=measure.capitalize() + ("" if family.outcome_keys else f" of {equation.subject}"),
         scale=scale,
-        adjusted=len(equation.encoder.formula.predictors) > 1 + bool(request.by),
+        adjusted=len(equation.encoder.formula.predictors) > (2 if request.by else 1),
     )
     split = listing(filter(None, (effect.predictor, effect.moderator)))
     caption = f"Predicted {measure} of {equation.words.predicted}, by {split}"
@@ -135,7 +135,7 @@ def _reading(equation: Equation, effect: EffectCurves, conf_level: float) -> lis
         notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
     if effect.proportions is not None and effect.proportions.height:
         kind = "weighted" if equation.options.sampling_weights or equation.options.prevalence else "observed"
-        caveat = "; unlike the predictions, they are not adjusted for the other predictors" * effect.adjusted
+        caveat = "; unlike the predictions, they are not adjusted for the other predictors" if effect.adjusted else ""
         notes.append(f"Open points are {kind} proportions in groups of {FEWEST_CASES} cases or more{caveat}.")
     return notes
 

@@ -94,7 +94,10 @@ def _described(
     named = shown if len(shown) <= _MOST_DESCRIBED else [*shown[:_MOST_DESCRIBED], "and more"]
     alt = f"Forest plot of {counted(len(shown), what)}{bars}: {'; '.join(named)}."
     return Described(
-        chart, f"{what.capitalize()}s for {equation.subject}{bars and ','}{bars}", [note, references, *table.notes], alt
+        chart,
+        f"{what.capitalize()}s for {equation.subject}{',' if bars else ''}{bars}",
+        [note, references, *table.notes],
+        alt,
     )
 
 

@@ -72,7 +72,7 @@ def _estimation(results: Results) -> list[str]:
     if options.prevalence is not None:
         found.append(f"The intercept was corrected to a population prevalence of {100 * options.prevalence:g}%.")
     if results.steps is not None:
-        rule = results.steps.notes[0]
+        (rule,) = results.steps.notes_on("method")
         found.append(f"The predictors were those retained by {rule[0].lower()}{rule[1:]}")
     return found
 

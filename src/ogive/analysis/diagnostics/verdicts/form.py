@@ -85,7 +85,7 @@ def linearity(fit: Fit) -> Finding:
             finding = (
                 f"There may be a curve in {listing(unbounded)}, but with a spline the model has no finite estimate."
             )
-            where = either('linearity("quartiles")', "the full tables (--full)")
+            where = either('linearity("quartiles")', "the full tables (--full)", "the figure of linearity")
             return Finding("caution", finding, f"Look at its shape in {where}.")
         tested = [label for label, p_value in zip(labels, p_values) if not np.isnan(p_value)]
         if not tested:

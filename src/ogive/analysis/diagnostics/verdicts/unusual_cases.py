@@ -33,7 +33,7 @@ def outliers(fit: Fit) -> Finding:
         special.gammainc(tail.seen / tail.unit, tail.expected / tail.unit) if tail.seen > _EXCESS * tail.expected else 1
         for tail in (concern, inspect)
     )
-    expected = [f"{tail.expected:,.{int(tail.expected < 10)}f}" for tail in (concern, inspect)]
+    expected = [f"{tail.expected:,.{1 if tail.expected < 10 else 0}f}" for tail in (concern, inspect)]
     finding = (
         f"Standardized residuals are beyond ±{RESIDUAL_CONCERN} for {counted(round(concern.seen), 'case')}"
         f"{' (weighted)' if fit.options.sampling_weights else ''}, where the model expects {expected[0]}, "

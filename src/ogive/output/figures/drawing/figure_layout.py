@@ -78,7 +78,9 @@ def _legend(marks: Sequence[Mark], title: str, room: float) -> Legend:
         if sum(max(map(fonts.width, column)) + _KEY for column in columns) <= room:
             break
     height = max(sum(fonts.height(label) + 0.04 for label in column) for column in columns)
-    height += fonts.height(title) + 0.04 * bool(title)
+    height += fonts.height(title)
+    if title:
+        height += 0.04
     return Legend(list(zip(labels, entries.values())), title, len(columns), height)
 
 
@@ -130,10 +132,9 @@ def lay_out(chart: Chart) -> FigureLayout:
         line = panels[start : start + columns]
         # Under a stack of panels with the same x axis, one label serves.
         repeated = columns == 1 and start + 1 < len(panels) and panels[start + 1].x == line[0].x
-        x_labels = [
-            "" if repeated else fonts.wrapped(each.x.label, width + 0.2 + 2 * (right - 0.24) * (columns == 1))
-            for each in line
-        ]
+        # The label of a panel that stands alone may run into the margins.
+        margins = 2 * (right - 0.24) if columns == 1 else 0
+        x_labels = ["" if repeated else fonts.wrapped(each.x.label, width + 0.2 + margins) for each in line]
         titles = [fonts.wrapped(each.title, width, bold=True) for each in line]
         top += max(map(fonts.height, [*titles, chart.value_heading])) + GAP
         for column, (panel, title, x_label) in enumerate(zip(line, titles, x_labels)):

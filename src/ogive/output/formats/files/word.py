@@ -174,7 +174,8 @@ def _rows(table: PrintedTable, panel: TablePanel, noted: bool) -> Iterator[str]:
     short = table.is_short(panel)
     for number, row in enumerate(grid.rows, 1):
         spanning = is_heading(row, grid)
-        keep = _KEEP * (noted if number == len(grid.rows) else short or spanning or number in (1, len(grid.rows) - 1))
+        stays_with_next = noted if number == len(grid.rows) else short or spanning or number in (1, len(grid.rows) - 1)
+        keep = _KEEP if stays_with_next else ""
         indent = f'<w:ind w:left="{row.indent * INDENT}"/>' if row.indent else ""
         first = keep + indent + ("" if spanning else align[0])
         rest = [cell(each.text, at, at + 1, keep + align[at]) for at, each in enumerate(row.cells) if at]

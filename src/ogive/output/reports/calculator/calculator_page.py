@@ -38,7 +38,7 @@ def calculator_data(equation: Equation, conf_level: float) -> dict[str, Any]:
             for each in encoder.variables.values()
         ],
         "offsets": [compiler.expression(node) for node in encoder.formula.offsets],
-        "columns": [[]] * encoder.formula.intercept + columns,
+        "columns": [[], *columns] if encoder.formula.intercept else columns,
         "dependencies": equation.dependencies.tolist(),
         "index": equation.layout.index.tolist(),
         "sign": equation.layout.sign.tolist(),
