@@ -10,6 +10,7 @@ from ogive.common.messages import option
 from ogive.errors import ConvergenceError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.estimators.maximum_likelihood import Maximiser, MaximumLikelihood
+from ogive.fitting.families import LINKS
 from ogive.fitting.fit_options import Options
 from ogive.fitting.solver.likelihood import Likelihood
 from ogive.fitting.solver.maximum import Maximum
@@ -61,7 +62,7 @@ class Flic(Firth):
 
     def check(self, options: Options) -> None:
         super().check(options)
-        if options.link != "logit":
+        if not LINKS[options.link].is_canonical:
             raise UnsupportedError(_NO_FLIC.format(option("method", "flic"), option("method", "firth")))
 
     def clause(self, options: Options) -> str:

@@ -1,6 +1,7 @@
 """Where everything goes, in inches, worked out from the widths of the words.
 
-matplotlib's own layout engines draw a figure several times over to learn the same.
+matplotlib's constrained layout learns the same by trial drawings, which take ten times as long and make a Word report
+12% slower. Nor does it wrap labels, or make a figure as tall as its rows and legends need.
 """
 
 import math
@@ -113,7 +114,7 @@ def _rows(chart: Chart) -> Rows:
 def _y_side(panel: Panel, height: float, labelled: bool) -> tuple[Ticks, str]:
     if panel.y is None:
         return [], ""
-    return ticks(panel.y, height, True), fonts.wrapped(panel.y.label, height + 0.1) if labelled else ""
+    return ticks(panel.y, height, upright=True), fonts.wrapped(panel.y.label, height + 0.1) if labelled else ""
 
 
 def lay_out(chart: Chart) -> FigureLayout:
@@ -139,7 +140,18 @@ def lay_out(chart: Chart) -> FigureLayout:
         top += max(map(fonts.height, [*titles, chart.value_heading])) + GAP
         for column, (panel, title, x_label) in enumerate(zip(line, titles, x_labels)):
             y_ticks, y_label = sides[start + column]
-            box = left + column * (width + between), top, width, height
-            places.append(Frame(*box, title, x_label, y_label, ticks(panel.x, width, False), y_ticks, reach))
+            frame = Frame(
+                left=left + column * (width + between),
+                top=top,
+                width=width,
+                height=height,
+                title=title,
+                x_label=x_label,
+                y_label=y_label,
+                x_ticks=ticks(panel.x, width, upright=False),
+                y_ticks=y_ticks,
+                y_reach=reach,
+            )
+            places.append(frame)
         top += height + TICK + fonts.LINE + max(map(fonts.height, x_labels)) + GAP
     return FigureLayout(top + EDGE / 2, places, legends, rows)

@@ -55,6 +55,7 @@ def _glyph(character: str) -> tuple[str, float]:
 
 def families(texts: Iterable[str]) -> list[str]:
     """The main font, and then only the fallbacks that these texts need."""
+    # Given them all, matplotlib opens each for every text: a dozen installed families slow a report by a tenth.
     needed = {_glyph(character)[0] for text in texts for character in one_line(text)}
     return [family for position, family in enumerate(_installed()) if family in needed or not position]
 

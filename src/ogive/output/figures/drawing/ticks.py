@@ -1,4 +1,7 @@
-"""Where an axis has its ticks, and how their numbers are written."""
+"""Where an axis has its ticks, and how their numbers are written.
+
+matplotlib's own do not measure their words. Odds ratios from 0.8 to 1.3 get one tick, and wide ranges overlap.
+"""
 
 import math
 
