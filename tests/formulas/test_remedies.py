@@ -22,6 +22,8 @@ def test_a_remedy_is_offered_only_where_it_works():
     assert 'id="person"' in refusal(ogive.fit, "y ~ person", DATA)
     assert "id=" not in refusal(ogive.loglinear, "y * person", DATA)
     assert "id=" not in refusal(ogive.LogisticRegression().fit, DATA.select("person"), DATA["y"])
+    assert "Matched sets need" in refusal(ogive.loglinear, "y * strata(g)", DATA)
+    assert "strata=" not in refusal(ogive.loglinear, "y * strata(g)", DATA)
     assert 'sampling_weights="weight"' in refusal(ogive.describe, DATA, "g", frequency="weight")
     for function, formula in ((ogive.discriminant, "y ~ x"), (ogive.loglinear, "y * g")):
         assert refusal(function, formula, DATA, frequency="weight").endswith("Counts must be whole numbers.")

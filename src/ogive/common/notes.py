@@ -108,7 +108,7 @@ class Note(str):
 
     def __new__(cls, text: str, *advice: str, kind: NoteKind | None = None, column: str | None = None) -> Self:
         """A note from sentences, or another note with more advice, a new kind or a new column."""
-        more = [_passage(each) for each in advice if each]
+        more = [passage for note in as_notes(advice) for passage in (note.text, *note.advice)]
         if isinstance(text, Note):
             return cls._of(text.text, [*text.advice, *more], kind or text.kind, column or text.column)
         return cls._of(_passage(text), more, kind or "remark", column)
@@ -160,8 +160,6 @@ def _reference(part: Setting | Phrase | Private) -> str:
 
 
 def _passage(text: str) -> Passage:
-    if isinstance(text, Note):
-        return sum(((" ", *each) for each in text.advice), text.text)
     first, *rest = _REFERENCE.split(text)
     parts: list[str | Setting | Phrase | Private] = [printable(first)]
     for reference, words in zip(rest[::2], rest[1::2]):

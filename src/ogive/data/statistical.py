@@ -13,7 +13,7 @@ import polars as pl
 import pyreadstat
 
 from ogive.common.messages import option, quoted, row_list
-from ogive.common.notes import Note, file_name
+from ogive.common.notes import Note, file_name, private
 from ogive.common.series_text import as_text
 from ogive.data.calendars import calendar_of
 from ogive.data.dataset import Dataset, Metadata
@@ -146,8 +146,8 @@ class StatisticalOrigin(Origin):
             return ()
         return (
             Note(
-                f"{file_name(self.name)} was saved with cases weighted by {quoted(weight)}, which is applied "
-                "only when asked for.",
+                f"{file_name(self.name)} was saved with cases weighted by {private(quoted(weight), 'a column')}, "
+                "which is applied only when asked for.",
                 f"For counts, use {option('frequency', weight)}.",
                 f"For a survey, use {option('sampling_weights', weight)}.",
             ),

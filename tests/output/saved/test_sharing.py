@@ -77,6 +77,20 @@ def test_a_saved_model_and_its_report(tmp_path, model):
     assert_same(loaded.predict(data), model.predict(data), 1e-13)
 
 
+def test_other_sheets_and_unused_columns_are_not_named(tmp_path):
+    frame = patients().select("y", "age").to_pandas()
+    with pd.ExcelWriter(tmp_path / "d.xlsx") as book:
+        for sheet in ("cases", "secret sheet"):
+            frame.to_excel(book, sheet_name=sheet, index=False)
+    frame.assign(secret=[[1]] * ROWS).to_json(tmp_path / "d.jsonl", orient="records", lines=True)
+    for name, notes in (("d.xlsx", ['Read the sheet "cases" of d.xlsx.']), ("d.jsonl", [])):
+        model = ogive.fit("y ~ age", tmp_path / name)
+        model.save(tmp_path / "model.json")
+        assert "secret" in " ".join(model.notes)
+        assert ogive.load(tmp_path / "model.json").notes == notes
+        assert not leaks(model.report(tmp_path / "report.md"))
+
+
 def test_a_condition_on_the_id_is_not_spelled_out(tmp_path):
     model = ogive.fit("y ~ age", patients(), id="name", where="NAME != 'secreté 7'")
     model.save(tmp_path / "model.json")

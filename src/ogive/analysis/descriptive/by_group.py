@@ -58,13 +58,17 @@ def describe_by(origin: Origin, by: str, names: Sequence[str], options: Options)
     if not account.kept_rows:
         raise DataError(f"No case in {origin.name} is left to describe.", f"Check {option('where')} and any weights.")
     left_out = listing((f"{quoted(name)} ({reason})" for name, reason in reasons.items()), most=30)
-    notes = [
-        f"Only cases with {options.where} are described; that leaves out {account.outside:,}." if condition else "",
-        f"{counted(account.incomplete, 'case is', 'cases are')} left out for lacking {listing(account.missing, 'or')}."
-        if account.incomplete
-        else "",
-        f"{counted(account.weightless, 'case has', 'cases have')} a weight of 0." if account.weightless else "",
-        f"Not shown: {left_out}." if reasons else "",
+    notes = []
+    if condition:
+        notes.append(f"Only cases with {options.where} are described; that leaves out {account.outside:,}.")
+    if account.incomplete:
+        cases = counted(account.incomplete, "case is", "cases are")
+        notes.append(f"{cases} left out for lacking {listing(account.missing, 'or')}.")
+    if account.weightless:
+        notes.append(f"{counted(account.weightless, 'case has', 'cases have')} a weight of 0.")
+    if reasons:
+        notes.append(f"Not shown: {left_out}.")
+    notes += [
         *(each.fault for each in wanted if each.type == "unusable"),
         *(screened[name].warning for name in (by, *meanings)),
         *data.metadata.notes_about([*roles, *meanings]),

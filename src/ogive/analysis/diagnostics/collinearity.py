@@ -76,12 +76,13 @@ def collinearity(fit: Fit, method: str) -> Table:
         else "the predictors' own correlations, as in linear regression"
     )
     built = any(len(term.nodes) > 1 or fit.encoder.is_part_of_curve(term) for term in terms)
-    notes = [
-        f"From {source}. A VIF of {VIF_LIMIT} (tolerance of .10) is the usual limit.",
-        "With several df, square the adjusted value before comparing it with that limit." if df.max() > 1 else "",
-        "Products and powers are correlated with their parts by construction, which is harmless." if built else "",
-        "" if fit.encoder.formula.intercept else "Without an intercept the factors also reflect the predictors' means.",
-    ]
+    notes = [f"From {source}. A VIF of {VIF_LIMIT} (tolerance of .10) is the usual limit."]
+    if df.max() > 1:
+        notes.append("With several df, square the adjusted value before comparing it with that limit.")
+    if built:
+        notes.append("Products and powers are correlated with their parts by construction, which is harmless.")
+    if not fit.encoder.formula.intercept:
+        notes.append("Without an intercept the factors also reflect the predictors' means.")
     return Table(
         frame_of(
             {

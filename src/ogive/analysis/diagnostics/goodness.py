@@ -149,12 +149,11 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
         fit = require_data(equation, "Without new data, this")
         rows += [{"test": "link", **link_test(fit).test}, *pattern_tests(fit)]
     notes = [
-        f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk.",
-        "Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design."
-        if equation.offers(Ability.DESIGN)
-        else "",
-        bins.note,
+        f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk."
     ]
+    if equation.offers(Ability.DESIGN):
+        notes.append("Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design.")
+    notes.append(bins.note)
     rows, labels = [{"note": None} | row for row in rows], [TEST_NAMES[row["test"]] for row in rows]
     return table_of_tests(rows, equation.df, f"Goodness of fit for {equation.subject}", notes, labels, key="test")
 

@@ -61,7 +61,9 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
     if choose("others", others, ("observed", "typical")) == "typical" or not unset:
         base = typical(equation, settings[0])
         found = predictor.estimates(as_cases([base | each for each in settings]))
-        notes = [f"The other predictors are held at {describe_setting(equation, base)}." if base else ""]
+        notes = []
+        if base:
+            notes.append(f"The other predictors are held at {describe_setting(equation, base)}.")
         notes.append(limits_note(equation, scale))
     elif isinstance(equation, Fit):
         found = _averaged(equation, grid, predictor)

@@ -67,12 +67,10 @@ def crude(fit: Fit, method: str | None, per: Per, conf_level: float) -> Table:
         results |= {prefix + name: values for name, values in estimates.columns(wanted).items()}
         for name, how in wanted.display(conf_level).items():
             display[prefix + name] = replace(how, group=f"{group}, {numerals.level(conf_level)} CI")
-    notes = [
-        f"Crude ratios come from a model with that predictor alone, on the same {fit.sample.n:,} cases.",
-        f"No estimate exists for {listing(failed)} alone." if failed else "",
-        *given.notes,
-        *lost_notes(alone),
-    ]
+    notes = [f"Crude ratios come from a model with that predictor alone, on the same {fit.sample.n:,} cases."]
+    if failed:
+        notes.append(f"No estimate exists for {listing(failed)} alone.")
+    notes += [*given.notes, *lost_notes(alone)]
     return Table(
         frame_of({**adjusted.keys, **results, **given.remarks}),
         f"Crude and adjusted {require_measure(fit).plural} for {fit.subject}",

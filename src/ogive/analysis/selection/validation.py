@@ -81,14 +81,14 @@ def validate(fit: Fit, selected: Selected | None, resamples: int, seed: int | No
     outcomes, failed = outcome_names(fit, "probability"), resamples - len(gaps)
     what = f"whole clusters of {fit.options.cluster}" if fit.options.cluster else "cases"
     repeated = ", repeating the stepwise selection in each" if selected else ""
-    notes = [
-        f"{counted(resamples, 'bootstrap resample')} of {what}{repeated}.",
-        "Each outcome is measured against all the others." if outcomes else "",
-        f"{failed:,} had no finite estimate (separation) and {'is' if failed == 1 else 'are'} left out, so the "
-        "optimism may be understated."
-        if failed
-        else "",
-    ]
+    notes = [f"{counted(resamples, 'bootstrap resample')} of {what}{repeated}."]
+    if outcomes:
+        notes.append("Each outcome is measured against all the others.")
+    if failed:
+        notes.append(
+            f"{failed:,} had no finite estimate (separation) and {'is' if failed == 1 else 'are'} left out, so the "
+            "optimism may be understated."
+        )
     rows = list(itertools.product(_MEASURES, outcomes or [None]))
     columns = {
         "measure": [measure for measure, _ in rows],

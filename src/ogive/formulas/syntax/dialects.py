@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from ogive.common.messages import option
+from ogive.common.notes import Note
 from ogive.formulas.syntax.tree import Call, Name, Node, Number, Text, is_call, unwrapped
 
 _REFERENCES = ("relevel", "fct_relevel", "Treatment", "contr.treatment")
@@ -63,9 +64,9 @@ def _other_advice(call: Call, function: str, x: Node, rest: list[Node]) -> str:
         case ("cluster", []):
             return f"Take it out of the formula, and use {option('cluster', str(x))}."
         case ("strata", []):
-            return (
-                "Matched sets need conditional logistic regression, which ogive does not fit. To adjust for a few "
-                f"large strata write factor({x}); for a survey's, use {option('strata', str(x))}."
+            return Note(
+                "Matched sets need conditional logistic regression, which ogive does not fit.",
+                f"To adjust for a few large strata write factor({x}); for a survey's, use {option('strata', str(x))}.",
             )
         case ("as.integer" | "as.double" | "float" | "int", []):
             return f"Write numeric({x})."
@@ -98,7 +99,8 @@ def _factor_advice(call: Call) -> str:
     if first is not None and is_call(first, *_REFERENCES, "c") and first.children:
         first = first.children[0]
     if not isinstance(first, Text | Number):
-        return f"{write}. Each level is compared with the first, or with the one that {option('reference')} names."
+        compared = f"Each level is compared with the first, or with the one that {option('reference')} names."
+        return Note(f"{write}.", compared)
     level = first.value if isinstance(first, Text) else first.text
     name = column.name if isinstance(column, Name) else str(column)
     return f"{write}, and choose the reference level with {option('reference', {name: level})}."

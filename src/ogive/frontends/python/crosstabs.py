@@ -19,7 +19,7 @@ from ogive.output import formats
 from ogive.output.formats import Bullets, Document, Element, Paragraph, Section, typeset
 from ogive.output.formats.html import inline
 from ogive.output.prose import crosstab_text
-from ogive.output.prose.data_notes import design_note, exclusion_notes, reading_notes, shared_reading_notes, without_ids
+from ogive.output.prose.data_notes import reading_notes, sampling_notes, shared_reading_notes, without_ids
 
 _MODEL_OPTIONS = ("link", "method", "nonproportional", "prevalence")
 # With more strata than this, as of matched sets, each one's rows are left to `strata()`.
@@ -44,7 +44,7 @@ class Crosstab:
     def notes(self) -> list[str]:
         """What was decided about the data: exclusions, the design, and how the file and its columns were read."""
         sample = self._counted.sample
-        return [*as_notes([*exclusion_notes(sample), design_note(sample), *reading_notes(sample)])]
+        return [*as_notes([*sampling_notes(sample), *reading_notes(sample)])]
 
     def _level(self, conf_level: float | None) -> float:
         return self._conf_level if conf_level is None else conf_level
@@ -112,7 +112,7 @@ class Crosstab:
     def report(self, path: PathLike) -> Path:
         """Write the sentences and tables as docx, html, md, tex or xlsx."""
         sample = without_ids(self._counted.sample)
-        notes = [*exclusion_notes(sample), design_note(sample), *shared_reading_notes(sample)]
+        notes = [*sampling_notes(sample), *shared_reading_notes(sample)]
         return formats.save(self._document(notes, "words"), path)
 
     @cached_property

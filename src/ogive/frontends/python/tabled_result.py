@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from ogive.common.notes import as_notes
 from ogive.common.table import Table
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.output.prose.data_notes import design_note, exclusion_notes, reading_notes
+from ogive.output.prose.data_notes import reading_notes, sampling_notes
 from ogive.output.prose.summary import Summary
 
 DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "single_cluster")
@@ -16,7 +16,7 @@ MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
     """The exclusions, the design, and how the file was read, with no advice to use a `refused` option."""
     reading = (note.without_options(refused) for note in reading_notes(sample))
-    return [*exclusion_notes(sample), design_note(sample), *reading]
+    return [*sampling_notes(sample), *reading]
 
 
 class Result(ABC):

@@ -41,9 +41,11 @@ def influence_plot(
         f"Where they are in range, lines mark a leverage of 3 times the mean ({numerals.number(high_leverage(fit))}), "
         f"residuals of ±{RESIDUAL_CONCERN} and ±{RESIDUAL_INSPECT}, and a Cook's D of {COOKS_LIMIT}.",
         fit.words.residual_note,
-        "A row with a count is drawn as one of its cases." if fit.options.frequency or fit.outcome.grouped else "",
-        "Points that would overlap are drawn once." if thin else "",
     ]
+    if fit.options.frequency or fit.outcome.grouped:
+        notes.append("A row with a count is drawn as one of its cases.")
+    if thin:
+        notes.append("Points that would overlap are drawn once.")
     extremes = (
         f"{MEASURES[name]} is most extreme in row {top['row'][0]}, at {numerals.number(top[name][0])}."
         for name in measures

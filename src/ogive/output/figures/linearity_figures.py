@@ -56,10 +56,10 @@ def linearity_plot(
         f"Each panel refits the model with one predictor as quartile groups (points, at their means) and as a natural "
         f"cubic spline (curve), with {numerals.level(conf_level)} confidence intervals, relative to the lowest group.",
         "If the relation is straight, both follow the dashed line.",
-        "A predictor in an interaction is shown where its moderators are 0 or at their reference."
-        if relatives(fit, *terms)
-        else "",
-        f"{len(terms)} of {len(every)} numeric predictors are shown." if len(terms) < len(every) else "",
     ]
+    if relatives(fit, *terms):
+        notes.append("A predictor in an interaction is shown where its moderators are 0 or at their reference.")
+    if len(terms) < len(every):
+        notes.append(f"{len(terms)} of {len(every)} numeric predictors are shown.")
     alt = f"The {units} against {names}: quartile estimates and a spline curve beside the model's straight line."
     return Described(facets(panels), f"Linearity of the numeric predictors on the {units} scale", notes, alt)

@@ -9,7 +9,9 @@ from ogive.common.messages import counted, listing, option
 from ogive.common.notes import Note, as_notes
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
+from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample, selects_by_id
+from ogive.fitting.sample.survey import Survey
 from ogive.formulas.encoding.columns import number_text
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.formulas.syntax.tree import Name
@@ -46,8 +48,8 @@ def outcome_counts(equation: Equation) -> str:
     )
 
 
-def exclusion_notes(sample: Sample) -> list[str]:
-    """Every row that is not in the sample, by reason."""
+def sampling_notes(sample: Sample) -> list[str]:
+    """Every row that is not in the sample, by reason, and the sampling design."""
     account, notes = sample.account, []
     if sample.options.where:
         notes.append(f"Only cases with {sample.options.where} are analysed; that leaves out {account.outside:,}.")
@@ -60,14 +62,12 @@ def exclusion_notes(sample: Sample) -> list[str]:
         notes.append(f"{counted(account.weightless, 'case has', 'cases have')} a sampling weight of 0.")
     if account.empty:
         notes.append(f"{counted(account.empty, 'row has', 'rows have')} a count of 0.")
+    if sample.survey is not None:
+        notes.append(_design_note(sample.options, sample.survey))
     return notes
 
 
-def design_note(sample: Sample) -> str:
-    """The sampling design in a sentence; empty if there is none."""
-    options, survey = sample.options, sample.survey
-    if survey is None:
-        return ""
+def _design_note(options: Options, survey: Survey) -> str:
     parts = [f"sampling weights {options.sampling_weights}"] if options.sampling_weights else []
     if options.cluster:
         parts.append(f"{counted(survey.clusters, 'cluster')} of {options.cluster}")
@@ -148,28 +148,25 @@ def coding_notes(fit: Fit) -> list[str]:
     return notes
 
 
-def _empty_category_note(fit: Fit) -> str:
-    meaning = fit.outcome.meaning
-    if fit.family.level_count or not meaning.ordered:
-        return ""
-    empty = [each for each in meaning.categories if each not in map(meaning.code, fit.outcome.values)]
-    if not empty:
-        return ""
-    return f"No case has {fit.outcome.name} = {listing(empty, 'or')}, so that empty category is left out."
-
-
-def _single_case_note(fit: Fit) -> str:
-    outcome = fit.outcome
-    single = [outcome.describe(level) for level, count in enumerate(outcome.counts) if count == 1]
-    if not single or fit.family.level_count:
-        return ""
-    return f"Only one case has {listing(single, 'or')}. Check it for a typing slip, or merge it with another category."
+def _category_notes(fit: Fit) -> list[str]:
+    """The categories of the outcome that no case has, or only one."""
+    outcome, meaning, notes = fit.outcome, fit.outcome.meaning, list[str]()
+    if fit.family.level_count:
+        return notes
+    empty = [each for each in meaning.categories if each not in map(meaning.code, outcome.values)]
+    if meaning.ordered and empty:
+        notes.append(f"No case has {outcome.name} = {listing(empty, 'or')}, so that empty category is left out.")
+    if single := [outcome.describe(level) for level, count in enumerate(outcome.counts) if count == 1]:
+        advice = "Check it for a typing slip, or merge it with another category."
+        notes.append(Note(f"Only one case has {listing(single, 'or')}.", advice))
+    return notes
 
 
 def _sample_notes(sample: Sample) -> list[str]:
-    prevalence = sample.options.prevalence
-    corrected = f"The intercept is corrected to a population prevalence of {prevalence:g}." if prevalence else ""
-    return [*exclusion_notes(sample), design_note(sample), corrected]
+    notes = sampling_notes(sample)
+    if prevalence := sample.options.prevalence:
+        notes.append(f"The intercept is corrected to a population prevalence of {prevalence:g}.")
+    return notes
 
 
 def without_ids(sample: Sample) -> Sample:
@@ -184,7 +181,7 @@ def saved_notes(equation: Equation) -> list[str]:
     if not isinstance(equation, Fit):
         return data_notes(equation)
     sample = without_ids(equation.sample)
-    return list(filter(None, (*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation))))
+    return [*_sample_notes(sample), *shared_reading_notes(sample), *coding_notes(equation)]
 
 
 def data_notes(equation: Equation) -> list[str]:
@@ -196,9 +193,8 @@ def data_notes(equation: Equation) -> list[str]:
         *_sample_notes(sample),
         *reading_notes(sample),
         *coding_notes(equation),
-        _empty_category_note(equation),
+        *_category_notes(equation),
         *gross_value_notes(equation),
-        _single_case_note(equation),
         *stray_code_notes(equation),
     )
     return [*as_notes(notes)]
