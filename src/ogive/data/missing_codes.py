@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from ogive.common.series_text import unnamed
 from ogive.data.dataset import Metadata, missing_notes
 from ogive.data.read_options import ReadOptions, is_among
-from ogive.data.schemas import nameless
 
 
 class MissingCounts:
@@ -23,10 +23,10 @@ class MissingCounts:
         """Make the marked values missing. The reason is each one's code, with its label if it has one."""
         if not where.any():
             return values
-        for code, count in nameless(values).filter(where).value_counts().sort("cell").iter_rows():
+        for code, count in unnamed(values).filter(where).value_counts().sort("cell").iter_rows():
             reason = f"{code:.15g}" if isinstance(code, float) else str(code).strip() or "empty"
             self.counts[values.name][f"{reason} ({labels[code]})" if labels and code in labels else reason] += count
-        return values.zip_with(~where.fill_null(False), nameless(values).clear(len(values)))
+        return values.zip_with(~where.fill_null(False), unnamed(values).clear(len(values)))
 
     def blank_declared(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Make the values that `missing=` names missing."""

@@ -11,8 +11,8 @@ import polars as pl
 
 from ogive.common.messages import choose, either, option
 from ogive.common.names import Names
+from ogive.common.series_text import unnamed
 from ogive.data.dataset import unknown_column
-from ogive.data.schemas import nameless
 from ogive.errors import OgiveError
 
 Values = str | float | Iterable[str | float]
@@ -172,7 +172,7 @@ def span_token(low: float | str, high: float | str) -> str:
 
 def is_among(values: pl.Series, tokens: Sequence[str]) -> pl.Series:
     """Which values equal a token, as text or as a number: -99 matches -99.0, and so does "-99 thru -1"."""
-    values = nameless(values)
+    values = unnamed(values)
     spans = [span for token in tokens if (span := as_span(token)) is not None]
     if values.dtype.is_numeric():
         kind = pl.Float32 if values.dtype == pl.Float32 else pl.Float64

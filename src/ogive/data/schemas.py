@@ -8,11 +8,6 @@ from ogive.common.messages import quoted
 from ogive.errors import DataError
 
 
-def nameless(values: pl.Series) -> pl.Series:
-    """A column on which any of polars' methods is safe. Many select it by name, and take `^a.*$` for a pattern."""
-    return values.alias("cell")
-
-
 def usable_type(dtype: pl.DataType) -> pl.DataType:
     """The type in which a stored column is handed on."""
     return pl.Float64() if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128, pl.Float16) else dtype

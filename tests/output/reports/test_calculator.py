@@ -165,6 +165,16 @@ def test_the_fields_and_the_risk_agree_after_back(page, model):
     assert page.locator("[type=range]").first.input_value() == field(page, "age").input_value()
 
 
+def test_a_percentage_may_be_typed_with_its_sign(browser, tmp_path):
+    (tmp_path / "d.csv").write_text("y,rate\n" + "".join(f"{int(i % 7 < i / 15)},{i}%\n" for i in range(1, 96)))
+    model = ogive.fit("y ~ rate", tmp_path / "d.csv")
+    page = open_calculator(browser, model)
+    for text in ("47%", "47,0 %", "0.47"):
+        type_in(page, "rate", text)
+        assert risk(page) == expected_risk(page, model, rate=0.47), text
+    page.close()
+
+
 def test_the_wheel_changes_no_field(page):
     before = risk(page)
     for control in page.locator("form :is(input, select)").all()[:5]:

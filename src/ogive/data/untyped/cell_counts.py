@@ -1,5 +1,6 @@
 """What the cells of one column hold, counted a block at a time in bounded memory."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -22,7 +23,8 @@ class CellCounts:
         self.declared = options.missing_in(column)
         # Numeric codes are passed over here, and counted when they are made missing.
         self.codes = [token for token in self.declared if as_span(token) is not None]
-        self.tokens = spelling.MISSING_TEXT | set(self.declared).difference(self.codes)
+        words = set(self.declared).difference(self.codes)
+        self.tokens = spelling.MISSING_TEXT | words if words else spelling.MISSING_TEXT
         # Cells by `spelling.kind_of`. Plain numbers count as "whole" or "." a block at a time.
         self.kinds: Counter[str] = Counter()
         self.missing: Counter[str] = Counter()
@@ -65,8 +67,9 @@ class CellCounts:
         self._add_spellings(tally)
 
     def _add_numbers(self, numbers: pl.Series) -> None:
-        if numbers.dtype == pl.Float64 and (undefined := int(numbers.is_nan().sum())):
-            self.missing["NaN"] += undefined
+        # A sum is much the quickest way to see that there is no NaN.
+        if math.isnan(numbers.sum()):
+            self.missing["NaN"] += int(numbers.is_nan().sum())
             numbers = numbers.drop_nans()
         if self.codes:
             numbers = numbers.filter(~is_among(numbers, self.codes))

@@ -16,13 +16,14 @@ import polars as pl
 
 from ogive.common.names import Names
 from ogive.common.notes import Note
+from ogive.common.series_text import unnamed
 from ogive.data.dataset import Dataset, Metadata
 from ogive.data.file_parts import FileParts, Scratch, rows_per_part, spool
 from ogive.data.missing_codes import MissingCounts
 from ogive.data.origin import Origin, shared_columns
 from ogive.data.read_options import ReadOptions, as_span, span_token
-from ogive.data.schemas import nameless
-from ogive.data.untyped.cleaning import CellColumn, CellRule, NeedsTextError, decide, identifier_rule
+from ogive.data.untyped.cell_column import CellColumn, CellRule, NeedsTextError
+from ogive.data.untyped.cleaning import decide, identifier_rule
 from ogive.data.untyped.spelling import plain_numbers
 from ogive.data.untyped.text_lines import UNREADABLE
 from ogive.errors import DataError
@@ -164,9 +165,16 @@ class CellOrigin(Origin):
             rules = {}
             garbled = "|".join({table.garbled for table in self._tables})
             for name in columns:
-                column = CellColumn(name, self.name, partial(_column_blocks, blocks, name), self._usual_mark, garbled)
+                column = CellColumn(
+                    name=name,
+                    source=self.name,
+                    blocks=partial(_column_blocks, blocks, name),
+                    usual_mark=self._usual_mark,
+                    garbled=garbled,
+                    options=self.options,
+                )
                 try:
-                    rules[name] = (identifier_rule if name in self._identifiers else decide)(column, self.options)
+                    rules[name] = (identifier_rule if name in self._identifiers else decide)(column)
                 except NeedsTextError:
                     as_text.add(name)
             if len(rules) == len(columns):
@@ -212,7 +220,8 @@ class CellOrigin(Origin):
             codes[column] = [*codes.get(column, ()), *(span_token(low / 100, high / 100) for low, high in own)]
         missing = MissingCounts(ReadOptions(missing=codes))
         for column, rule in rules.items():
-            missing.counts[column].update(dict(sorted(rule.missing.items())))
+            if any(rule.missing.values()):
+                missing.counts[column].update(dict(sorted(rule.missing.items())))
         return missing
 
     def _metadata(self, rules: dict[str, CellRule]) -> Metadata:
@@ -240,7 +249,7 @@ class CellOrigin(Origin):
 
 
 def _column_blocks(blocks: Sequence[_Block], name: str) -> Iterator[tuple[str, int, pl.Series]]:
-    return ((block.file, block.rows_before, nameless(block.column(name))) for block in blocks)
+    return ((block.file, block.rows_before, unnamed(block.column(name))) for block in blocks)
 
 
 def _joined(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
@@ -262,5 +271,5 @@ def _converted(blocks: list[_Block], rules: dict[str, CellRule], missing: Missin
         cells = blocks.pop().take()
         # Codes are looked for twice: -99 may stand among dates, and -99,0 is a code only once it is a number.
         cells = missing.blank_declared(cells)
-        values = ((name, rule.convert(nameless(cells[name]))) for name, rule in rules.items())
+        values = ((name, rule.convert(unnamed(cells[name]))) for name, rule in rules.items())
         yield missing.blank_declared(pl.DataFrame(dict(values)))

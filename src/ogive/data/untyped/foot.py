@@ -176,12 +176,9 @@ class _FootSearch:
         last = [row.numbers for row in self.rows[-12:] if not row.label]
         if re.match(TOTAL, self.first.label):
             return stands_out(self.first.numbers, last)
-        large = (
-            j
-            for j, number in self.first.numbers.items()
-            if number.value > 1 and 2 * number.value >= sum(row[j].value for row in last if j in row) - 1
-        )
-        return len(list(large)) > 1
+        sizes = ((abs(number.value), j) for j, number in self.first.numbers.items())
+        large = [j for size, j in sizes if 0 < sum(abs(row[j].value) for row in last if j in row) <= 2.001 * size]
+        return len(large) > 1 and 2 * len(large) >= len(self.first.numbers)
 
     def _totals_stand_out(self) -> bool:
         """Whether the rows called totals are together as large as the others, though each may be small."""

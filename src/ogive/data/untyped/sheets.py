@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from ogive.common.messages import listing, option, quoted, row_list, suggestion
 from ogive.common.names import Names
 from ogive.common.notes import Note, file_name, private
-from ogive.common.series_text import as_text
+from ogive.common.series_text import as_text, unnamed
 from ogive.data.file_types import reading
 from ogive.data.read_options import ReadOptions
-from ogive.data.schemas import nameless
 from ogive.data.untyped import headers, spelling
 from ogive.data.untyped.cell_tables import CellTable
 from ogive.data.untyped.foot import TAIL_ROWS, Body, find_foot
@@ -86,11 +85,11 @@ class Sheet(CellTable):
 
     def verbatim(self, cells: pl.Series) -> pl.Series:
         """A column as numbers, dates, times or true/false if the sheet stores all its cells so; otherwise as text."""
-        column, cells = cells.name, nameless(cells)
+        column, cells = cells.name, unnamed(cells)
         if self._has_decimal_commas:
             # Undo the respelling of stored numbers, which only the cleaning needs.
             stored = self._stored_as_number[column] & ~cells.is_in(["true", "false"]).fill_null(False)
-            cells = as_text(nameless(self._numbers[column])).zip_with(stored, cells)
+            cells = as_text(unnamed(self._numbers[column])).zip_with(stored, cells)
         if shown := self._shown.get(int(self._places[column])):
             rows = pl.Series(self._sources.get(column, self._cases))
             if (seen := rows.replace_strict(shown, default=None, return_dtype=pl.String)).count():
@@ -109,7 +108,7 @@ class Sheet(CellTable):
 
     def _times(self, column: str, count: int) -> pl.Series | None:
         """The column as times of day, or else as durations, if it has `count` of either."""
-        durations = nameless(self._durations[column])
+        durations = unnamed(self._durations[column])
         if durations.count() != count:
             return None
         if durations.is_between(timedelta(0), timedelta(days=1), closed="left").all():
@@ -142,7 +141,7 @@ class Sheet(CellTable):
         if _all_midnight(text):
             return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
         if text.str.contains(_EARLY_DATE).any():
-            durations = nameless(self._durations[column])
+            durations = unnamed(self._durations[column])
             # Among later dates, an early one is a date too.
             limit = timedelta(days=1) if (durations > _LONGEST_DURATION).any() else _LONGEST_DURATION
             clock = as_text(durations).str.replace(r"^(-?)(\d:)", "${1}0${2}")

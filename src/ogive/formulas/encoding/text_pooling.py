@@ -5,8 +5,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, compress
 
 import numpy as np
+import polars as pl
 
 from ogive.common.arrays import Array, Floats
 from ogive.compute import Source
@@ -153,15 +155,27 @@ def _pooled(column: Column, uses: Uses) -> Recoding:
     texts = column.categories
     # Other spellings of a named text stay listed, or new data would take them for it.
     keys = {spelling_key(texts[int(value)]) for value in uses.named}
-    key_of = spelling_key if any(isinstance(key, float) for key in keys) else word_key
-    listed = [position for position, text in enumerate(texts) if key_of(text) in keys]
+    listed = _spelled_like(texts, keys)
     names = [texts[position] for position in listed]
     values = np.full(len(texts), len(listed), np.int8 if len(listed) < 128 else np.int32)
     values[listed] = np.arange(len(listed))
     labels = {float(new): column.value_labels[old] for new, old in enumerate(listed) if old in column.value_labels}
     categories = (*names, _name_for_others([column.show(position) for position in listed], names))
-    others = frozenset([*texts, *column.value_labels.values()]).difference(names, labels.values())
+    other_labels = set(column.value_labels.values()).difference(names, labels.values())
+    others = frozenset(chain(compress(texts, (values == len(listed)).tolist()), other_labels))
     return Recoding(replace(column, categories=categories, value_labels=labels, ordered=False, pooled=others), values)
+
+
+def _spelled_like(texts: Sequence[str], keys: set[str | float]) -> list[int]:
+    """The positions of the texts that have one of these spelling keys."""
+    words = [key for key in keys if isinstance(key, str)]
+    if len(words) < len(keys):
+        return [position for position, text in enumerate(texts) if spelling_key(text) in keys]
+    # A key is slow to make, and plain ASCII text can have one only if it holds the key's first word.
+    cells = pl.Series(texts, dtype=pl.String)
+    starts = [word.partition(" ")[0] for word in words]
+    possible = cells.str.contains("[^ -~]") | cells.str.contains_any(starts, ascii_case_insensitive=True)
+    return [position for position in possible.arg_true().to_list() if word_key(texts[position]) in keys]
 
 
 def _pooled_codes(column: Column, uses: Uses) -> Recoding:

@@ -48,11 +48,16 @@ const fields = data.controls.map((control, at) => {
 });
 
 // A field's value, or else the `fault` that leaves it without one.
-function read({ input, label, levels, date, optional, range }) {
+function read({ input, label, levels, date, optional, range, percents }) {
   if (levels) return { value: Number(input.value) };
   if (optional && !input.value.trim() && !input.validity.badInput) return { value: NaN };
   if (date) return input.value ? { value: input.valueAsNumber / DAY } : { fault: `Enter a date for ${label}.` };
-  const found = readings(input.value, range);
+  // A column that had % signs may be typed with one. It has so many `percents` to a unit.
+  const [, typed, sign] = input.value.match(/^(.*?)([%％]?)\s*$/);
+  const scale = sign && percents;
+  const found = scale
+    ? readings(typed, range?.map((end) => end * scale)).map((value) => value / scale)
+    : readings(input.value, range);
   if (found.length === 1) return { value: found[0] };
   if (!found.length) return { fault: `Enter a number for ${label}.` };
   const [small, large] = found.map(unmistakable);
@@ -80,6 +85,7 @@ function examine(field) {
   const hints = [
     respelled && `Read as ${spelled(value)}.`,
     field.range && `${warning ? "Outside the sample" : "Sample"}: ${span(field.range)}.`,
+    field.percents === 100 && "Type 47% or 0.47.",
     field.optional && !field.levels && "Leave empty if missing.",
   ];
   field.hint.textContent = hints.filter(Boolean).join(" ");

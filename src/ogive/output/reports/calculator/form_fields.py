@@ -57,6 +57,8 @@ def controls(equation: Equation, listed: Mapping[str, Sequence[float]]) -> list[
             control |= {"date": True, "start": round(equation.summaries[name].mean)}
         elif name in usual:
             control |= _number(equation.summaries[name])
+            if percent := encoder.scope.columns[name].percent:
+                control["percents"] = 100 if percent == "fraction" else 1
         if name not in listed and math.isnan(usual.get(name, 0)):
             control["start"] = None
         found.append(control)
