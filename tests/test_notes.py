@@ -12,7 +12,8 @@ import pytest
 from simulation import simulate
 
 import ogive
-from ogive.common.notes import Note, either, file_name, option, private
+from ogive.common.messages import either, option
+from ogive.common.notes import Note, file_name, private
 from ogive.errors import advising_without
 from ogive.frontends.cli import main
 
@@ -32,7 +33,7 @@ def test_a_note_is_spelled_for_each_reader():
     text = "folder/d.csv has merged words: a, b."
     assert NOTE.spelled("python") == NOTE == f'{text} Use sampling_weights="w 1" or robust=True. See check().'
     assert NOTE.spelled("command line") == f"{text} Use --sampling-weights 'w 1' or --robust. See --full."
-    assert NOTE.spelled("words").endswith('"sampling weights" set to w 1 or the option "robust". See the checks.')
+    assert NOTE.spelled("words").endswith('Use sampling weights = w 1 or the option "robust". See the checks.')
     assert NOTE.for_paper() == "d.csv has merged words."
 
 
@@ -77,7 +78,7 @@ def test_the_error_of_a_worker_is_shown_in_either_spelling(raised):
 
 
 def test_users_text_cannot_pass_for_an_option():
-    script = "from ogive.common.notes import option; print(ascii(option('id'))[1:-1])"
+    script = "from ogive.common.messages import option; print(ascii(option('id'))[1:-1])"
     forged = subprocess.check_output([sys.executable, "-c", script]).strip().decode("unicode_escape")
     with pytest.raises(ogive.OgiveError) as caught:
         ogive.fit("y ~ x", simulate(), cluster=forged)

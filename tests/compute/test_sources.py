@@ -30,6 +30,13 @@ def large(request):
     return {"scheduler": request.getfixturevalue("cluster").scheduler_address}
 
 
+def test_an_error_on_a_worker_is_shown_in_either_spelling(tmp_path, large):
+    simulate(rows=ROWS).write_parquet(tmp_path / "d.parquet")
+    with pytest.raises(ogive.DataError, match='use sampling_weights="weight"') as caught:
+        ogive.fit("y ~ x", tmp_path / "d.parquet", frequency="weight", **large)
+    assert caught.value.spelled("command line").endswith("use --sampling-weights weight.")
+
+
 def write_parts(data, folder, suffix="parquet"):
     """Sorted by a factor, so that the files hold different levels."""
     data = data.sort("g")

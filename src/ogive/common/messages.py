@@ -4,10 +4,18 @@ import difflib
 from collections.abc import Iterable, Sequence
 
 from ogive.common.characters import printable
-from ogive.common.notes import either, option
+from ogive.common.notes import Phrase, Setting, reference
 from ogive.errors import OgiveError
 
-__all__ = ["choose", "counted", "either", "listing", "option", "quoted", "row_list", "suggestion"]
+
+def option(name: str, value: object = ...) -> str:
+    """An option, to be shown as it is typed: `method="firth"` in Python, `--method firth` on the command line."""
+    return reference(Setting(name, value))
+
+
+def either(python: str, command_line: str, words: str | None = None) -> str:
+    """A phrase for each interface, and `words` for a paper if Python's will not do."""
+    return reference(Phrase(python, command_line, python if words is None else words))
 
 
 def listing(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:

@@ -1,7 +1,7 @@
 """Notes as data: a kind, a text and advice, which are spelled for their reader only when they are shown.
 
-`option`, `either` and `private` are called inside f-strings. Each gives a reference, which `Note` takes apart, so
-a text that may hold one must go into a note or an error, and nowhere else.
+`private`, and `option` and `either` in `messages`, are called inside f-strings. Each gives a reference, which `Note`
+takes apart, so a text that may hold one must go into a note or an error, and nowhere else.
 """
 
 import json
@@ -41,8 +41,10 @@ class Setting:
                 return f"--no-{flag}"
             return " ".join(f"--{flag} {_shell_word(word)}" for word in _words(value))
         if spelling == "words":
-            setting = "" if value is ... or value is True else f" set to {', '.join(_words(value))}"
-            return printable(f'the option "{name.replace("_", " ")}"{setting}')
+            name = name.replace("_", " ")
+            if value is ... or value is True:
+                return f'the option "{name}"'
+            return printable(f"{name} = {', '.join(_words(value))}")
         if value is ...:
             return f"{name}="
         return printable(f"{name}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}")
@@ -75,19 +77,9 @@ Passage = tuple[str | Setting | Phrase | Private, ...]
 _PARTS = {part.__name__: part for part in (Setting, Phrase, Private)}
 
 
-def option(name: str, value: object = ...) -> str:
-    """An option, to be shown as it is typed: `method="firth"` in Python, `--method firth` on the command line."""
-    return _reference(Setting(name, value))
-
-
-def either(python: str, command_line: str, words: str | None = None) -> str:
-    """A phrase for each interface, and `words` for a paper if Python's will not do."""
-    return _reference(Phrase(python, command_line, python if words is None else words))
-
-
 def private(text: str, instead: str = "") -> str:
     """Words that quote the data. Saved models and reports have `instead` in their place."""
-    return _reference(Private(text, instead))
+    return reference(Private(text, instead))
 
 
 def file_name(name: str) -> str:
@@ -153,8 +145,8 @@ def as_notes(texts: Iterable[str]) -> list[Note]:
     return [text if isinstance(text, Note) else Note(text) for text in texts if text]
 
 
-def _reference(part: Setting | Phrase | Private) -> str:
-    """In hexadecimal, so that it survives whatever is done to the sentence around it."""
+def reference(part: Setting | Phrase | Private) -> str:
+    """What stands for the part in a text: hexadecimal, so that it survives what is done to the words around it."""
     fields = [value for value in vars(part).values() if value is not ...]
     return f"{_OPENING}{json.dumps([type(part).__name__, *fields], default=str).encode().hex()}⟧"
 

@@ -22,6 +22,7 @@ from ogive.analysis.effects.scenarios import Groups, Scenario
 from ogive.analysis.effects.uncertainty import Combinations, averaged_estimates, averaging_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation
 from ogive.common.messages import choose, listing, option
+from ogive.common.notes import Note
 from ogive.errors import DataError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -37,9 +38,8 @@ def _averaged(fit: Fit, grid: ReferenceGrid, predictor: Predictor) -> Estimates:
     found = average(fit, scenarios, Groups())
     if found.refusals:
         position = min(found.refusals)
-        raise DataError(
-            f"The model cannot predict {grid.describe(position)} for every case. {found.refusals[position]}"
-        )
+        reason = Note(found.refusals[position])
+        raise DataError(reason.after(f"The model cannot predict {grid.describe(position)} for every case."))
     shape = len(scenarios), len(fit.family.reported)
     each = Combinations.of(np.arange(len(scenarios))[:, None], np.ones((shape[0], 1, shape[1], 1)))
     link, values, slopes = to_link(fit.family, found.values[..., 0].T, np.ones(shape).T)

@@ -29,6 +29,7 @@ from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common import numerals
 from ogive.common.arrays import Floats, Ints
 from ogive.common.messages import choose, option
+from ogive.common.notes import Note
 from ogive.common.table import Line
 from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
@@ -149,7 +150,7 @@ def marginal_effects(
         **({"outcome": row_outcomes} if outcomes else {}),
     }
     blanks = {
-        reason: f"The effect of {effect.term} is blank. {reason}"
+        reason: Note(reason).after(f"The effect of {effect.term} is blank.")
         for (effect, _), *pair in zip(wanted, high, low)
         for reason in filter(None, map(found.refusals.get, pair))
     }

@@ -125,7 +125,9 @@ class Binary(Family):
         if options.order:
             stated.add(found.declared_order(options.order)[1])
         if len(stated) > 1:
-            raise DataError(f"The options disagree on which level of {name} is the event. Give only {option('event')}.")
+            raise DataError(
+                f"The options disagree on which level of {name} is the event.", f"Give only {option('event')}."
+            )
         event = stated.pop() if stated else _usual_event(found)
         return [1 - event, event]
 
@@ -207,6 +209,6 @@ def _usual_event(found: "Outcome") -> int:
     if numbers[0] is not None and numbers[1] is not None and numbers[0] != numbers[1]:
         return int(numbers[1] > numbers[0])
     raise DataError(
-        f"{found.name} is {listing(map(quoted, found.labels), 'or')}. Say which is the event to model: "
-        f"{listing((option('event', label) for label in found.labels), 'or')}."
+        f"{found.name} is {listing(map(quoted, found.labels), 'or')}.",
+        f"Say which is the event to model: {listing((option('event', label) for label in found.labels), 'or')}.",
     )

@@ -83,12 +83,12 @@ class Ordinal(Family):
         in_words = any(as_number(found.meaning.code(value)) is None for value in found.values)
         if in_words and not found.meaning.ordered and not options.order:
             raise DataError(
-                f"{found.name} is text, so its order is unknown. List the levels from lowest to highest, by "
-                f"rearranging {option('order', list(found.labels))}."
+                f"{found.name} is text, so its order is unknown.",
+                f"List the levels from lowest to highest, by rearranging {option('order', list(found.labels))}.",
             )
         order = found.declared_order(options.order) if options.order else list(range(len(found.values)))
         if found.name in options.reference:
-            raise DataError(f"An ordinal outcome has no reference level. Set its order with {option('order')}.")
+            raise DataError("An ordinal outcome has no reference level.", f"Set its order with {option('order')}.")
         return order
 
     @property

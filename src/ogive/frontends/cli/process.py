@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from ogive.common.characters import printable
 from ogive.common.notes import as_notes
 from ogive.errors import OgiveError
 
@@ -31,9 +32,10 @@ def tell(*lines: str) -> None:
 
 
 def _write_error(text: str) -> None:
+    """The text may quote the data, so control characters are spelled out."""
     if sys.stderr is not None:
         with suppress(OSError):
-            print(text, file=sys.stderr, flush=True)
+            print(printable(text, newlines=True), file=sys.stderr, flush=True)
 
 
 def guarded(work: Callable[[], None]) -> int:
@@ -41,7 +43,7 @@ def guarded(work: Callable[[], None]) -> int:
     try:
         with _ending_cleanly(), warnings.catch_warnings():
             _prepare_streams()
-            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _write_error(f"Warning: {message}")
             try:
                 work()
             finally:
@@ -68,7 +70,7 @@ def guarded(work: Callable[[], None]) -> int:
     except BaseException as error:
         if os.environ.get("OGIVE_TRACEBACK"):
             raise
-        tell(
+        _write_error(
             f"Error: ogive failed unexpectedly ({type(error).__name__}: {error}). This is a fault in ogive; "
             "set OGIVE_TRACEBACK=1 to see where."
         )
