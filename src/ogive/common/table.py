@@ -29,17 +29,17 @@ class Line:
     texts: tuple[str, ...] = ()
 
 
+def _series(name: str, values: Any) -> pl.Series:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return pl.Series(name, values, nan_to_null=True)
+    if not isinstance(values, pl.Series):
+        values = pl.Series([None if each != each else each for each in values], strict=False)
+    return (values.cast(pl.Float64) if values.dtype == pl.Null else values).alias(name)
+
+
 def frame_of(columns: Mapping[str, Any]) -> pl.DataFrame:
     """A frame in which a number that could not be computed is null."""
-    series = [
-        pl.Series(name, values, nan_to_null=True)
-        if isinstance(values, np.ndarray) and values.dtype != object
-        else values.alias(name)
-        if isinstance(values, pl.Series)
-        else pl.Series(name, [None if each != each else each for each in values], strict=False)
-        for name, values in columns.items()
-    ]
-    return pl.DataFrame([each.cast(pl.Float64) if each.dtype == pl.Null else each for each in series])
+    return pl.DataFrame([_series(name, values) for name, values in columns.items()])
 
 
 def one_row(values: Mapping[str, object]) -> pl.DataFrame:

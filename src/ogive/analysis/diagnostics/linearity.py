@@ -1,6 +1,6 @@
 """Is each numeric predictor straight on the link scale? Box-Tidwell, a spline test, and the quartile method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
 
 Row = dict[str, Any]
-Display = dict[str, Shown | None]
+Display = Mapping[str, Shown | None]
 _ESTIMATES = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
 

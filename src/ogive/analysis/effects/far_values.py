@@ -66,9 +66,7 @@ def find_far(limits: Limits, cases: Cases) -> tuple[Far, Ints]:
     beyond = {}
     for name, (low, high) in limits.items():
         values = cases.values[name]
-        # For a single case, argmin and argmax take a tenth of the time of min and max.
-        is_within = low <= values[values.argmin()] and values[values.argmax()] <= high
-        if not is_within and (marks := (values < low) | (values > high)).any():
+        if np.count_nonzero(marks := (values < low) | (values > high)):
             beyond[name] = marks
     if not beyond:
         return Far(), np.zeros(0, np.intp)

@@ -35,6 +35,11 @@ from ogive.formulas.encoding.matrix import Matrix
 # The most numbers in the derivatives of one run of cases.
 _RUN_NUMBERS = 1 << 19
 _BY_CASE = ResultColumns(held=("estimate", "std_error", *LIMITS, "df"), displayed=("estimate", "std_error", *LIMITS))
+_SAMPLE_RATE = Note(
+    "Probabilities assume the sample's event rate.",
+    f"For a case-control sample, fit with {option('prevalence')}.",
+    kind="event rate",
+)
 
 
 def bare(equation: Equation, clustering: Clustering | None = None) -> Equation:
@@ -232,8 +237,7 @@ def rate_note(equation: Equation) -> str:
         or equation.options.sampling_weights
     ):
         return ""
-    advice = f"For a case-control sample, fit with {option('prevalence')}."
-    return Note("Probabilities assume the sample's event rate.", advice, kind="event rate")
+    return _SAMPLE_RATE
 
 
 def prediction_columns(scale: str) -> ResultColumns:

@@ -1,6 +1,6 @@
 """Tests of whole terms, of type 2 or 3 as in R's car::Anova."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,17 @@ def type_2_tests(equation: Equation, sets: Iterable[Sequence[EncodedTerm]], test
 def drop_tests(equation: Equation, terms: Iterable[EncodedTerm], test: str) -> list[dict[str, Any]]:
     """Each term's own coefficients, with every other term left in the model."""
     return run_tests(equation, [(without(equation, [term]), without(equation, ())) for term in terms], test)
+
+
+def why_untested(equation: Equation, terms: Iterable[EncodedTerm], test: Mapping[str, Any]) -> str:
+    """Why a test of the terms has no p-value, as a clause."""
+    if not test["df"]:
+        return "it adds nothing to the other terms"
+    if equation.variance.is_confined(without(equation, terms)).any():
+        return "it rests on single clusters, and so has no clustered standard error"
+    if test.get("df_denominator") == 0:
+        return "the design has too few degrees of freedom"
+    return "the test could not be computed from these data"
 
 
 def _type_3(equation: Equation, term: EncodedTerm) -> Pair:

@@ -1,6 +1,6 @@
 """Stepwise selection of whole terms, on one sample, respecting hierarchy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -56,6 +56,13 @@ class Rule:
     @property
     def by_information(self) -> bool:
         return self.criterion in ("aic", "bic")
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class SelectionSteps(Table):
+    """One row for each step. `variables` names those of each candidate term, which the final model may lack."""
+
+    variables: Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -184,9 +191,9 @@ def select(sample: Sample, rule: Rule) -> Selected:
     if rows[0]["aic"] is not None:
         display["bic" if rule.criterion == "bic" else "aic"] = None
     frame = records(rows, ("step", "action", "term", *tests, "parameters", "deviance", "aic", "bic"))
-    return Selected(
-        fit, Table(frame, f"Steps of the selection for {fit.subject}", [*notes, CAVEAT], display), rule, sample
-    )
+    variables = {term.name: [each.name for each in term.variables] for term in search.terms}
+    title = f"Steps of the selection for {fit.subject}"
+    return Selected(fit, SelectionSteps(frame, title, [*notes, CAVEAT], display, variables=variables), rule, sample)
 
 
 def _row(step: int, action: str, term: str | None, fit: Fit) -> dict[str, Any]:

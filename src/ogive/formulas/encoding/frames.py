@@ -100,6 +100,9 @@ def _texts(series: pl.Series, metadata: Metadata) -> pl.Series:
 def _replay(series: pl.Series, column: Column, metadata: Metadata, first_row: int) -> Array:
     name, series = series.name, unnamed(series)
     check_usable(name, series.dtype, metadata, compared=column.holds_dates)
+    if column.kind == "number" and series.dtype.is_float() and name not in metadata.value_labels:
+        # The usual case. For one row, the tests of types below would take longer than the prediction.
+        return series.to_numpy()
     if is_date(series.dtype) and column.kind == "text":
         series = series.cast(pl.String)
     if series.dtype.is_numeric() and (labels := metadata.value_labels.get(name)):

@@ -10,6 +10,7 @@ from ogive.analysis.effects.units import Step
 from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
+from ogive.analysis.inference.term_tests import why_untested
 from ogive.common import numerals
 from ogive.common.effect_measures import EffectMeasure
 from ogive.common.serial_comma import series
@@ -222,7 +223,9 @@ def significance(results: Results, test: Row) -> str:
 def _tested(results: Results, terms: Terms, subject: str) -> str:
     tests = {kind: test for kind, test in results.tests(terms).items() if test["p_value"] is not None}
     if not tests:
-        return sentence(f"{subject} could not be tested") if results.tests(terms) else ""
+        made = results.tests(terms).values()
+        reasons = (why_untested(results.equation, terms, test) for test in made)
+        return sentence(f"{subject} could not be tested, because {next(reasons)}") if made else ""
     first, *others = (f"{test_name(results.equation, kind)} {describe_test(test)}" for kind, test in tests.items())
     verdicts = [significance(results, test) for test in tests.values()]
     if len(set(verdicts)) > 1:

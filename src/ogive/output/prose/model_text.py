@@ -4,6 +4,7 @@ from ogive.analysis.diagnostics.classification import classification
 from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.statistics import model_test_name, overall_test
 from ogive.analysis.inference.term_labels import redundancy_notes
+from ogive.analysis.selection.stepwise import SelectionSteps
 from ogive.common import numerals
 from ogive.common.messages import counted
 from ogive.common.serial_comma import series
@@ -65,10 +66,10 @@ def selection_text(results: Results) -> str:
     equation, moves = results.equation, []
     if not equation.caveats:
         return ""
-    for row in results.steps.to_dicts() if results.steps is not None else ():
-        if row["term"]:
-            name = " × ".join(map(equation.label, row["term"].split(":")))
-            moves.append(f"{'removed' if row['action'] == 'remove' else 'entered'} {name}")
+    if isinstance(steps := results.steps, SelectionSteps):
+        for action, term in zip(steps["action"][1:], steps["term"][1:]):
+            name = " × ".join(map(equation.label, steps.variables[term]))
+            moves.append(f"{'removed' if action == 'remove' else 'entered'} {name}")
     if len(moves) > _MOST_NAMED:
         moves = [f"took {len(moves):,} steps"]
     done = f"The selection {series(moves) or 'changed nothing'}." if results.steps is not None else ""
