@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from ogive.fitting.abilities import Ability
 from ogive.analysis.diagnostics.influence import most_influential, outliers
 from ogive.analysis.effects.odds_ratios import ratio_columns
 from ogive.analysis.inference.contrasts import lost_notes, method_note
@@ -121,7 +122,7 @@ def probabilities_table(results: Results) -> Table | None:
     how = "Each predictor in turn is set to the value shown"
     how += (
         " for every case, and the probabilities are averaged."
-        if isinstance(equation, Fit)
+        if equation.offers(Ability.ROWS)
         else (", with the others at their means or modes.")
     )
     notes = [
