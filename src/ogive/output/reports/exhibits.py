@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ogive.fitting.abilities import Ability
 from ogive.analysis.diagnostics.influence import most_influential, outliers
 from ogive.analysis.effects.odds_ratios import ratio_columns
 from ogive.analysis.inference.contrasts import lost_notes, method_note
@@ -17,6 +16,7 @@ from ogive.common import numerals
 from ogive.common.messages import counted
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown, interval
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.cases import Cases
 from ogive.output.prose import wording

@@ -1,0 +1,95 @@
+"""Every registered estimator, under each of its example options, through every method of a model."""
+
+import inspect
+import re
+
+import polars as pl
+import pytest
+from simulation import simulate
+
+import ogive
+from ogive.fitting.estimators.registry import ESTIMATORS
+from ogive.fitting.fit_options import Options
+from ogive.fitting.sample.analysis_sample import read_sample
+from ogive.output.figures import KINDS
+
+FORMULA = "y ~ x + z + g * b"
+EXAMPLES = [(estimator, options) for estimator in ESTIMATORS for options in estimator.examples]
+METHODS = [name for name, _ in inspect.getmembers(ogive.Model, inspect.isfunction) if not name.startswith("_")]
+# What a value that could not be computed looks like if it slips into words.
+NOT_A_NUMBER = re.compile(r"\b(nan|NaN|None\b(?! of)|inf)\b|⟦")
+
+
+def name_of(example):
+    estimator, options = example
+    return " ".join([type(estimator).__name__, *(f"{name}={value}" for name, value in options.items())])
+
+
+def calls(name, model, data, folder):
+    """The ways to call a method: with its defaults unless it needs more, and in its main other forms."""
+    method = getattr(model, name)
+    arguments = {
+        "adjusted_predictions": [{}, {"at": {"x": [0, 1]}, "others": "typical", "scale": "odds"}],
+        "coefficients": [{}, {"interval": "profile"}],
+        "compare_auc": [{"other": model}],
+        "linearity": [{}, {"method": "quartiles"}],
+        "marginal_effects": [{}, {"contrast": "ratio", "by": "g"}],
+        "plot": [{"kind": kind, "predictor": "x" if kind == "effect" else None} for kind in KINDS],
+        "report": [{"path": folder / "report.xlsx", "style": "spss"}, {"path": folder / "report.md"}],
+        "save": [{"path": folder / "model.json"}],
+        "term_tests": [{}, {"test": "score", "type": 3}],
+        "validate": [{"resamples": 3}],
+    }.get(name, [{}])
+    if name == "hypothesis":
+        return [lambda: method(f"{model.covariance()['term'][1]} = 0")]
+    if "data" in inspect.signature(method).parameters and name not in ("plot", "compare_auc"):
+        arguments.append({"data": data})
+    return [lambda each=each: method(**each) for each in arguments]
+
+
+def run_everything(model, data, folder, monkeypatch):
+    """The names of the methods that gave a result."""
+    # Every figure is described in full, and its drawing is tested elsewhere.
+    monkeypatch.setattr("ogive.output.figures.drawing.draw.draw", lambda chart: chart)
+    monkeypatch.setattr("ogive.output.figures.drawing.draw.image", lambda *_, **__: PIXEL)
+    answered = set()
+    for name in METHODS:
+        for call in calls(name, model, data, folder):
+            try:
+                result = call()
+            except ogive.UnsupportedError as error:
+                assert len(str(error).split()) >= 6, f"{name} gives no reason: {error}"
+                continue
+            answered.add(name)
+            text = result.read_text("utf-8") if name == "report" and result.suffix == ".md" else str(result)
+            assert name in ("plot", "save") or not NOT_A_NUMBER.search(text), f"{name}: {text}"
+            if isinstance(result, ogive.Table):
+                assert not any(column.is_nan().any() for column in result.to_polars() if column.dtype == pl.Float64)
+    return answered
+
+
+PIXEL = bytes.fromhex(
+    "89504e470d0a1a0a0000000d49484452000000010000000108000000003a7e9b550000000a49444154789c63600000000200"
+    "0148afa4710000000049454e44ae426082"
+)
+
+
+def test_every_estimator_has_an_example():
+    assert all(estimator.examples for estimator in ESTIMATORS)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=name_of)
+def test_every_method_answers_or_says_why_not(example, tmp_path, monkeypatch):
+    estimator, options = example
+    data = simulate(options.get("family", "binary"), rows=500)
+    model = ogive.Model(estimator.fit(read_sample(FORMULA, data, Options.of(options))))
+    answered = run_everything(model, data, tmp_path, monkeypatch)
+    assert answered >= {"coefficients", "summary", "equation", "statistics"}
+    if "save" in answered:
+        loaded = ogive.load(tmp_path / "model.json")
+        assert run_everything(loaded, data, tmp_path, monkeypatch) >= {"coefficients", "summary", "save"}
+
+
+def test_a_published_equation_answers_or_says_why_not(tmp_path, monkeypatch):
+    model = ogive.from_coefficients({"(Intercept)": -1, "x": 0.8, "b": 0.2}, event="y")
+    assert run_everything(model, simulate(), tmp_path, monkeypatch) >= {"coefficients", "predict", "explain"}
