@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ogive.data import inputs
+from ogive.common import inputs
 from ogive.data.columnar import ColumnarOrigin, LazyOrigin
 from ogive.data.dataset import Dataset
 from ogive.data.file_parts import Scratch, StoredFile

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ogive.data import inputs
+from ogive.common import inputs
 from ogive.errors import OgiveError
 
 PathLike = str | os.PathLike[str]

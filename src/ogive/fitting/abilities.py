@@ -20,8 +20,8 @@ class Ability(Enum):
     SUMMARIES = "the predictors' means and ranges", Decider.ESTIMATOR
     ERRORS = "standard errors", Decider.ESTIMATOR
     PREDICTIONS = "predictions", Decider.ESTIMATOR
-    # Predictions that always lie between 0 and 1, and so have odds.
-    PROBABILITIES = "probabilities between 0 and 1", Decider.ESTIMATOR
+    # Predictions that are meant as probabilities, and can be set against the outcomes as such.
+    CALIBRATION = "predicted probabilities", Decider.ESTIMATOR
     LIKELIHOOD = "a likelihood", Decider.ESTIMATOR
     LIKELIHOOD_RATIOS = "likelihood ratios", Decider.VARIANCE, Decider.ESTIMATOR
     INFORMATION_CRITERIA = "a maximised likelihood", Decider.VARIANCE, Decider.ESTIMATOR

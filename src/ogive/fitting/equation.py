@@ -71,10 +71,6 @@ class Equation:
     caveats: tuple[str, ...]
 
     @property
-    def root(self) -> Floats | None:
-        return self.variance.root if self.offers(Ability.ERRORS) else None
-
-    @property
     def df(self) -> int | None:
         return self.variance.df
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 from matplotlib.figure import Figure as Drawing
 
+from ogive.common import inputs
 from ogive.common.grid import Grid, Heading
-from ogive.data import inputs
 from ogive.errors import OgiveError
 from ogive.output.formats import SUFFIXES, Document, Figure, check_path, save
 

@@ -1,6 +1,7 @@
 """Every assumption with a verdict, a finding and a remedy."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from ogive.analysis.diagnostics.verdicts import dependence, form, information, unusual_cases
@@ -14,32 +15,48 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 
 
+@dataclass(frozen=True)
+class Check:
+    """An assumption, the function that judges it, and what that needs of a fit."""
+
+    assumption: str
+    judge: Callable[[Fit], Finding]
+    needs: tuple[Ability, ...]
+
+
+def _checks(fit: Fit, ordered: bool) -> list[Check]:
+    checks = [
+        Check("sample size", information.sample_size, ()),
+        Check("expected frequencies", information.expected_frequencies, ()),
+        Check("collinearity", information.collinearity, (Ability.ERRORS,)),
+        Check("linearity", form.linearity, (Ability.ADDED_COLUMNS,)),
+        Check("outliers", unusual_cases.outliers, (Ability.INFLUENCE, Ability.LIKELIHOOD)),
+        Check("extreme values", unusual_cases.extreme_values, ()),
+        Check("influence", unusual_cases.influence, (Ability.INFLUENCE,)),
+        Check("model fit", form.model_fit, (Ability.CALIBRATION, Ability.ADDED_COLUMNS)),
+        Check("independence", partial(dependence.independence, ordered=ordered), (Ability.ERRORS,)),
+    ]
+    if fit.outcome.grouped or fit.options.frequency:
+        checks.append(Check("overdispersion", dependence.overdispersion, (Ability.LIKELIHOOD,)))
+    if fit.offers(Ability.THRESHOLDS):
+        checks.append(Check("proportional odds", form.proportional_odds, (Ability.ADDED_COLUMNS,)))
+    return checks
+
+
 def check(fit: Fit, ordered: bool) -> Table:
     """One row for each assumption. A check that cannot run says why."""
-    checks: dict[str, Callable[[Fit], Finding]] = {
-        "sample size": information.sample_size,
-        "expected frequencies": information.expected_frequencies,
-        "collinearity": information.collinearity,
-        "linearity": form.linearity,
-        "outliers": unusual_cases.outliers,
-        "extreme values": unusual_cases.extreme_values,
-        "influence": unusual_cases.influence,
-        "model fit": form.model_fit,
-        "independence": partial(dependence.independence, ordered=ordered),
-    }
-    if fit.outcome.grouped or fit.options.frequency:
-        checks["overdispersion"] = dependence.overdispersion
-    if fit.offers(Ability.THRESHOLDS):
-        checks["proportional odds"] = form.proportional_odds
+    checks = _checks(fit, ordered)
     rows = []
     sentences: dict[str, list[Note]] = {"finding": [], "remedy": []}
     with working("Checking"), single_threaded_blas():
-        for name, run in tracked(checks.items(), len(checks), "check"):
+        for each in tracked(checks, len(checks), "check"):
             try:
-                finding = run(fit)
+                for ability in each.needs:
+                    fit.require(ability, "This check")
+                finding = each.judge(fit)
             except OgiveError as error:
                 finding = Finding("not tested", error.note)
-            rows.append({"assumption": name, "verdict": finding.verdict})
+            rows.append({"assumption": each.assumption, "verdict": finding.verdict})
             sentences["finding"].append(Note(finding.finding))
             sentences["remedy"].append(Note(finding.remedy))
     title = f"Checks of the model for {fit.subject}"

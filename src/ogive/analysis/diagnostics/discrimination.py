@@ -5,15 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ogive.analysis.diagnostics.scores import (
-    PredictedCases,
-    Predictions,
-    Ranked,
-    each_event,
-    ranked,
-    scores,
-    stacked,
-)
+from ogive.analysis.diagnostics.scores import PredictedCases, Predictions, Ranked, each_event, ranked, scores, stacked
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import Estimates, ResultColumns
 from ogive.common import numerals

@@ -15,6 +15,7 @@ from ogive.common.arrays import Floats, sums_by
 from ogive.common.notes import Note
 from ogive.common.table import Table
 from ogive.common.vocabulary import Shown
+from ogive.fitting.abilities import Ability
 from ogive.fitting.families import Family
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit import Fit
@@ -65,6 +66,7 @@ class Casewise:
 
     @classmethod
     def of(cls, fit: Fit) -> "Casewise":
+        fit.require(Ability.INFLUENCE, "Influence")
         return cls(fit.family, fit.working.layout, fit.working.estimates, fit.working.root)
 
     def deletion(self, block: Block) -> Deletion:

@@ -9,11 +9,7 @@ from ogive.analysis.effects.units import ParameterSteps, Per, Step, steps
 from ogive.analysis.inference.coefficients import COEFFICIENT_COLUMNS, coefficients, parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
-from ogive.analysis.inference.term_labels import (
-    parameter_lines,
-    redundancy_notes,
-    term_label,
-)
+from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure

@@ -58,7 +58,7 @@ class Published(Estimator):
     """Coefficients that came from elsewhere, without standard errors or anything of their sample."""
 
     called = "a published equation"
-    offers = frozenset({Ability.PREDICTIONS, Ability.PROBABILITIES, Ability.REPORTS, Ability.SAVING})
+    offers = frozenset({Ability.PREDICTIONS, Ability.CALIBRATION, Ability.REPORTS, Ability.SAVING})
 
     def lacking(self, ability: Ability) -> str:
         return f"needs {ability.noun}, and a published equation has none. Fit the model to data to get them."

@@ -24,6 +24,8 @@ class Identity(Link):
     """The uniform distribution, carried on past 0 and 1."""
 
     name = "identity"
+    adjective = "linear"
+    can_exceed_one = True
 
     def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
         p = self.probability(eta, side)

@@ -128,7 +128,7 @@ class MaximumLikelihood(Maximiser):
             Ability.SUMMARIES,
             Ability.ERRORS,
             Ability.PREDICTIONS,
-            Ability.PROBABILITIES,
+            Ability.CALIBRATION,
             Ability.LIKELIHOOD,
             Ability.LIKELIHOOD_RATIOS,
             Ability.INFORMATION_CRITERIA,

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from ogive.data.inputs import own_inputs
+from ogive.common.inputs import own_inputs
 from ogive.frontends.cli.command_parsing import parse
 from ogive.frontends.cli.process import guarded
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from ogive.common import inputs
 from ogive.common.messages import listing
-from ogive.data import inputs
 from ogive.data.file_types import find_files
 from ogive.data.whole_files import check_writable
 from ogive.errors import OgiveError

@@ -12,6 +12,7 @@ import polars as pl
 from ogive.analysis.effects.far_values import Far, Limits, far_limits
 from ogive.analysis.effects.new_data import Reading, open_columns, open_new
 from ogive.analysis.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
+from ogive.common.inputs import unchanged
 from ogive.common.messages import counted, listing
 from ogive.common.names import Names
 from ogive.common.progress import tracked, working
@@ -20,7 +21,6 @@ from ogive.common.vocabulary import Shown
 from ogive.data import Metadata, Origin
 from ogive.data.file_parts import Scratch
 from ogive.data.file_types import find_files, format_of
-from ogive.data.inputs import unchanged
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.option_subsets import FIT_OPTIONS

@@ -9,7 +9,7 @@ from ogive.analysis.selection import model_sequence
 from ogive.common.table import Table
 from ogive.data.whole_files import PathLike
 from ogive.errors import UnsupportedError
-from ogive.fitting.fit import Fit
+from ogive.fitting.fit import Fit, require_data
 from ogive.frontends.python.model import Model
 
 
@@ -21,12 +21,12 @@ class Comparison(Table):
 
     @classmethod
     def of(cls, models: tuple[Model, ...]) -> "Comparison":
-        table = model_sequence.compare([model._fit("compare") for model in models])
+        table = model_sequence.compare([require_data(model._equation, "Comparing models") for model in models])
         return cls(**{each.name: getattr(table, each.name) for each in fields(Table)}, models=models)
 
     @property
     def _fits(self) -> list[Fit]:
-        return [model._fit("compare") for model in self.models]
+        return [require_data(model._equation, "Comparing models") for model in self.models]
 
     def side_by_side(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
         """The models' odds ratios, or for other links their coefficients, in neighbouring columns."""

@@ -34,6 +34,7 @@ from ogive.common.table import Table
 from ogive.compute.threads import single_threaded_blas
 from ogive.data.whole_files import PathLike
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.output.prose import summary
@@ -49,17 +50,26 @@ Result = TypeVar("Result", bound=Table)
 At = Mapping[str, object] | Sequence[str] | str | None
 
 
-def _table(
-    method: Callable[Concatenate["Model", Arguments], Result],
-) -> Callable[Concatenate["Model", Arguments], Result]:
-    """Show progress while a table is made."""
+Method = Callable[Concatenate["Model", Arguments], Result]
 
-    @wraps(method)
-    def wrapper(self: "Model", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with working(method.__name__.replace("_", " ").capitalize()), single_threaded_blas():
-            return method(self, *args, **kwargs)
 
-    return wrapper
+def _table(*needs: Ability) -> Callable[[Method[Arguments, Result]], Method[Arguments, Result]]:
+    """Declare what a table needs. It is refused unless the model offers that, and else shows its progress."""
+
+    def declare(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
+        name = method.__name__
+
+        @wraps(method)
+        def wrapper(self: "Model", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            for ability in needs:
+                if not self._equation.offers(ability):
+                    self._equation.require(ability, either(f"{name}()", f"--show {name.replace('_', '-')}"))
+            with working(name.replace("_", " ").capitalize()), single_threaded_blas():
+                return method(self, *args, **kwargs)
+
+        return wrapper
+
+    return declare
 
 
 class Model:
@@ -72,8 +82,9 @@ class Model:
     def __init__(self, equation: Equation, selected: Selected | None = None) -> None:
         self._equation, self._selected = equation, selected
 
-    def _fit(self, method: str) -> Fit:
-        return require_data(self._equation, either(f"{method}()", f"--show {method.replace('_', '-')}"))
+    @property
+    def _fit(self) -> Fit:
+        return require_data(self._equation, "This")
 
     @property
     def _steps(self) -> Table | None:
@@ -112,21 +123,21 @@ class Model:
         with working("Summarising"):
             return summary.summarise(self._equation, interval, per, conf_level, ordered, self._steps)
 
-    @_table
+    @_table(Ability.ROWS)
     def descriptives(self) -> Table:
         """A paper's Table 1: the predictors by outcome in the analysis sample, with standardised differences."""
         from ogive.analysis.descriptive.table_one import descriptives
 
-        return descriptives(self._fit("descriptives"))
+        return descriptives(self._fit)
 
     # Estimates and tests
 
-    @_table
+    @_table()
     def coefficients(self, interval: str = "wald", conf_level: float = 0.95) -> Table:
         """The coefficients on the link scale, with `interval` "wald" or "profile"."""
         return coefficients.coefficients(self._equation, interval, conf_level).table()
 
-    @_table
+    @_table()
     def odds_ratios(
         self,
         predictor: str | None = None,
@@ -161,39 +172,39 @@ class Model:
             self._equation, predictor, at, choice, interval, opposite, conf_level
         ).table()
 
-    @_table
+    @_table(Ability.ROWS)
     def crude(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
         """Each predictor's unadjusted odds ratio beside its adjusted one, on the same cases."""
-        return crude.crude(self._fit("crude"), interval, per, conf_level)
+        return crude.crude(self._fit, interval, per, conf_level)
 
-    @_table
+    @_table(Ability.ERRORS)
     def term_tests(self, test: str | None = None, type: int = 2) -> Table:
         """A test of each whole term: "lr", "wald" or "score", of type 2 or 3."""
         return term_tests.term_tests(self._equation, test, type)
 
-    @_table
+    @_table(Ability.ERRORS)
     def hypothesis(self, *hypotheses: str, conf_level: float = 0.95) -> Hypotheses:
         """Wald tests of linear hypotheses such as "education[2] = education[3]"; `joint` tests them all."""
         texts = [each for given in hypotheses for each in (given if isinstance(given, list | tuple) else [given])]
         return hypothesis.hypothesis(self._equation, texts, conf_level)
 
-    @_table
+    @_table(Ability.ERRORS)
     def statistics(self) -> Table:
         """The sample size, the test against the null model, information criteria and pseudo-R²."""
-        row = summary.recorded_measures(self._equation) or statistics.measures(self._fit("statistics"))
+        row = summary.recorded_measures(self._equation) or statistics.measures(self._fit)
         return statistics.statistics(self._equation, row)
 
-    @_table
+    @_table(Ability.ERRORS)
     def covariance(self) -> Table:
         """The covariance matrix of the coefficients."""
         return coefficients.covariance(self._equation)
 
-    @_table
+    @_table(Ability.ROWS)
     def iterations(self) -> Table:
         """The solver's history."""
-        return coefficients.iterations(self._fit("iterations"))
+        return coefficients.iterations(self._fit)
 
-    @_table
+    @_table()
     def steps(self) -> Table:
         """The terms that stepwise selection entered and removed."""
         if self._selected is None:
@@ -207,12 +218,12 @@ class Model:
 
     # Probabilities and effects
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def predict(self, data: object = None, scale: str = "probability", conf_level: float = 0.95) -> Table:
         """Predictions for the sample, or for each row of new `data`, as "probability", "odds", "logit" or "link"."""
         return predict.predict(self._equation, data, scale, conf_level)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def adjusted_predictions(
         self, at: At = None, others: str = "observed", scale: str = "probability", conf_level: float = 0.95
     ) -> Table:
@@ -227,7 +238,7 @@ class Model:
         """
         return adjusted.adjusted_predictions(self._equation, at, others, scale, conf_level).table()
 
-    @_table
+    @_table(Ability.ROWS, Ability.PREDICTIONS)
     def marginal_effects(
         self,
         contrast: str = "difference",
@@ -248,119 +259,117 @@ class Model:
             predictors: Only these predictors' effects.
             conf_level: The confidence level.
         """
-        return marginal.marginal_effects(
-            self._fit("marginal_effects"), contrast, by, at, per, conf_level, predictors
-        ).table()
+        return marginal.marginal_effects(self._fit, contrast, by, at, per, conf_level, predictors).table()
 
     # Assumptions
 
-    @_table
+    @_table(Ability.ROWS)
     def check(self, ordered: bool = False) -> Table:
         """Every assumption with a verdict and a remedy. Say `ordered=True` if rows run in order of time or place."""
-        fit = self._fit("check")
+        fit = self._fit
         return fit.remembered(("check", ordered), lambda: check.check(fit, ordered))
 
-    @_table
+    @_table(Ability.ROWS, Ability.INFLUENCE)
     def influence(self) -> Table:
         """Each case's residuals, leverage and Cook's distance."""
-        return influence.influence(self._fit("influence"))
+        return influence.influence(self._fit)
 
-    @_table
+    @_table(Ability.ROWS, Ability.INFLUENCE)
     def dfbetas(self) -> Table:
         """How far each case moves each coefficient, in standard errors."""
-        return influence.dfbetas(self._fit("dfbetas"))
+        return influence.dfbetas(self._fit)
 
-    @_table
+    @_table(Ability.ROWS, Ability.INFLUENCE)
     def outliers(self) -> Table:
         """The cases with a large residual, leverage or Cook's distance, worst first."""
-        return influence.outliers(self._fit("outliers"))
+        return influence.outliers(self._fit)
 
-    @_table
+    @_table(Ability.ROWS, Ability.ERRORS)
     def collinearity(self, method: str = "model") -> Table:
         """Generalised variance inflation factors: from the "model", or "linear" as SPSS users get them."""
-        return collinearity.collinearity(self._fit("collinearity"), method)
+        return collinearity.collinearity(self._fit, method)
 
-    @_table
+    @_table(Ability.ROWS, Ability.ADDED_COLUMNS)
     def linearity(self, method: str = "box-tidwell", conf_level: float = 0.95) -> Table:
         """Whether each numeric predictor is straight on the link scale: "box-tidwell", "spline" or "quartiles"."""
-        return linearity.linearity(self._fit("linearity"), method, conf_level)
+        return linearity.linearity(self._fit, method, conf_level)
 
-    @_table
+    @_table(Ability.ROWS, Ability.INFLUENCE)
     def independence(self) -> Table:
         """The Durbin-Watson statistic of the residuals, in the order of the rows."""
-        return independence.independence(self._fit("independence"))
+        return independence.independence(self._fit)
 
-    @_table
+    @_table(Ability.ROWS)
     def sample_size(self) -> Table:
         """Cases and events for each parameter."""
-        return sparseness.sample_size(self._fit("sample_size"))
+        return sparseness.sample_size(self._fit)
 
-    @_table
+    @_table(Ability.ROWS)
     def expected_frequencies(self) -> Table:
         """Observed and expected counts of the outcome by each categorical predictor."""
-        return sparseness.expected_frequencies(self._fit("expected_frequencies"))
+        return sparseness.expected_frequencies(self._fit)
 
-    @_table
+    @_table(Ability.ROWS, Ability.LIKELIHOOD)
     def overdispersion(self) -> Table:
         """Whether grouped counts vary more than the model allows."""
-        return dispersion.overdispersion(self._fit("overdispersion"))
+        return dispersion.overdispersion(self._fit)
 
-    @_table
+    @_table(Ability.ROWS, Ability.ADDED_COLUMNS)
     def proportional_odds(self) -> Table:
         """Brant's test of an ordinal model, overall and by term."""
-        return brant.proportional_odds(self._fit("proportional_odds"))
+        return brant.proportional_odds(self._fit)
 
     # Fit and prediction. `data` is a validation sample, which must hold the outcome too.
 
-    @_table
+    @_table(Ability.CALIBRATION)
     def goodness_of_fit(self, groups: int = 10, data: object = None) -> Table:
         """The Hosmer-Lemeshow, link, Pearson and deviance tests."""
         return goodness.goodness_of_fit(self._equation, groups, data)
 
-    @_table
+    @_table(Ability.CALIBRATION)
     def hosmer_lemeshow(self, groups: int = 10, data: object = None) -> Table:
         """Observed and expected counts in groups of predicted risk."""
         return goodness.hosmer_lemeshow(self._equation, groups, data)
 
-    @_table
+    @_table(Ability.CALIBRATION)
     def binned_residuals(self, groups: int | None = None, data: object = None) -> Table:
         """Mean response residuals in bins of predicted probability."""
         return calibration.binned_residuals(self._equation, groups, data)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
         """Counts and rates of right and wrong predictions at a `cutoff`, or at the best one by "youden"."""
         return classification.classification(self._equation, cutoff, data)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def confusion(self, cutoff: float | str = 0.5, data: object = None) -> Table:
         """Observed by predicted outcomes, beside the accuracy of always predicting the most common."""
         return classification.confusion(self._equation, cutoff, data)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def discrimination(self, data: object = None, conf_level: float = 0.95) -> Table:
         """The area under the ROC curve with DeLong's interval, Somers' D and the Brier score."""
         return discrimination.discrimination(self._equation, data, conf_level)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def compare_auc(self, other: "Model", data: object = None, conf_level: float = 0.95) -> Table:
         """DeLong's test of the other model's area minus this one's, on the same cases."""
         return discrimination.compare_auc(self._equation, other._equation, data, conf_level)
 
-    @_table
+    @_table(Ability.PREDICTIONS)
     def roc(self, data: object = None) -> Table:
         """Sensitivity and specificity at every cut-off."""
         return discrimination.roc(self._equation, data)
 
-    @_table
+    @_table(Ability.CALIBRATION)
     def calibration(self, groups: int = 10, data: object = None, conf_level: float = 0.95) -> Calibration:
         """Observed against predicted proportions, with the calibration intercept and slope."""
         return calibration.calibration(self._equation, groups, data, conf_level)
 
-    @_table
+    @_table(Ability.ROWS, Ability.CALIBRATION)
     def validate(self, resamples: int = 200, seed: int | None = 0) -> Table:
         """The AUC, Brier score and calibration slope, corrected for optimism by the bootstrap."""
-        return validation.validate(self._fit("validate"), self._selected, resamples, seed)
+        return validation.validate(self._fit, self._selected, resamples, seed)
 
     # Output
 

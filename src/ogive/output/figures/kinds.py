@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from ogive.common.effect_measures import EFFECT_MEASURES
 from ogive.common.messages import choose, listing, option
 from ogive.data.whole_files import PathLike, check_writable, whole_file
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.output.figures import (
     effect_figures,
@@ -25,28 +27,44 @@ from ogive.output.formats.document import ImageFormat
 if TYPE_CHECKING:
     import matplotlib.figure
 
-# A kind's options are the keyword-only parameters of its function.
-KINDS: Mapping[str, Callable[..., Described]] = {
-    **{measure.method: partial(estimate_figures.ratio_plot, measure) for measure in EFFECT_MEASURES},
-    "forest": partial(estimate_figures.ratio_plot, None),
-    "coefficients": estimate_figures.coefficient_plot,
-    "effect": effect_figures.effect_plot,
-    "influence": partial(influence_figures.influence_plot, list(MEASURES)),
-    "leverage": partial(influence_figures.influence_plot, ["leverage"]),
-    "residuals": partial(influence_figures.influence_plot, ["residual_standardized"]),
-    "cooks_d": partial(influence_figures.influence_plot, ["cooks_d"]),
-    "linearity": linearity_figures.linearity_plot,
-    "binned_residuals": performance_figures.binned_residual_plot,
-    "roc": performance_figures.roc_plot,
-    "cutoff": performance_figures.cutoff_plot,
-    "calibration": performance_figures.calibration_plot,
-    "links": performance_figures.link_plot,
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of figure, and what it needs of a fit. Its options are the keyword-only parameters of `describe`."""
+
+    describe: Callable[..., Described]
+    needs: tuple[Ability, ...]
+
+
+def _index_plot(*measures: str) -> Kind:
+    return Kind(partial(influence_figures.influence_plot, list(measures)), (Ability.ROWS, Ability.INFLUENCE))
+
+
+KINDS: Mapping[str, Kind] = {
+    **{measure.method: Kind(partial(estimate_figures.ratio_plot, measure), ()) for measure in EFFECT_MEASURES},
+    "forest": Kind(partial(estimate_figures.ratio_plot, None), ()),
+    "coefficients": Kind(estimate_figures.coefficient_plot, ()),
+    "effect": Kind(effect_figures.effect_plot, (Ability.PREDICTIONS,)),
+    "influence": _index_plot(*MEASURES),
+    "leverage": _index_plot("leverage"),
+    "residuals": _index_plot("residual_standardized"),
+    "cooks_d": _index_plot("cooks_d"),
+    "linearity": Kind(linearity_figures.linearity_plot, (Ability.ROWS, Ability.ADDED_COLUMNS)),
+    "binned_residuals": Kind(performance_figures.binned_residual_plot, (Ability.CALIBRATION,)),
+    "roc": Kind(performance_figures.roc_plot, (Ability.PREDICTIONS,)),
+    "cutoff": Kind(performance_figures.cutoff_plot, (Ability.PREDICTIONS,)),
+    "calibration": Kind(performance_figures.calibration_plot, (Ability.CALIBRATION,)),
+    "links": Kind(performance_figures.link_plot, ()),
 }
 _FORMATS: Mapping[str, ImageFormat] = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 
 
 def _options(kind: str) -> list[str]:
-    return [name for name, each in inspect.signature(KINDS[kind]).parameters.items() if each.kind is each.KEYWORD_ONLY]
+    return [
+        name
+        for name, each in inspect.signature(KINDS[kind].describe).parameters.items()
+        if each.kind is each.KEYWORD_ONLY
+    ]
 
 
 def _image_format(path: PathLike) -> ImageFormat:
@@ -69,7 +87,9 @@ def describe(equation: Equation, kind: str, **options: object) -> Described:
     if unused := [name for name in given if name not in known]:
         takes = f"It takes {listing(map(option, known), most=20)}." if known else "It has no options."
         raise OgiveError(f"{option('kind', kind)} does not use {listing(map(option, unused), 'or')}. {takes}")
-    return KINDS[kind](equation, **given)
+    for ability in KINDS[kind].needs:
+        equation.require(ability, f"A plot of {kind.replace('_', ' ')}")
+    return KINDS[kind].describe(equation, **given)
 
 
 def figure(

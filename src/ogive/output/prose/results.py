@@ -91,6 +91,7 @@ class Results:
         cutoff: float | str | None = None,
     ) -> "Results":
         """From a user's options. A wrong one is an error here, so that it cannot pass for an unavailable part."""
+        equation.require(Ability.REPORTS, "A write-up")
         equation = equation if labels is None else equation.relabelled(labels)
         results = cls(equation, summary_interval(equation, interval), per, conf_level, steps, ordered, cutoff)
         results.estimates  # noqa: B018

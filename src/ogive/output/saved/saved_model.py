@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ogive import __version__
+from ogive.common import inputs
 from ogive.common.messages import either
-from ogive.data import inputs
 from ogive.data.whole_files import PathLike, whole_file
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.abilities import Ability
