@@ -62,14 +62,14 @@ def headline(equation: Equation) -> list[tuple[str, str]]:
         return []
     excluded = f"; {row['excluded']:,} excluded" if row["excluded"] else ""
     facts = [("Sample", outcome_counts(equation) + excluded)]
-    fit = [f"deviance = {numerals.statistic(row['deviance'])}"]
-    fit += [f"AIC = {numerals.statistic(row['aic'])}"] if row["aic"] is not None else []
+    measured = {"deviance": row["deviance"], "AIC": row["aic"]}
+    fit = [f"{name} = {numerals.statistic(value)}" for name, value in measured.items() if value is not None]
     if row["df"]:
         name = model_test_name(equation)
         facts.append(("Model test", f"{describe_test(overall_test(row))} ({name})"))
     if row["df"] and row["r2_nagelkerke"] is not None:
         fit.insert(0, f"Nagelkerke R² = {numerals.proportion(row['r2_nagelkerke'])}")
-    return [*facts, ("Fit", ", ".join(fit))]
+    return [*facts, ("Fit", ", ".join(fit))] if fit else facts
 
 
 def verdicts(checks: Table) -> list[tuple[str, str]]:
