@@ -117,6 +117,10 @@ class Multinomial(Family):
         return -_log_probabilities(eta)[0]
 
     def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
-        p = self.probabilities(eta)[1:]
-        inner = np.einsum("aan->an", variance) - 2 * np.einsum("abn,bn->an", variance, p)
-        return 0.5 * p * (inner - (p * inner).sum(axis=0))
+        p = self.probabilities(eta)
+        inner = np.zeros_like(p)
+        inner[1:] = np.einsum("aan->an", variance) - 2 * np.einsum("abn,bn->an", variance, p[1:])
+        # Centred twice, because a far-out case multiplies what rounding leaves of a huge mean by its own size.
+        for _ in range(2):
+            inner -= np.einsum("an,an->n", p, inner)
+        return 0.5 * p[1:] * inner[1:]

@@ -13,7 +13,7 @@ from ogive.common.arrays import Floats
 from ogive.fitting.linalg import quadratic_form
 from ogive.fitting.solver.likelihood import Need, Request
 from ogive.fitting.solver.maximum import Maximum
-from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, rounding, solve
+from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, bounded, rounding, solve
 
 # The decrement at which a restricted fit stops, as a share of its Wald statistic.
 _TOLERANCE = 1e-8
@@ -27,6 +27,8 @@ _LIMIT_ERROR = 5e-7
 # The decrement at which the first restricted fit of a limit stops.
 _FIRST_TOLERANCE = 1e-2
 _MOST_QUICK_STEPS, _MOST_STRICT_STEPS, _MOST_PEAKS_CROSSED = 8, 300, 20
+# Nearly every limit takes under 50. Where rounding errors swamp the objective, no number would do.
+_MOST_EVALUATIONS = 3000
 
 
 def restricted_maxima(maximum: Maximum, constraints: Sequence[Floats]) -> list[Optimum]:
@@ -40,7 +42,7 @@ def profile_limits(maximum: Maximum, wanted: Sequence[tuple[Floats, float]], kno
 
     No limit falls short of a `known` point that is high enough, such as the restricted maximum behind a p-value.
     """
-    ends = solve(maximum.objective, [_limit(maximum, row, z) for row, z in wanted])
+    ends = solve(maximum.objective, [bounded(_limit(maximum, row, z), _MOST_EVALUATIONS) for row, z in wanted])
     if maximum.peaks is not None:
         ends = _across_peaks(maximum, wanted, ends, [each for each in known if each.converged])
     return [float(row @ end.parameters) if end.converged else np.nan for (row, _), end in zip(wanted, ends)]
@@ -192,7 +194,7 @@ def _across_peaks(
                 searches[key] = _strict_limit(maximum, row, z, within[int(np.argmax(beyond))])
             elif optimum.value > maximum.value - z**2 / 2 + 10 * _LIMIT_ERROR * z**2 and optimum is not end:
                 searches[key] = _strict_limit(maximum, row, z, optimum)
-        for key, end in zip(searches, solve(maximum.objective, list(searches.values()))):
+        for key, end in zip(searches, solve(maximum.objective, [bounded(each, _MOST_EVALUATIONS) for each in searches.values()])):
             ends[key] = end
         unsettled = [key for key in searches if ends[key].converged]
         if not unsettled:

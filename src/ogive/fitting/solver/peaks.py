@@ -8,9 +8,9 @@ import numpy as np
 from ogive.common.arrays import Floats
 from ogive.fitting.solver.multistart import SAME_PEAK, PeakSearch
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
-from ogive.fitting.solver.search import Optimum, StepRule, ascend, solve
+from ogive.fitting.solver.search import Optimum, StepRule, ascend, bounded, solve
 
-_MOST_PEAKS, _MOST_ROUNDS = 12, 8
+_MOST_PEAKS, _MOST_ROUNDS, _MOST_EVALUATIONS = 12, 8, 500
 # A peak this far below the highest is beyond any usual confidence level.
 _DEPTH = 10.0
 # How far a search of a sample, and a rough one of all rows, may misjudge the height of a peak.
@@ -84,7 +84,7 @@ class Peaks:
             optimum, rows = tasks[key]
             rule = StepRule(self.highest.root, rows, newton=True)
             start = each.parameters + rule.shift(rows @ (optimum.parameters - each.parameters))
-            searches.append(ascend(self.objective, start, rule, _TOLERANCE))
+            searches.append(bounded(ascend(self.objective, start, rule, _TOLERANCE), _MOST_EVALUATIONS))
         return [(key, optimum) for (key, _), optimum in zip(starts, solve(self.objective, searches))]
 
 

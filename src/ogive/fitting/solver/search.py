@@ -217,9 +217,23 @@ def ascend(
         if found is None:
             break
         step, there = found
+        # Where rounding errors mislead the gradient, steps shrink until they change nothing.
+        if decrement > noise and decrement == before:
+            break
         rule.learn(step, rule.free(here.gradient - there.gradient))
         point, here, before = point + step, there, decrement
     return Optimum(point, here.value, before, converged=False)
+
+
+def bounded(search: Search[Optimum], evaluations: int) -> Search[Optimum]:
+    """The search, given up after so many evaluations."""
+    try:
+        request = next(search)
+        for _ in range(evaluations):
+            request = search.send((yield request))
+    except StopIteration as finished:
+        return finished.value
+    return Optimum.lost(request.parameters)
 
 
 def _line_search(
