@@ -107,7 +107,7 @@ def _alone(fit: "MaximisedFit", addition: Addition) -> Extension | None:
     identified = np.isin(added, layout.parameters(maximum.basis.kept))
     without = np.nan if addition.dropped else fit.maximum.value
     if problem.penalised and identified.any() and not addition.dropped:
-        (optimum,) = restricted_maxima(maximum, [maximum.lift[added[identified]]])
+        (optimum,) = restricted_maxima(maximum.searchable, [maximum.searchable.lift[added[identified]]])
         without = optimum.value if optimum.converged else np.nan
     return Extension(
         estimates=maximum.lift[added] @ maximum.parameters,

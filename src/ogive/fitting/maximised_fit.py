@@ -43,36 +43,38 @@ class MaximisedFit(Fit):
     def iterations(self) -> Sequence[Iteration]:
         return self.maximum.history
 
-    def _in_working_columns(self, rows: Floats) -> Floats:
+    def _for_solver(self, rows: Floats) -> Floats:
         # Adding 0 turns -0 into 0, so that equal rows have equal bytes.
-        return rows if self.maximum.basis.is_identity else rows @ self.maximum.lift + 0.0
+        is_lifted = self.maximum.rebased or not self.maximum.basis.is_identity
+        return rows @ self.maximum.searchable.lift + 0.0 if is_lifted else rows
 
     def _restricted(self, constraints: Sequence[Floats]) -> list[Optimum]:
-        """The maximum under each set of constraints on the working parameters, all found together."""
+        """The maximum under each set of constraints on the solver's parameters, all found together."""
+        maximum = self.maximum.searchable
         keys = [("restricted", fixed.tobytes()) for fixed in constraints]
         wanted = {key: fixed for key, fixed in zip(keys, constraints) if len(fixed) and key not in self._memory}
-        self._memory.update(zip(wanted, restricted_maxima(self.maximum, list(wanted.values()))))
-        return [self._memory.get(key) or Optimum.at(self.maximum.parameters, self.maximum.value) for key in keys]
+        self._memory.update(zip(wanted, restricted_maxima(maximum, list(wanted.values()))))
+        return [self._memory.get(key) or Optimum.at(maximum.parameters, maximum.value) for key in keys]
 
     def likelihood_ratios(self, pairs: Sequence[Pair]) -> list[float]:
-        optima = self._restricted([self._in_working_columns(side) for pair in pairs for side in pair])
+        optima = self._restricted([self._for_solver(side) for pair in pairs for side in pair])
         values = [each.value if each.converged else np.nan for each in optima]
         return [2 * (larger - smaller) for smaller, larger in zip(values[::2], values[1::2])]
 
     def score_statistics(self, pairs: Sequence[Pair]) -> list[float]:
-        optima = self._restricted([self._in_working_columns(smaller) for smaller, _ in pairs])
+        optima = self._restricted([self._for_solver(smaller) for smaller, _ in pairs])
         return [self._score_statistic(optimum, larger) for optimum, (_, larger) in zip(optima, pairs)]
 
     def _score_statistic(self, optimum: Optimum, larger: Floats) -> float:
-        here = evaluate(self.maximum.objective, optimum.parameters, Need.INFORMATION)
+        here = evaluate(self.maximum.searchable.objective, optimum.parameters, Need.INFORMATION)
         if not optimum.converged or here.matrix is None:
             return np.nan
-        rule = StepRule(self.maximum.root, self._in_working_columns(larger) if len(larger) else None)
+        rule = StepRule(self.maximum.searchable.root, self._for_solver(larger) if len(larger) else None)
         rule.renew(here.matrix)
         return float(here.gradient @ rule.direction(here.gradient))
 
     def profile(self, rows: Floats, z: float) -> Floats:
-        maximum, rows = self.maximum, self._in_working_columns(rows)
+        maximum, rows = self.maximum.searchable, self._for_solver(rows)
         # A multiple of a combination has the same profile, so per-unit and per-10 odds ratios share theirs.
         scales = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)] if len(rows) else np.ones(0)
         units = rows / scales[:, None] + 0.0

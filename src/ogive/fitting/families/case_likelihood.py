@@ -38,6 +38,13 @@ class CaseLikelihood(ABC):
         A case's likelihood never falls along a direction that lowers none of its level's combinations.
         """
 
+    def base_changes(self) -> Floats | None:
+        """For each level, the map of the linear predictors when it trades places with level 0: (J, m, m).
+
+        None unless that leaves the model as it is.
+        """
+        return None
+
     def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
         """Half the derivative in η of each case's tr(W·variance): its share of the gradient of Firth's penalty."""
         raise NotImplementedError

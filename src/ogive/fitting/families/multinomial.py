@@ -116,6 +116,12 @@ class Multinomial(Family):
     def ranking(self, eta: Floats) -> Floats:
         return -_log_probabilities(eta)[0]
 
+    def base_changes(self) -> Floats:
+        changes = np.tile(np.eye(self.equations), (len(self.levels), 1, 1))
+        for equation, change in enumerate(changes[1:]):
+            change[:, equation] = -1
+        return changes
+
     def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
         p = self.probabilities(eta)
         inner = np.zeros_like(p)

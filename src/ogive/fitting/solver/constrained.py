@@ -194,7 +194,9 @@ def _across_peaks(
                 searches[key] = _strict_limit(maximum, row, z, within[int(np.argmax(beyond))])
             elif optimum.value > maximum.value - z**2 / 2 + 10 * _LIMIT_ERROR * z**2 and optimum is not end:
                 searches[key] = _strict_limit(maximum, row, z, optimum)
-        for key, end in zip(searches, solve(maximum.objective, [bounded(each, _MOST_EVALUATIONS) for each in searches.values()])):
+        for key, end in zip(
+            searches, solve(maximum.objective, [bounded(each, _MOST_EVALUATIONS) for each in searches.values()])
+        ):
             ends[key] = end
         unsettled = [key for key in searches if ends[key].converged]
         if not unsettled:

@@ -13,6 +13,7 @@ from ogive.fitting.basis import Basis, find_basis, gram, is_well_conditioned
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.linalg import inflation, inverse_root
 from ogive.fitting.sample.blocks import Block
+from ogive.fitting.solver.base_level import best_base, recoded
 from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
 from ogive.fitting.solver.peaks import Peak, Peaks, find_peaks
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
@@ -79,6 +80,13 @@ class Maximum:
     history: tuple[Iteration, ...]
     # Of a penalised likelihood, unless it can have only one.
     peaks: Peaks | None = None
+    # The same maximum with another base level, if it was found in that.
+    rebased: "Maximum | None" = None
+
+    @property
+    def searchable(self) -> "Maximum":
+        """The form in which to search under constraints. Its `lift` too gives the design's own parameters."""
+        return self.rebased or self
 
     @cached_property
     def is_regular(self) -> bool:
@@ -115,6 +123,33 @@ class _Proof:
 
 def maximise(problem: Problem, start: Floats | None = None) -> Maximum:
     """Fit the problem. A `start`, in the design's own parameters, should be near the answer."""
+    changes = problem.kernel.family.base_changes() if problem.penalised else None
+    if changes is not None and (base := best_base(problem.blocks)):
+        return _maximise_in_base(problem, base, changes[base])
+    return _maximise(problem, start)
+
+
+def _maximise_in_base(problem: Problem, base: int, change: Floats) -> Maximum:
+    """Search with level 0 and the `base` in each other's places, and `change` the linear predictors back."""
+    codes = np.arange(len(problem.totals))
+    codes[[0, base]] = base, 0
+    swapped = replace(problem, blocks=problem.blocks.derive(partial(recoded, codes)), totals=problem.totals[codes])
+    found = _maximise(swapped, None)
+    order, back = found.kernel.layout.index.ravel(), np.zeros_like(found.root)
+    back[order[:, None], order] = np.kron(change, np.eye(len(found.basis.kept)))
+    return replace(
+        found,
+        problem=problem,
+        objective=replace(found.objective, blocks=problem.blocks.derive(found.basis)),
+        parameters=back @ found.parameters,
+        root=back @ found.root,
+        history=tuple(replace(each, parameters=back @ each.parameters) for each in found.history),
+        peaks=None,
+        rebased=replace(found, lift=found.lift @ back),
+    )
+
+
+def _maximise(problem: Problem, start: Floats | None) -> Maximum:
     with single_threaded_blas():
         layout = problem.kernel.layout
         steering = _steer(problem, start)
