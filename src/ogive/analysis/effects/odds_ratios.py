@@ -9,7 +9,13 @@ from ogive.analysis.effects.units import ParameterSteps, Per, Step, steps
 from ogive.analysis.inference.coefficients import COEFFICIENT_COLUMNS, coefficients, parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
-from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
+from ogive.analysis.inference.term_labels import (
+    cell_label,
+    parameter_lines,
+    redundancy_notes,
+    reference_column,
+    term_label,
+)
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
@@ -77,7 +83,10 @@ class Compared:
     """What a coefficient's ratio compares: a change for each variable, under the conditions that must hold."""
 
     changes: Sequence[str]
-    conditions: Sequence[str]
+    # The levels that the coefficient is for alone, and where its moderators stand: "g = a", "age = 0".
+    within: str
+    holds: str
+    is_part_of_curve: bool
 
     @property
     def is_product(self) -> bool:
@@ -86,7 +95,7 @@ class Compared:
 
     def qualify(self, label: str) -> str:
         """A label with the conditions after it."""
-        return ", at ".join([label, *self.conditions])
+        return ", at ".join([label, *filter(None, (self.within, self.holds))])
 
     def describe(self, measure: EffectMeasure) -> str:
         """The entry of a table's column `comparison`."""
@@ -95,23 +104,36 @@ class Compared:
         return self.qualify(self.changes[0] if self.changes else measure.quantity)
 
 
-def comparisons(equation: Equation, chosen: Mapping[str, Step]) -> list[Compared]:
-    """What each row of `odds_ratios` compares."""
-    found, holds = [], {term.name: where_it_holds(equation, term) for term in equation.encoder.terms}
-    for index in reported_parameters(equation):
-        column = equation.parameters[index].column
-        term = equation.encoder.owners[column]
-        assert term is not None
+def _compared(equation: Equation, term: EncodedTerm, chosen: Mapping[str, Step]) -> list[Compared]:
+    """What each of a term's columns compares."""
+    holds, reference, found = where_it_holds(equation, term), reference_column(equation, term), []
+    is_part_of_curve = equation.encoder.is_part_of_curve(term)
+    for cell in term.cells:
         changes, within = [], []
-        for variable, skip, position in zip(term.variables, term.skips, term.cells[column - term.start]):
+        for variable, skip, position in zip(term.variables, term.skips, cell):
             if isinstance(variable, Numeric):
                 changes.append(chosen.get(variable.name, Step()).text or "per 1")
             elif skip:
                 changes.append(f"{variable.labels[position]} vs {variable.labels[0]}")
-            else:
+            elif reference is None:
                 within.append(f"{variable.name} = {variable.labels[position]}")
-        found.append(Compared(changes, list(filter(None, [listing(within), holds[term.name]]))))
+        if reference is not None:
+            changes.append(f"{cell_label(term, cell)} vs {cell_label(term, term.cells[reference - term.start])}")
+        found.append(Compared(changes, listing(within), holds, is_part_of_curve))
     return found
+
+
+def comparisons(equation: Equation, chosen: Mapping[str, Step]) -> list[Compared]:
+    """What each row of `odds_ratios` compares."""
+    by_column: dict[int, Compared] = {}
+    for term in equation.encoder.terms:
+        by_column.update(zip(term.columns, _compared(equation, term, chosen)))
+    return [by_column[equation.parameters[index].column] for index in reported_parameters(equation)]
+
+
+def curve_terms(equation: Equation) -> list[EncodedTerm]:
+    """The terms of poly and ns, whose columns have no ratios."""
+    return [term for term in equation.encoder.terms if any(each.is_curve for each in term.numerics)]
 
 
 def reported_parameters(equation: Equation) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -40,6 +41,8 @@ _SAMPLE_RATE = Note(
     f"For a case-control sample, fit with {option('prevalence')}.",
     kind="event rate",
 )
+# Each equation's form for predicting, which a model that scores one case at a time would spend its time rebuilding.
+_PORTABLE: WeakKeyDictionary[Equation, Equation] = WeakKeyDictionary()
 
 
 def bare(equation: Equation, clustering: Clustering | None = None) -> Equation:
@@ -208,8 +211,10 @@ class Predictor:
 def make_predictor(equation: Equation, scale: str, conf_level: float) -> Predictor:
     """The predictor for a user's options."""
     critical(conf_level)
-    clustering = equation.variance.clustering and equation.variance.clustering.portable
-    return Predictor(bare(equation, clustering), choose("scale", scale, SCALES), conf_level)
+    if equation not in _PORTABLE:
+        clustering = equation.variance.clustering
+        _PORTABLE[equation] = bare(equation, clustering and clustering.portable)
+    return Predictor(_PORTABLE[equation], choose("scale", scale, SCALES), conf_level)
 
 
 def scale_name(scale: str) -> str:

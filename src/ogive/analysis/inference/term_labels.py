@@ -19,13 +19,26 @@ def term_label(equation: Equation, term: EncodedTerm) -> str:
     return " × ".join(equation.label(variable.name) for variable in term.variables)
 
 
-def _cell_label(term: EncodedTerm, cell: tuple[int, ...]) -> str:
+def cell_label(term: EncodedTerm, cell: tuple[int, ...]) -> str:
+    """One of a term's columns in the labels of its levels."""
     parts = (
         variable.labels[position] if isinstance(variable, Factor) else f"part {position + 1}"
         for variable, position in zip(term.variables, cell)
         if isinstance(variable, Factor) or variable.width > 1
     )
     return " × ".join(parts)
+
+
+def reference_column(equation: Equation, term: EncodedTerm | None) -> int | None:
+    """The cell that a product of factors is against, if it has a column for every cell beside an intercept."""
+    if term is None or term.numerics or any(term.skips) or not equation.encoder.formula.intercept:
+        return None
+    omitted = ~equation.identified[equation.layout.index[0]]
+    for dependency in equation.dependencies:
+        first, *others = np.flatnonzero(dependency).tolist()
+        if first == 0 and others and set(others) <= set(term.columns):
+            return next(column for column in others if omitted[column])
+    return None
 
 
 def parameter_lines(equation: Equation, shown: Sequence[int], suffixes: Mapping[int, str] | None = None) -> list[Line]:
@@ -48,11 +61,14 @@ def parameter_lines(equation: Equation, shown: Sequence[int], suffixes: Mapping[
             for row, index, parameter in members:
                 label = title
                 if grouped:
-                    label = _cell_label(term, term.cells[parameter.column - term.start]) if term else parameter.term
+                    label = cell_label(term, term.cells[parameter.column - term.start]) if term else parameter.term
                 label += f" at {parameter.outcome}" if parameter.outcome and not has_sections else ""
                 label += (suffixes or {}).get(index, "")
-                known = equation.identified[index]
-                lines.append(Line(label, row if known else None, indent, () if known else ("omitted",)))
+                if equation.identified[index]:
+                    lines.append(Line(label, row, indent))
+                else:
+                    is_reference = parameter.column == reference_column(equation, term)
+                    lines.append(Line(label, None, indent, ("ref." if is_reference else "omitted",)))
     return lines
 
 

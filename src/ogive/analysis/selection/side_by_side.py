@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ogive.analysis.effects.odds_ratios import odds_ratios, slope_names
+from ogive.analysis.effects.odds_ratios import curve_terms, odds_ratios, slope_names
 from ogive.analysis.effects.units import Per, steps
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
@@ -17,7 +17,6 @@ from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.fit import Fit
-from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.variables import Factor
 
 _CURVE = "curve"
@@ -36,13 +35,9 @@ def _check_alike(fits: Sequence[Fit]) -> None:
             )
 
 
-def _curves(fit: Fit) -> list[EncodedTerm]:
-    return [term for term in fit.encoder.terms if any(each.is_curve for each in term.numerics)]
-
-
 def _lines(fit: Fit, found: Estimates, ratios: bool) -> list[Line]:
     """The estimates' lines, and among ratios one for each term of poly or ns, which has no ratio of its own."""
-    curves = [Line(term_label(fit, term), texts=(_CURVE,)) for term in _curves(fit)] if ratios else []
+    curves = [Line(term_label(fit, term), texts=(_CURVE,)) for term in curve_terms(fit)] if ratios else []
     return [*(found.presentation.lines or ()), *curves]
 
 
@@ -106,7 +101,7 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     notes += [fits[0].words.direction_note(), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):
         notes.append("In a model with a product term (×), each of its parts holds at 0, or the reference, of the rest.")
-    if measure and any(map(_curves, fits)):
+    if measure and any(map(curve_terms, fits)):
         notes.append(f'A term marked "{_CURVE}" is in the model, but no single {measure.name} describes it.')
     return Table(
         records(list(rows.values()), [*keys, *columns]),

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ogive.analysis.effects.grid_columns import grid_columns
-from ogive.analysis.effects.odds_ratios import comparisons, odds_ratios, reported_parameters
+from ogive.analysis.effects.odds_ratios import comparisons, curve_terms, odds_ratios, reported_parameters
 from ogive.analysis.effects.reference_grid import ReferenceGrid, find_axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderators
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.coefficients import coefficients
+from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
 from ogive.common.messages import counted, listing, option
@@ -101,15 +102,21 @@ def _described(
     )
 
 
-def _with_conditions(equation: Equation, measure: EffectMeasure, lines: list[Line]) -> list[Line]:
+def _with_conditions(equation: Equation, measure: EffectMeasure, table: Table, lines: list[Line]) -> list[Line]:
     """Say where a main effect holds and what a product is, as a figure may travel without its notes."""
     compared = comparisons(equation, {})
 
     def explained(line: Line) -> Line:
         if line.row is None:
             return line
-        own = compared[line.row]
-        label = f"{line.label} (ratio of {measure.symbol}s)" if own.is_product else line.label
+        own, label = compared[line.row], line.label
+        if own.is_product:
+            label += f" (ratio of {measure.symbol}s)"
+        elif own.within and not equation.options.nonproportional:
+            # The table's label is only the level that the conditions name.
+            return replace(line, label=table["comparison"][line.row])
+        elif own.is_part_of_curve:
+            label += " (part of a curve)"
         return replace(line, label=own.qualify(label))
 
     return list(map(explained, lines))
@@ -156,7 +163,10 @@ def ratio_plot(
         )
     table = odds_ratios(equation, interval, per, False, conf_level).table()
     lines, note = _lines(equation, table, reported_parameters(equation), predictor, most)
-    return _described(equation, measure, table, _with_conditions(equation, measure, lines), note, conf_level)
+    lines = _with_conditions(equation, measure, table, lines)
+    if predictor is None:
+        lines += [Line(f"{term_label(equation, term)} (a curve, not shown)") for term in curve_terms(equation)]
+    return _described(equation, measure, table, lines, note, conf_level)
 
 
 def coefficient_plot(

@@ -1,15 +1,14 @@
 """The tables that only a report has, laid out from the results that its sentences use."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
-import numpy as np
 import polars as pl
 
+from ogive.analysis.case_tables import predictor_values
 from ogive.analysis.diagnostics.influence import most_influential, outliers
 from ogive.analysis.effects.odds_ratios import ratio_columns
 from ogive.analysis.inference.contrasts import lost_notes, method_note
+from ogive.analysis.inference.joint_tests import joint_test_columns, joint_test_display
 from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
@@ -18,7 +17,6 @@ from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
-from ogive.formulas.encoding.cases import Cases
 from ogive.output.prose import wording
 from ogive.output.prose.effect_text import held_moderators, step_phrase
 from ogive.output.prose.predictors import NamedPredictor
@@ -41,10 +39,8 @@ def tests_table(results: Results) -> Table | None:
     for kind in results.test_kinds:
         name = test_name(equation, kind)
         group = f"{name[0].upper()}{name[1:]} test"
-        display[f"{kind}_statistic"] = Shown("χ²" if equation.df is None else "F", numerals.statistic, group)
-        display[f"{kind}_df"] = Shown("df", numerals.count, group)
-        display |= {} if equation.df is None else {f"{kind}_df_denominator": Shown("Denom. df", numerals.count, group)}
-        display[f"{kind}_p_value"] = Shown("p", numerals.p_value, group)
+        columns = joint_test_columns([results.tests(terms)[kind] for terms in results.tested])
+        display |= {f"{kind}_{name}": replace(how, group=group) for name, how in joint_test_display(columns).items()}
     exception = ", except its own interactions" if results.interactions else ""
     note = f"Each term is tested after all others{exception} (type 2)."
     title = f"Tests of terms for {equation.subject}"
@@ -161,11 +157,6 @@ def checks_table(results: Results) -> Table | None:
     return Table(frame, results.checks.title, display=display)
 
 
-def _own_values(names: Sequence[str], rows: Sequence[int], cases: Cases) -> dict[int, list[float]]:
-    chosen = cases.take(np.isin(cases.rows, rows))
-    return {row: [float(chosen.values[name][at]) for name in names] for at, row in enumerate(chosen.rows.tolist())}
-
-
 def _most_unusual(fit: Fit, flagged: pl.DataFrame) -> pl.DataFrame:
     """The list ranks mostly by residual, so the highest leverage and the largest Cook's D are given a place."""
     strongest = most_influential(fit)
@@ -189,9 +180,7 @@ def cases_table(fit: Fit, identify: bool) -> Table | None:
     display: dict[str, Shown | None] = {name: None for name in shown if name in frame.columns}
     if identify:
         names, rows = fit.encoder.formula.predictors, frame["row"].to_list()
-        found = {
-            row: each for part in fit.sample.cases.map(partial(_own_values, names, rows)) for row, each in part.items()
-        }
+        found = predictor_values(fit, rows)
         for place, name in enumerate(names):
             column = fit.encoder.scope.columns[name]
             values = [column.show(found[row][place]) if column.is_factor else found[row][place] for row in rows]
