@@ -20,8 +20,9 @@ class EffectMeasure:
     is_symmetric: bool
     # The conventional words for the size of a ratio between two groups, each with the logarithm at which it starts.
     sizes: Mapping[str, float] = field(default_factory=dict)
-    # Where those come from.
+    # Where those come from, and the works that this cites.
     basis_of_sizes: str = ""
+    works: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -66,6 +67,7 @@ ODDS_RATIO = EffectMeasure(
     is_symmetric=True,
     sizes={"small": 0.2 * _LOGISTIC_SD, "medium": 0.5 * _LOGISTIC_SD, "large": 0.8 * _LOGISTIC_SD},
     basis_of_sizes="d = 0.2, 0.5, and 0.8 (Chinn, 2000; Cohen, 1988)",
+    works=("Chinn, 2000", "Cohen, 1988"),
 )
 
 EFFECT_MEASURES = (ODDS_RATIO,)

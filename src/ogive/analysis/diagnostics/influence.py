@@ -127,12 +127,14 @@ def _counts(block: Block) -> dict[str, object]:
 
 def _notes(fit: Fit) -> list[str]:
     counted = fit.options.frequency or fit.outcome.grouped
-    return [
-        fit.words.case_note,
-        "A row with a count describes any one of its cases." if counted else "",
-        "Probabilities are at the sample's event rate." if fit.options.prevalence is not None else "",
-        "Leverage and Cook's D allow for the weights; residuals do not." if fit.options.sampling_weights else "",
-    ]
+    notes = [fit.words.case_note]
+    if counted:
+        notes.append("A row with a count describes any one of its cases.")
+    if fit.options.prevalence is not None:
+        notes.append("Probabilities are at the sample's event rate.")
+    if fit.options.sampling_weights:
+        notes.append("Leverage and Cook's D allow for the weights; residuals do not.")
+    return notes
 
 
 _FOUR_DECIMALS = "{:z,.4f}".format

@@ -27,6 +27,7 @@ class Firth(Maximiser):
     penalised = True
     title_prefix = "Firth's penalised "
     likelihood_prefix = "penalised "
+    works = ("Firth, 1993",)
     statistics_note = (
         "The likelihood is without the penalty. The null deviance is the deviance plus the penalised χ², and R² "
         "follows from them; AIC and BIC do not apply to a penalised fit."

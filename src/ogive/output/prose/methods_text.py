@@ -112,6 +112,9 @@ def methods_text(results: Results, more: str = "") -> str:
     return paragraph(*found, f"The analysis was run in ogive {__version__}.")
 
 
-def references(text: str) -> list[Text]:
-    """The entries of the works that a text cites."""
-    return [entry for citation, entry in _WORKS.items() if citation in text]
+def references(results: Results) -> list[Text]:
+    """The entries of the works that the methods cite."""
+    works, measure = results.equation.estimator.works, results.equation.family.measure
+    if measure and uses_size_words(results):
+        works += measure.works
+    return [_WORKS[work] for work in sorted(works)]

@@ -128,7 +128,7 @@ class Sections:
             self.outline.elements.append(found)
 
     def works(self) -> None:
-        if entries := references(methods_text(self.results)):
+        if entries := references(self.results):
             self.outline.section("References")
             self.outline.elements += map(Paragraph, entries)
 
