@@ -37,6 +37,8 @@ class CellTable(ABC):
 
     name: str
     columns: list[str]
+    # What was decided about the file; complete once it has been read to its end.
+    notes: list[Note]
     separator = ","
     bom = False
     labels: Mapping[str, str] = MappingProxyType({})
@@ -47,11 +49,6 @@ class CellTable(ABC):
     merged_rows: Mapping[str, frozenset[int]] = MappingProxyType({})
     # The pattern of text that was not decoded as it was meant.
     garbled = UNREADABLE
-
-    @property
-    @abstractmethod
-    def notes(self) -> list[Note]:
-        """What was decided about the file; complete once it has been read to its end."""
 
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark that the file suggests for a column whose numbers are like "1.234", "1,234" or "1,2"."""

@@ -11,7 +11,6 @@ from pathlib import Path
 import polars as pl
 
 from ogive.common.names import Names
-from ogive.common.notes import Note
 from ogive.data.file_types import reading
 from ogive.data.origin import check_width
 from ogive.data.read_options import ReadOptions, skip_option
@@ -51,15 +50,10 @@ class TextFile(CellTable):
         if self._has_row_names(head.titles, lines[self._head_lines :]):
             head = replace(head, titles=["", *head.titles], labels=[])
         self._head, self._names, self.labels = head, head.names, head.labels_by_name
-        self._foot, self._empty_rows = Foot(), 0
+        self._foot, self.notes = Foot(), head.notes
         unnamed = [each for each, title in zip(self._names, head.titles) if not title]
         empty = set(unnamed) - self._filled(unnamed)
         self.columns = [each for each in self._names if each not in empty]
-
-    @property
-    def notes(self) -> list[Note]:
-        empty = headers.empty_rows_notes(self._empty_rows, self.name)
-        return [*self._stream.notes, *self._head.notes, *empty, *self._foot.notes]
 
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark of the first rows. Without any, a comma-separated file's 1.234 has a decimal point."""
@@ -89,7 +83,9 @@ class TextFile(CellTable):
         """The cells as text, or in `types` where they fit. The caller may change `types` between blocks."""
         parser = self._parser()
         yield from parser.frames(self._body(self._without_foot), columns, types)
-        self._empty_rows, self.garbled, self.bom = parser.empty_rows, self._stream.garbled, self._stream.bom
+        self.garbled, self.bom = self._stream.garbled, self._stream.bom
+        empty = headers.empty_rows_notes(parser.empty_rows, self.name)
+        self.notes = [*self._stream.notes, *self._head.notes, *empty, *self._foot.notes]
 
     def _parser(self, with_empty_rows: bool = False) -> BlockParser:
         return BlockParser(

@@ -25,14 +25,10 @@ class JsonLines(CellTable):
         self._frame.columns = known.respelled(self._frame.columns)
         self.columns = [column for column, dtype in self._frame.schema.items() if not dtype.is_nested()]
         nested = [column for column, dtype in self._frame.schema.items() if dtype.is_nested()]
-        self._notes = stream.notes + [
+        self.notes = stream.notes + [
             Note(private(f'Left out "{key}" in {name}, which holds lists or objects.')) for key in nested
         ]
         self.garbled = stream.garbled
-
-    @property
-    def notes(self) -> list[Note]:
-        return self._notes
 
     def blocks(self, columns: Sequence[str], types: MutableMapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:
         """The values as text."""

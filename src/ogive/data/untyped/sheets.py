@@ -37,7 +37,7 @@ class Sheet(CellTable):
     def __init__(self, path: Path, name: str, options: ReadOptions, known: Names) -> None:
         options.allow("a workbook", "sheet", "decimal", "keep", "case", "header", "skip")
         self.name, self._decimal = name, options.decimal
-        self._notes: list[Note] = []
+        self.notes = []
         self._book = Workbook(path, name)
         self._sheet, grid = self._choose(options.sheet)
         self._outline = self._book.outline(self._sheet)
@@ -45,7 +45,7 @@ class Sheet(CellTable):
         head = headers.find_head(first_rows, name, options, known)
         if not options.header and (joined := self._merged_header(first_rows, head.rows)):
             head = headers.find_head(first_rows, name, replace(options, header=joined), known)
-        self._notes += head.notes
+        self.notes += head.notes
         # From here on, each column is known by its name, and each row by its position in the sheet.
         self._places = dict(zip(head.names, grid.columns))
         self._cases = self._find_cases(grid, head.rows, options)
@@ -67,10 +67,6 @@ class Sheet(CellTable):
             for column, title in zip(head.names, head.titles)
             if title or (self._text[column].str.strip_chars() != "").any()
         ]
-
-    @property
-    def notes(self) -> list[Note]:
-        return self._notes
 
     def usual_mark(self, kind: str) -> str | None:
         """The decimal mark of the numbers stored as text. Without any, 1.234 is an ordinary number."""
@@ -200,7 +196,7 @@ class Sheet(CellTable):
         if foot.rows:
             below = below[below < rows[-foot.rows]]
         cases = below[is_filled[below]]
-        self._notes += [*headers.empty_rows_notes(len(below) - len(cases), self.name), *foot.notes]
+        self.notes += [*headers.empty_rows_notes(len(below) - len(cases), self.name), *foot.notes]
         return cases
 
     def _merged_rows(self, start: int) -> dict[str, NDArray[np.intp]]:
@@ -212,7 +208,7 @@ class Sheet(CellTable):
             if merge.top >= start and merge.column in columns and first < end:
                 if (column := columns[merge.column]) not in sources:
                     sources[column] = self._cases.copy()
-                    self._notes.append(
+                    self.notes.append(
                         Note(f"Each merged cell of {quoted(column)} was read for all its rows.", column=column)
                     )
                 sources[column][first:end] = merge.top
@@ -289,7 +285,7 @@ class Sheet(CellTable):
         if others := [each for each in names if each != chosen]:
             also = private(f", which also has {listing(map(quoted, others))}")
             advice = f"Choose another with {option('sheet', others[0])}."
-            self._notes.append(Note(f"Read the sheet {quoted(chosen)} of {file_name(self.name)}{also}.", advice))
+            self.notes.append(Note(f"Read the sheet {quoted(chosen)} of {file_name(self.name)}{also}.", advice))
         return chosen, grid
 
 

@@ -13,8 +13,10 @@ from xml.etree import ElementTree
 import fastexcel
 
 from ogive.data.file_types import COMPOUND_FILE, ZIP, reading
-from ogive.data.untyped.sheet_outlines import SheetOutline, ods_outlines, office_outline, xls_outlines, xlsx_parts
-from ogive.data.untyped.shown_cells import shown_cells
+from ogive.data.untyped.binary_outlines import xls_outlines
+from ogive.data.untyped.ods_outlines import ods_outlines
+from ogive.data.untyped.sheet_outlines import SheetOutline
+from ogive.data.untyped.xlsx_outlines import office_outline, shown_cells
 from ogive.errors import DataError
 
 CellType = Literal["string", "float", "boolean", "duration"]
@@ -82,7 +84,7 @@ class Workbook:
         if self._archive is None or self._is_open_document:
             return {}
         with self._reading():
-            return shown_cells(*xlsx_parts(self._archive, self.sheet_names.index(sheet)))
+            return shown_cells(self._archive, self.sheet_names.index(sheet))
 
     def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
         """All a sheet's cells in one type, from its first row and its first filled column."""

@@ -46,7 +46,7 @@ def _write_rows(frame: pl.DataFrame, file: BinaryIO, dialect: Dialect) -> int:
     columns, escaped = list(map(_for_csv, frame)), 0
     text = [cells for cells in columns if cells.dtype == pl.String]
     # One search of all the text spares most files a search of each column.
-    if text and unnamed(pl.concat(text, rechunk=False)).str.contains(_FORMULA).any():
+    if text and _any_would_run(unnamed(pl.concat(text, rechunk=False))):
         for at, cells in enumerate(columns):
             if cells.dtype == pl.String:
                 runs = _would_run(unnamed(cells))
@@ -75,6 +75,12 @@ def write_sheet(frames: Iterable[pl.DataFrame], path: PathLike, numeric: Collect
 def _for_csv(values: pl.Series) -> pl.Series:
     is_plain = values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Date)
     return values if is_plain else as_text(values)
+
+
+def _any_would_run(cells: pl.Series) -> bool:
+    # Comparing is much quicker than matching, and clears the cells that start with a digit or an ASCII letter.
+    others = cells.filter((cells < "0") | ((cells >= "=") & (cells < "A")) | (cells > "~"))
+    return _would_run(others.filter(others.str.contains(_FORMULA))).any()
 
 
 def _would_run(cells: pl.Series) -> pl.Series:
