@@ -10,7 +10,7 @@ import numpy as np
 from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import either, listing, option, row_list, suggestion
 from ogive.common.names import Names
-from ogive.errors import DataError, OgiveError, UnsupportedError
+from ogive.errors import DataError, UnsupportedError
 from ogive.fitting.abilities import Ability, Decider, Declares
 from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.families import Family
@@ -20,7 +20,7 @@ from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.variance.covariance import Variance
 from ogive.fitting.variance.methods import VarianceMethod
-from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
+from ogive.formulas.encoding.encoder import Encoder
 from ogive.formulas.encoding.matrix import Matrix
 from ogive.formulas.encoding.summaries import ColumnSummary
 
@@ -32,16 +32,6 @@ def make_layout(family: Family, encoder: Encoder, nonproportional: Sequence[str]
     """The layout of a family's parameters over an encoder's columns."""
     is_free = np.array([not term or term.name in nonproportional for term in encoder.owners], dtype=bool)
     return family.layout(is_free, encoder.formula.intercept)
-
-
-def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
-    """The term that goes by this name in tables or in the formula."""
-    terms = {each: term for term in encoder.terms[::-1] for each in (term.name, ":".join(map(str, term.nodes)))}
-    if name in (names := Names(terms)):
-        return terms[names.spelling(name)]
-    raise OgiveError(
-        f'{purpose} names no term of the model: "{name}". {suggestion(name, (t.name for t in encoder.terms))}'
-    )
 
 
 class NoRows(Declares):

@@ -11,7 +11,7 @@ from simulation import simulate
 
 import ogive
 from ogive.common import numerals
-from ogive.fitting import maximised_fit
+from ogive.fitting.maximised import maximised_fit
 
 NOTE = "blank where the search for it did not converge"
 

@@ -19,11 +19,11 @@ from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.errors import ConvergenceError, OgiveError, SeparationError
 from ogive.fitting.abilities import Ability
-from ogive.fitting.equation import find_term, make_layout
+from ogive.fitting.equation import make_layout
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.formulas.encoding.encoder import EncodedTerm, find_term
 from ogive.formulas.syntax.terms import Term
 
 CAVEAT = Note(

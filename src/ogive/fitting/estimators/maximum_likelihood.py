@@ -11,15 +11,15 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import option
 from ogive.common.progress import working
 from ogive.errors import DataError, SeparationError
-from ogive.fitting import separation_message
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import crossing_message, make_layout
 from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.families import Family
 from ogive.fitting.fit import Fit, WorkingEstimates
 from ogive.fitting.fit_options import Options
-from ogive.fitting.maximised_fit import MaximisedFit
-from ogive.fitting.maximum_variance import variance_of
+from ogive.fitting.maximised import separation_message
+from ogive.fitting.maximised.maximised_fit import MaximisedFit
+from ogive.fitting.maximised.maximum_variance import variance_of
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block, BlockMaker, offset_sum
 from ogive.fitting.sample.matching import could_be_sets, refuse_matched_factor

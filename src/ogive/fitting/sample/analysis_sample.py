@@ -12,7 +12,6 @@ from ogive.compute.tally import Tally, tallies
 from ogive.data import Metadata, Origin
 from ogive.data.read_options import skip_option
 from ogive.errors import DataError, OgiveError
-from ogive.fitting.equation import find_term
 from ogive.fitting.families import FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome, find_outcome
@@ -21,7 +20,7 @@ from ogive.fitting.sample.row_selection import Account, Selection
 from ogive.fitting.sample.survey import Survey, describe_design, find_units
 from ogive.formulas.encoding.cases import OUTCOME, Cases, collapse, concatenate, look_alike
 from ogive.formulas.encoding.columns import Column
-from ogive.formulas.encoding.encoder import Encoder
+from ogive.formulas.encoding.encoder import Encoder, find_term
 from ogive.formulas.encoding.expressions import Scope, is_condition
 from ogive.formulas.encoding.learning import learn
 from ogive.formulas.encoding.text_pooling import find_recodings, recoded

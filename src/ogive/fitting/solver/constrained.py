@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.common.arrays import Floats
 from ogive.fitting.linalg import quadratic_form
-from ogive.fitting.solver.likelihood import Need, Request
+from ogive.fitting.solver.likelihood import Derivatives, Request
 from ogive.fitting.solver.maximum import Maximum
 from ogive.fitting.solver.search import Optimum, Search, StepRule, ascend, bounded, rounding, solve
 
@@ -138,7 +138,7 @@ def _strict_limit(maximum: Maximum, row: Floats, z: float, inside: Optimum) -> S
     low, high, last_move = 0.0, np.inf, np.inf
     distance = target - np.sqrt(2 * max(maximum.value - inside.value, 0))
     rule = StepRule(maximum.root, outward[None], newton=True)
-    if inside.value != maximum.value and (matrix := (yield Request(point, Need.CURVATURE)).matrix) is not None:
+    if inside.value != maximum.value and (matrix := (yield Request(point, Derivatives.CURVATURE)).matrix) is not None:
         rule.renew(matrix)
     tangent = inside_tangent = rule.shift(np.ones(1))
     for _ in range(_MOST_STRICT_STEPS):

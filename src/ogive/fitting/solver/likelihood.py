@@ -20,7 +20,7 @@ from ogive.fitting.sample.blocks import Block
 _VECTORS_PER_PRODUCT = 48
 
 
-class Need(Enum):
+class Derivatives(Enum):
     """What to compute besides the value: the gradient alone, or with it the observed curvature or the information."""
 
     GRADIENT = auto()
@@ -33,7 +33,7 @@ class Request:
     """A point at which to evaluate."""
 
     parameters: Floats
-    derivatives: Need = Need.GRADIENT
+    derivatives: Derivatives = Derivatives.GRADIENT
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Kernel:
         """The value, the gradient and the matrix that the request asks for."""
         eta = block.predictors(self.layout.expand(request.parameters))
         log_p, slope = self.family.score(eta, block.outcome)
-        second = self.family.curvature if request.derivatives is Need.CURVATURE else self.family.information
+        second = self.family.curvature if request.derivatives is Derivatives.CURVATURE else self.family.information
         gradient = self.layout.contract(block.matrix.transposed(block.weighted(slope)))
         return block.sum(log_p), gradient, weighted_gram(self.layout, block, second(eta, block.outcome, slope))
 
@@ -92,12 +92,12 @@ class Likelihood:
 
     def evaluate(self, requests: Sequence[Request]) -> list[Evaluation]:
         """One pass that serves every request."""
-        quick = [each.parameters for each in requests if each.derivatives is Need.GRADIENT]
-        exact = [each for each in requests if each.derivatives is not Need.GRADIENT]
+        quick = [each.parameters for each in requests if each.derivatives is Derivatives.GRADIENT]
+        exact = [each for each in requests if each.derivatives is not Derivatives.GRADIENT]
         batches = np.array_split(np.array(quick), math.ceil(len(quick) / _VECTORS_PER_PRODUCT)) if quick else []
         with np.errstate(all="ignore"):
             scores, matrices = self.blocks.total(partial(self.kernel, batches=batches, exact=exact))
         plain = (pair for batch in scores for pair in zip(*batch))
         full = iter(matrices)
-        found = (next(plain if each.derivatives is Need.GRADIENT else full) for each in requests)
+        found = (next(plain if each.derivatives is Derivatives.GRADIENT else full) for each in requests)
         return [Evaluation(float(value), *rest) for value, *rest in found]

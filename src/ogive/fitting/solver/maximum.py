@@ -14,7 +14,7 @@ from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.linalg import inflation, inverse_root
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.base_level import best_base, recoded
-from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
+from ogive.fitting.solver.likelihood import Derivatives, Kernel, Likelihood
 from ogive.fitting.solver.peaks import Peak, Peaks, find_peaks
 from ogive.fitting.solver.penalised_likelihood import PenalisedLikelihood
 from ogive.fitting.solver.pilot import draw_pilot
@@ -208,7 +208,7 @@ def _start_against_offset(plain: Floats, objective: Likelihood) -> Floats | None
         return None
     layout, cancelling = objective.kernel.layout, plain.copy()
     cancelling[layout.index] -= layout.sign * np.linalg.solve(products, moments)
-    ignored, cancelled = (evaluate(objective, start, Need.GRADIENT).value for start in (plain, cancelling))
+    ignored, cancelled = (evaluate(objective, start, Derivatives.GRADIENT).value for start in (plain, cancelling))
     return plain if ignored > cancelled else cancelling
 
 
@@ -239,7 +239,7 @@ def _steer(problem: Problem, start: Floats | None) -> _Start | None:
         if not optimum.converged:
             return None
         start = optimum.parameters
-    matrix = evaluate(objective, start, Need.CURVATURE).matrix
+    matrix = evaluate(objective, start, Derivatives.CURVATURE).matrix
     if matrix is None or not is_well_conditioned(matrix) or (root := inverse_root(matrix)) is None:
         return None
     # How far a step with a decrement of 1 typically moves the cases tells when the next one will be settled.
@@ -282,12 +282,12 @@ def _converge(objective: Likelihood, start: _Start, history: list[Iteration]) ->
 
 def _confirm(objective: Likelihood, optimum: Optimum, history: list[Iteration]) -> _Proof | None:
     """None if the information at the optimum is singular."""
-    here = evaluate(objective, optimum.parameters, Need.INFORMATION)
+    here = evaluate(objective, optimum.parameters, Derivatives.INFORMATION)
     if here.matrix is None or (root := inverse_root(here.matrix)) is None:
         return None
     whitened = here.gradient @ root
     step = root @ whitened
-    history.append(Iteration(here.value, float(whitened @ whitened), Need.INFORMATION, optimum.parameters))
+    history.append(Iteration(here.value, float(whitened @ whitened), Derivatives.INFORMATION, optimum.parameters))
     moves = objective.blocks.map(partial(_largest_move, objective.kernel.layout, np.array([optimum.parameters, step])))
     return _Proof(Peak(optimum.parameters + step, here.value, root), max(moves), inflation(here.matrix, root))
 

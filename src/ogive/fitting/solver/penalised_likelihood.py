@@ -9,7 +9,7 @@ from ogive.common.arrays import Floats
 from ogive.fitting.linalg import inverse_roots
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.blocks import TILE, Block
-from ogive.fitting.solver.likelihood import Evaluation, Kernel, Likelihood, Need, Request
+from ogive.fitting.solver.likelihood import Derivatives, Evaluation, Kernel, Likelihood, Request
 
 # Up to so many numbers in the design, the calls cost more than the arithmetic, so points are stacked to share them.
 _SMALL_DESIGN = 20_000
@@ -42,7 +42,7 @@ class PenalisedLikelihood(Likelihood):
 
 
 def _likelihoods(kernel: Kernel, points: Floats, block: Block) -> tuple[Floats, ...]:
-    _, found = kernel(block, (), [Request(point, Need.INFORMATION) for point in points])
+    _, found = kernel(block, (), [Request(point, Derivatives.INFORMATION) for point in points])
     return tuple(map(np.array, zip(*found)))
 
 

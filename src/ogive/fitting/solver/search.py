@@ -13,7 +13,7 @@ import numpy as np
 from ogive.common.arrays import Floats
 from ogive.compute.threads import single_threaded_blas
 from ogive.fitting.linalg import inverse_root, orthonormal
-from ogive.fitting.solver.likelihood import Evaluation, Likelihood, Need, Request
+from ogive.fitting.solver.likelihood import Derivatives, Evaluation, Likelihood, Request
 
 Result = TypeVar("Result")
 Search = Generator[Request, Evaluation, Result]
@@ -50,7 +50,9 @@ def solve(objective: Likelihood, searches: Sequence[Search[Result]]) -> list[Res
             advance(position, None)
         while waiting:
             quick = [
-                key for key, each in waiting.items() if each.derivatives is Need.GRADIENT and objective.true_curvature
+                key
+                for key, each in waiting.items()
+                if each.derivatives is Derivatives.GRADIENT and objective.true_curvature
             ]
             served = quick + sorted(waiting.keys() - quick)[:room]
             for position, evaluation in zip(served, objective.evaluate([waiting.pop(key) for key in served])):
@@ -64,15 +66,17 @@ class Iteration:
 
     value: float
     decrement: float
-    derivatives: Need
+    derivatives: Derivatives
     parameters: Floats
 
     @property
     def step(self) -> str:
         """The kind of step that led to it, in words."""
-        return {Need.GRADIENT: "quasi-Newton", Need.CURVATURE: "Newton", Need.INFORMATION: "final check"}[
-            self.derivatives
-        ]
+        return {
+            Derivatives.GRADIENT: "quasi-Newton",
+            Derivatives.CURVATURE: "Newton",
+            Derivatives.INFORMATION: "final check",
+        }[self.derivatives]
 
 
 @dataclass(frozen=True)
@@ -184,7 +188,7 @@ def ascend(
     progress: float = _GOOD_PROGRESS,
 ) -> Search[Optimum]:
     """Maximise until the Newton decrement is within tolerance. A start whose value is below `floor` is given up."""
-    point, derivatives = start, Need.CURVATURE if rule.newton or rule.blank else Need.GRADIENT
+    point, derivatives = start, Derivatives.CURVATURE if rule.newton or rule.blank else Derivatives.GRADIENT
     here = yield Request(point, derivatives)
     if not (here.value > floor and np.isfinite(here.gradient).all()):
         return Optimum.lost(point)
@@ -212,7 +216,7 @@ def ascend(
             renewals += 1
         if renewals > 1:
             rule.newton = True
-        derivatives = Need.CURVATURE if slow or rule.newton else Need.GRADIENT
+        derivatives = Derivatives.CURVATURE if slow or rule.newton else Derivatives.GRADIENT
         found = yield from _line_search(point, here, direction, derivatives)
         if found is None:
             break
@@ -237,7 +241,7 @@ def bounded(search: Search[Optimum], evaluations: int) -> Search[Optimum]:
 
 
 def _line_search(
-    point: Floats, here: Evaluation, direction: Floats, derivatives: Need
+    point: Floats, here: Evaluation, direction: Floats, derivatives: Derivatives
 ) -> Search[tuple[Floats, Evaluation] | None]:
     """A step that gains, and after which the slope is flatter; None if no step gains.
 
@@ -269,6 +273,6 @@ def _line_search(
     return best
 
 
-def evaluate(objective: Likelihood, parameters: Floats, derivatives: Need) -> Evaluation:
+def evaluate(objective: Likelihood, parameters: Floats, derivatives: Derivatives) -> Evaluation:
     """The objective at one point."""
     return objective.evaluate([Request(parameters, derivatives)])[0]

@@ -10,11 +10,11 @@ from ogive.common.arrays import Floats, Ints
 from ogive.compute import MemorySource, Source
 from ogive.compute.tally import distinct
 from ogive.fitting.families import Weights
+from ogive.fitting.families.case_likelihood import CaseLikelihood
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.products import weighted_gram
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.sample.survey import Survey
-from ogive.fitting.solver.likelihood import Kernel
 from ogive.fitting.variance.cluster_shares import ClusterShares, Information, cluster_shares
 from ogive.fitting.variance.covariance import Clustering, Variance
 from ogive.formulas.encoding.cases import CLUSTER, STRATUM, or_ones
@@ -25,15 +25,15 @@ from ogive.formulas.encoding.panels import Dense
 Slopes = Callable[[Block], Floats]
 
 
-def likelihood_slopes(kernel: Kernel, parameters: Floats, block: Block) -> Floats:
+def likelihood_slopes(family: CaseLikelihood, coefficients: Floats, block: Block) -> Floats:
     """The derivatives of each case's log-likelihood in its linear predictors."""
-    return kernel.family.score(block.predictors(kernel.layout.expand(parameters)), block.outcome)[1]
+    return family.score(block.predictors(coefficients), block.outcome)[1]
 
 
-def likelihood_information(kernel: Kernel, parameters: Floats, block: Block) -> Weights:
+def likelihood_information(family: CaseLikelihood, coefficients: Floats, block: Block) -> Weights:
     """Each case's weights in the information."""
-    eta = block.predictors(kernel.layout.expand(parameters))
-    return kernel.family.information(eta, block.outcome, kernel.family.score(eta, block.outcome)[1])
+    eta = block.predictors(coefficients)
+    return family.information(eta, block.outcome, family.score(eta, block.outcome)[1])
 
 
 def as_columns(block: Block, values: Floats) -> Block:
@@ -135,10 +135,12 @@ class Scores:
     bread: Floats
 
     @classmethod
-    def of_likelihood(cls, blocks: Source[Block], kernel: Kernel, parameters: Floats, bread: Floats) -> "Scores":
-        slopes = partial(likelihood_slopes, kernel, parameters)
-        information = partial(likelihood_information, kernel, parameters)
-        return cls(blocks, kernel.layout, slopes, information, bread)
+    def of_likelihood(
+        cls, blocks: Source[Block], family: CaseLikelihood, layout: Layout, parameters: Floats, bread: Floats
+    ) -> "Scores":
+        slopes = partial(likelihood_slopes, family, layout.expand(parameters))
+        information = partial(likelihood_information, family, layout.expand(parameters))
+        return cls(blocks, layout, slopes, information, bread)
 
     @property
     def bare(self) -> "Scores":

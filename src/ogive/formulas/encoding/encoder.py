@@ -11,7 +11,9 @@ import numpy as np
 
 from ogive.common import limits
 from ogive.common.arrays import Floats, Ints
-from ogive.errors import DataError
+from ogive.common.messages import suggestion
+from ogive.common.names import Names
+from ogive.errors import DataError, OgiveError
 from ogive.formulas.encoding.cases import Cases
 from ogive.formulas.encoding.expressions import Scope
 from ogive.formulas.encoding.matrix import Matrix
@@ -219,3 +221,13 @@ def _products(numbers: Sequence[Floats]) -> Floats | None:
     for rows in numbers:
         product = rows if product is None else (product[:, None] * rows).reshape(-1, rows.shape[1])
     return product
+
+
+def find_term(encoder: Encoder, name: str, purpose: str) -> EncodedTerm:
+    """The term that goes by this name in tables or in the formula."""
+    terms = {each: term for term in encoder.terms[::-1] for each in (term.name, ":".join(map(str, term.nodes)))}
+    if name in (names := Names(terms)):
+        return terms[names.spelling(name)]
+    raise OgiveError(
+        f'{purpose} names no term of the model: "{name}". {suggestion(name, (t.name for t in encoder.terms))}'
+    )

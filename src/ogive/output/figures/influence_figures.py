@@ -2,12 +2,7 @@
 
 from collections.abc import Sequence
 
-from ogive.analysis.diagnostics.influence import (
-    COOKS_LIMIT,
-    RESIDUAL_CONCERN,
-    RESIDUAL_INSPECT,
-    high_leverage,
-)
+from ogive.analysis.diagnostics.influence import COOKS_LIMIT, RESIDUAL_CONCERN, RESIDUAL_INSPECT, high_leverage
 from ogive.analysis.diagnostics.influence_points import influence_points
 from ogive.common import numerals
 from ogive.common.messages import option

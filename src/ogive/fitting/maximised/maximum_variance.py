@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ogive.compute import Source
 from ogive.fitting.fit import by_case
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
@@ -14,6 +15,11 @@ from ogive.fitting.variance.sandwich import Scores
 from ogive.formulas.encoding.cases import Cases
 
 
+def scores_at(maximum: Maximum, blocks: Source[Block]) -> Scores:
+    """The estimating equations of a maximum, over its blocks or the same cases apart."""
+    return Scores.of_likelihood(blocks, maximum.kernel.family, maximum.kernel.layout, maximum.parameters, maximum.root)
+
+
 def variance_of(
     method: VarianceMethod, sample: Sample, make: Callable[[Cases], Block], maximum: Maximum
 ) -> tuple[Variance, ClusterShares | None]:
@@ -24,7 +30,7 @@ def variance_of(
     blocks, survey = maximum.objective.blocks, sample.survey
     if survey:
         blocks = by_case(sample, make, maximum.basis, blocks)
-    scores = Scores.of_likelihood(blocks, maximum.kernel, maximum.parameters, maximum.root)
+    scores = scores_at(maximum, blocks)
     variance, shares = method.estimate(scores, survey)
     if sample.options.prevalence is not None:
         variance = with_fixed_counts(variance, scores, survey, shares, sample.outcome.counts)

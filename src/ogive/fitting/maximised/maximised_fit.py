@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from ogive.common.arrays import Floats
-from ogive.fitting import auxiliary
 from ogive.fitting.extension import AddedScores, Extension
 from ogive.fitting.fit import Fit, Pair
+from ogive.fitting.maximised import auxiliary
+from ogive.fitting.maximised.maximum_variance import scores_at
 from ogive.fitting.sample.addition import Addition
 from ogive.fitting.solver.constrained import loss_at_zero, profile_limits, restricted_maxima
-from ogive.fitting.solver.likelihood import Likelihood, Need
+from ogive.fitting.solver.likelihood import Derivatives, Likelihood
 from ogive.fitting.solver.maximum import Maximum
 from ogive.fitting.solver.search import Iteration, Optimum, StepRule, evaluate
 from ogive.fitting.variance.sandwich import Scores
@@ -26,7 +27,7 @@ class MaximisedFit(Fit):
 
     @property
     def scores(self) -> Scores:
-        return Scores.of_likelihood(self.case_blocks, self.maximum.kernel, self.maximum.parameters, self.maximum.root)
+        return scores_at(self.maximum, self.case_blocks)
 
     @property
     def likelihood(self) -> Likelihood:
@@ -37,7 +38,7 @@ class MaximisedFit(Fit):
     def log_likelihood(self) -> float:
         if not self.maximum.problem.penalised:
             return self.maximum.value
-        return evaluate(self.likelihood, self.working.estimates, Need.GRADIENT).value
+        return evaluate(self.likelihood, self.working.estimates, Derivatives.GRADIENT).value
 
     @property
     def iterations(self) -> Sequence[Iteration]:
@@ -66,7 +67,7 @@ class MaximisedFit(Fit):
         return [self._score_statistic(optimum, larger) for optimum, (_, larger) in zip(optima, pairs)]
 
     def _score_statistic(self, optimum: Optimum, larger: Floats) -> float:
-        here = evaluate(self.maximum.searchable.objective, optimum.parameters, Need.INFORMATION)
+        here = evaluate(self.maximum.searchable.objective, optimum.parameters, Derivatives.INFORMATION)
         if not optimum.converged or here.matrix is None:
             return np.nan
         rule = StepRule(self.maximum.searchable.root, self._for_solver(larger) if len(larger) else None)

@@ -16,12 +16,12 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.extension import AddedScores, Extension
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.linalg import inverse_root
-from ogive.fitting.maximum_variance import variance_of
+from ogive.fitting.maximised.maximum_variance import variance_of
 from ogive.fitting.sample.addition import Addition
 from ogive.fitting.sample.blocks import Block
 from ogive.fitting.solver.constrained import restricted_maxima
 from ogive.fitting.solver.inverse_information import inverse_rows
-from ogive.fitting.solver.likelihood import Kernel, Likelihood, Need
+from ogive.fitting.solver.likelihood import Derivatives, Kernel, Likelihood
 from ogive.fitting.solver.maximum import maximise
 from ogive.fitting.solver.search import evaluate
 from ogive.fitting.solver.widened import NearbyMaximum, Widened, borders, nearby_maxima, widen
@@ -30,7 +30,7 @@ from ogive.fitting.variance.sandwich import as_columns, likelihood_slopes, score
 from ogive.formulas.encoding.cases import Cases
 
 if TYPE_CHECKING:
-    from ogive.fitting.maximised_fit import MaximisedFit
+    from ogive.fitting.maximised.maximised_fit import MaximisedFit
 
 # The squared relative error allowed in rows of the inverse information. A sandwich uses the rows themselves.
 _MODEL_TOLERANCE, _SANDWICH_TOLERANCE = 1e-8, 1e-14
@@ -50,7 +50,9 @@ def _contributions(kernel: Kernel, points: Sequence[Floats], rows: Sequence[Floa
     columns = []
     for point, own in zip(points, rows):
         moves = replace(block, offset=None).predictors(kernel.layout.expand(own))
-        columns.append(np.einsum("kan,an->kn", moves, likelihood_slopes(kernel, point, block)))
+        columns.append(
+            np.einsum("kan,an->kn", moves, likelihood_slopes(kernel.family, kernel.layout.expand(point), block))
+        )
     return as_columns(block, np.concatenate(columns))
 
 
@@ -71,7 +73,7 @@ def added_scores(fit: "MaximisedFit", additions: Sequence[Addition]) -> list[Flo
 
 def _exact_root(fit: "MaximisedFit") -> Floats:
     """The maximum's own root is from one step earlier, which would make a redundant column look slightly new."""
-    information = evaluate(fit.likelihood, fit.maximum.parameters, Need.INFORMATION).matrix
+    information = evaluate(fit.likelihood, fit.maximum.parameters, Derivatives.INFORMATION).matrix
     root = None if information is None else inverse_root(information)
     return fit.maximum.root if root is None else root
 
