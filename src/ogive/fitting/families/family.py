@@ -80,14 +80,6 @@ class Family(Declares, CaseLikelihood):
     # Parameters
 
     @property
-    def parallel(self) -> bool:
-        return self.is_ordered
-
-    @property
-    def has_odds_ratios(self) -> bool:
-        return self.measure is not None
-
-    @property
     def measure(self) -> EffectMeasure | None:
         """What the exponential of a coefficient is, if it is anything."""
         return self.link.measure

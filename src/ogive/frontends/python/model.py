@@ -294,7 +294,7 @@ class Model:
         """Whether each numeric predictor is straight on the link scale: "box-tidwell", "spline" or "quartiles"."""
         return linearity.linearity(self._fit, method, conf_level)
 
-    @_table(Ability.ROWS, Ability.INFLUENCE)
+    @_table(Ability.ROWS, Ability.INFLUENCE, Ability.SIGNED_RESIDUALS)
     def independence(self) -> Table:
         """The Durbin-Watson statistic of the residuals, in the order of the rows."""
         return independence.independence(self._fit)
@@ -314,7 +314,7 @@ class Model:
         """Whether grouped counts vary more than the model allows."""
         return dispersion.overdispersion(self._fit)
 
-    @_table(Ability.ROWS, Ability.ADDED_COLUMNS)
+    @_table(Ability.ROWS, Ability.ADDED_COLUMNS, Ability.THRESHOLDS)
     def proportional_odds(self) -> Table:
         """Brant's test of an ordinal model, overall and by term."""
         return brant.proportional_odds(self._fit)

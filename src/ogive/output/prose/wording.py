@@ -1,7 +1,7 @@
 """The phrases that sentences are made of, in APA style."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -16,20 +16,11 @@ Row = Mapping[str, Any]
 _COUNTED_UNITS = "year|month|week|day|hour|minute|second|point|dollar|euro|pound|gram|kilogram|mile|cigarette"
 _SYMBOL_UNITS = "mmHg|mm Hg|mg/dL|mmol/L|g/L|g/dL|kg/m²|kg/m2|kg|mg|g|km|cm|mm|m|mL|bpm|°C|°F"
 _UNIT = re.compile(rf"(.+?)(?: \(|,? in )(?:({_COUNTED_UNITS})s|({_SYMBOL_UNITS}))\)?", re.IGNORECASE)
-_AFFIRMATIVE = {("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present")}
 
 # An amount of exactly no difference.
 SAME = "the same"
 # From this ratio on, a percentage is hard to read.
 AS_MULTIPLE = 10
-
-
-def series(items: Iterable[str], joiner: str = "and", separator: str = ",") -> str:
-    """Items in running text, with APA's serial comma."""
-    words = list(items)
-    if len(words) < 3 and separator == ",":
-        return f" {joiner} ".join(words)
-    return f"{separator} ".join([*words[:-1], f"{joiner} {words[-1]}"] if words[1:] else words)
 
 
 def sentence(text: str) -> str:
@@ -92,26 +83,3 @@ def again(equation: Equation, axis: Axis, value: float) -> str:
     shown = axis.show(value)
     is_code = as_number(shown) is not None and categories(equation, axis) is not None
     return setting(equation, axis, value) if is_code else shown
-
-
-def event(equation: Equation) -> str:
-    """A binary model's event. A label that the user gave to a yes-or-no outcome is the event's own name."""
-    outcome = equation.outcome
-    label = equation.label(outcome.name)
-    affirmative = tuple(level.casefold() for level in outcome.labels) in _AFFIRMATIVE
-    if outcome.grouped or (affirmative and outcome.name in equation.options.labels):
-        return label
-    return f"{label} = {outcome.labels[1]}"
-
-
-def target(equation: Equation, outcome: str | None) -> str:
-    """What the odds in a row of estimates are the odds of."""
-    family, label = equation.family, equation.label(equation.outcome.name)
-    if len(family.reported) == 1:
-        return event(equation)
-    if not family.parallel:
-        named = f"{label} = " if as_number(outcome) is not None else ""
-        return f"{named}{outcome} rather than {family.levels[0]}"
-    if outcome is None:
-        return f"a higher category of {label}"
-    return f"a category of {label} above {family.levels[family.equation_names.index(outcome)]}"

@@ -13,6 +13,7 @@ from ogive.analysis.inference.nesting import test_name
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
 from ogive.common.messages import counted
+from ogive.common.serial_comma import series
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown, interval
 from ogive.fitting.abilities import Ability
@@ -33,9 +34,9 @@ def tests_table(results: Results) -> Table | None:
     for position, terms in enumerate(results.tested):
         tests = results.tests(terms)
         rows.append({f"{kind}_{name}": value for kind, test in tests.items() for name, value in test.items()})
-        label = wording.series(term_label(equation, term) for term in terms)
+        label = series(term_label(equation, term) for term in terms)
         lines.append(Line(f"{label} together" if terms[1:] else label, position))
-    display = {}
+    display: dict[str, Shown] = {}
     for kind in results.test_kinds:
         name = test_name(equation, kind)
         group = f"{name[0].upper()}{name[1:]} test"
@@ -76,15 +77,12 @@ def comparisons_table(results: Results) -> Table | None:
             notes.append(f"Those of {equation.label(predictor.name)} hold at {held}.")
     if not (rows := [each.row for each in listed]):
         return None
-    family, display = equation.family, {"outcome": None} if any(row.get("outcome") for row in rows) else {}
-    if family.has_odds_ratios:
-        shown, title = (
-            ratio_columns(equation).display(results.conf_level),
-            f"Odds ratios for {equation.subject} at chosen values",
-        )
+    measure, display = equation.family.measure, {"outcome": None} if any(row.get("outcome") for row in rows) else {}
+    if measure:
+        shown = ratio_columns(equation).display(results.conf_level)
+        title = f"{measure.heading} for {equation.subject} at chosen values"
         del shown["df"]
-        against = f"Each outcome is against {family.levels[0]}." if display and not family.parallel else ""
-        notes = [method_note(equation, results.method), against, *notes]
+        notes = [method_note(equation, results.method), equation.words.comparison_note if display else "", *notes]
         notes += lost_notes(*(each.source for each in listed if each.source))
     else:
         shown = {"estimate": Shown("Change"), **interval(results.conf_level)}
@@ -106,13 +104,13 @@ def probabilities_table(results: Results) -> Table | None:
             rows.append({f"{name}_{k}": row[name] for k, row in enumerate(found) for name in columns})
     if not rows:
         return None
-    if len(equation.family.reported) == 1:
+    if not equation.family.outcome_keys:
         shown = {"estimate": Shown("Probability", numerals.percent), **interval(results.conf_level, numerals.percent)}
         display = {f"{name}_0": how for name, how in shown.items()}
     else:
         display = {
             f"{name}_{k}": Shown(heading, numerals.percent, level)
-            for k, level in enumerate(equation.family.levels)
+            for k, level in enumerate(equation.family.outcome_keys)
             for name, heading in zip(columns, ("Prob.", "Lower", "Upper"))
         }
     how = "Each predictor in turn is set to the value shown"
@@ -135,7 +133,7 @@ def rate_caveat(results: Results) -> str:
     equation, options = results.equation, results.equation.options
     if options.prevalence is not None:
         return f"Probabilities are corrected to a population prevalence of {100 * options.prevalence:g}%."
-    assumed = len(equation.family.reported) == 1 and not options.sampling_weights
+    assumed = equation.offers(Ability.EVENT_RATE) and not options.sampling_weights
     return "Probabilities assume the sample's event rate." if assumed else ""
 
 
