@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 from ogive.common.messages import choose, listing, option, suggestion
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.families import FAMILIES, LINKS
+from ogive.options import MethodName
 
 READING = ("sheet", "separator", "decimal", "encoding", "missing", "keep", "case", "header", "skip")
 _COLUMN_OPTIONS = ("frequency", "trials", "sampling_weights", "cluster", "strata", "id")
@@ -66,15 +67,12 @@ class Options:
     def __post_init__(self) -> None:
         self._check_types()
         family = FAMILIES[choose("family", self.family, FAMILIES)]
-        for name, value, known, offered in (
-            ("link", self.link, tuple(LINKS), family.links),
-            ("method", self.method, ("ml", "firth", "flic"), family.methods),
-        ):
-            if choose(name, value, known) not in offered:
-                remedy = listing((option(name, each) for each in offered), "or")
-                raise UnsupportedError(
-                    f"{option(name, value)} is not available for {self.family} models.", f"Use {remedy}."
-                )
+        choose("method", self.method, get_args(MethodName))
+        if choose("link", self.link, tuple(LINKS)) not in family.links:
+            remedy = listing((option("link", each) for each in family.links), "or")
+            raise UnsupportedError(
+                f"{option('link', self.link)} is not available for {self.family} models.", f"Use {remedy}."
+            )
         for other in FAMILIES.values():
             for name in other.own_options:
                 if name not in family.own_options and getattr(self, name) not in (None, (), []):

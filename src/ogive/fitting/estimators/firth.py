@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ogive.common.arrays import Floats
-from ogive.common.messages import option
+from ogive.common.messages import listing, option
 from ogive.errors import ConvergenceError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.estimators.maximum_likelihood import Maximiser, MaximumLikelihood
-from ogive.fitting.families import LINKS
+from ogive.fitting.families import LINKS, Binary, Multinomial
 from ogive.fitting.fit_options import Options
 from ogive.fitting.solver.likelihood import Likelihood
 from ogive.fitting.solver.maximum import Maximum
@@ -25,6 +25,7 @@ class Firth(Maximiser):
     called = "a penalised fit"
     offers = MaximumLikelihood.offers - {Ability.INFORMATION_CRITERIA}
     penalised = True
+    families: ClassVar[tuple[str, ...]] = (Binary.name, Multinomial.name)
     title_prefix = "Firth's penalised "
     likelihood_prefix = "penalised "
     works = ("Firth, 1993",)
@@ -41,6 +42,12 @@ class Firth(Maximiser):
         return options.method == "firth"
 
     def check(self, options: Options) -> None:
+        if options.family not in self.families:
+            methods = ["ml", "firth"] if options.family in Firth.families else ["ml"]
+            raise UnsupportedError(
+                f"{option('method', options.method)} is not available for {options.family} models.",
+                f"Use {listing((option('method', each) for each in methods), 'or')}.",
+            )
         if Ability.LIKELIHOOD_RATIOS not in self.variance_method(options).offers:
             raise UnsupportedError(
                 f"{option('method', options.method)} penalises a likelihood, and with sampling weights, clusters, "
@@ -56,6 +63,7 @@ class Flic(Firth):
 
     title_prefix = "Firth's penalised (FLIC) "
     profiles_intercept = False
+    families = (Binary.name,)
     examples: ClassVar[Sequence[Mapping[str, Any]]] = ({"method": "flic"},)
 
     def is_chosen(self, options: Options) -> bool:

@@ -93,7 +93,6 @@ class Binary(Family):
 
     name = "binary"
     called = "a binary outcome"
-    methods = ("ml", "firth", "flic")
     links = tuple(LINKS)
     offers = frozenset({Ability.EVENT_RATE, Ability.CUTOFFS, Ability.SIGNED_RESIDUALS, Ability.LINK_SCALE})
     words = BinaryWords

@@ -30,7 +30,6 @@ class Family(Declares, CaseLikelihood):
 
     name: ClassVar[str]
     links: ClassVar[tuple[str, ...]] = tuple(BOUNDED_LINKS)
-    methods: ClassVar[tuple[str, ...]] = ("ml",)
     # Whether the order of its levels matters.
     is_ordered: ClassVar[bool] = False
     words: ClassVar[type[OutcomeWords]]

@@ -60,7 +60,6 @@ class Multinomial(Family):
     name = "multinomial"
     called = "a multinomial outcome"
     links = ("logit",)
-    methods = ("ml", "firth")
     words = MultinomialWords
 
     @classmethod

@@ -33,7 +33,7 @@ def explain(error: Separated, sample: Sample, family: Family) -> Note:
     mains = [[discrete[term.nodes[0]]] for term in spanned if len(term.nodes) == 1 and term.nodes[0] in discrete]
     findings, culprits = _one_sided_cells(error, family, sample, mains)
     if findings:
-        return _with_remedies(findings, culprits, family, sample)
+        return _with_remedies(findings, culprits, sample)
     terms, cases = _fewest_terms(error, encoder)
     variables = list({each.node: each for term in terms for each in term.variables}.values())
     if (
@@ -45,7 +45,7 @@ def explain(error: Separated, sample: Sample, family: Family) -> Note:
     elif len(terms) == len(variables) == 1 and isinstance(variables[0], Numeric) and variables[0].width == 1:
         findings = _threshold(error, sample, variables[0])
     findings = findings or [_extent(terms, cases, sample)]
-    return _with_remedies(findings, culprits or variables, family, sample)
+    return _with_remedies(findings, culprits or variables, sample)
 
 
 def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> str:
@@ -166,12 +166,15 @@ def _threshold(error: Separated, sample: Sample, variable: Numeric) -> list[str]
     ]
 
 
-def _with_remedies(findings: list[str], culprits: Sequence[Variable], family: Family, sample: Sample) -> Note:
+def _with_remedies(findings: list[str], culprits: Sequence[Variable], sample: Sample) -> Note:
+    # Estimators import this module.
+    from ogive.fitting.estimators.registry import accepts
+
     outcome, remedies = sample.outcome, []
     single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
     if single and len(outcome.values) > 2:
         findings = [*findings, f"Only one case has {listing(single, 'or')}; check it for a typing slip."]
-    if "firth" in family.methods and not sample.options.has_design:
+    if accepts(sample.options, method="firth"):
         remedies.append(f"use {option('method', 'firth')}")
     factors = [each for each in culprits if isinstance(each, Factor) and len(each.levels) > 2]
     if factors:

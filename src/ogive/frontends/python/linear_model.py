@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ogive.analysis.alternatives.group_samples import read_binary
-from ogive.analysis.effects.predict import rate_note
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.joint_tests import joint_test_display
 from ogive.analysis.inference.statistics import model_test
@@ -74,7 +73,8 @@ class LinearProbability(Result):
         """Least-squares coefficients, which are changes in probability, with errors that allow unequal variances."""
         table, fit = self._model.coefficients("wald", conf_level), self._fit
         method = f"Least squares and {self._errors} standard errors{t_phrase(fit)}."
-        return replace(table, title=f"Changes in the probability of {fit.subject}", notes=[method, *table.notes[1:]])
+        notes = [method, *table.without_notes("method").notes]
+        return replace(table, title=f"Changes in the probability of {fit.subject}", notes=notes)
 
     def term_tests(self, type: int = 2) -> Table:
         """A Wald test of each whole term, of type 2 or 3."""
@@ -92,7 +92,7 @@ class LinearProbability(Result):
             "excluded": fit.sample.account.incomplete,
             "parameters": rank,
             "r2": 1 - unexplained,
-            "r2_adjusted": 1 - unexplained * (n - fit.encoder.formula.intercept) / (n - rank),
+            "r2_adjusted": 1 - unexplained * (n - int(fit.encoder.formula.intercept)) / (n - rank),
             "rmse": np.sqrt(-2 * fit.log_likelihood / (n - rank)),
             **test,
             **fitted_range(fit),
@@ -120,16 +120,11 @@ class LinearProbability(Result):
     ) -> Table:
         """Each predictor's average effect through all its terms, with the options of `Model.marginal_effects`."""
         table = self._model.marginal_effects(by=by, at=at, per=per, conf_level=conf_level)
-        return without_rate_note(table, self._fit)
+        return table.without_notes("event rate")
 
     def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
         """Counts and rates of right and wrong predictions at a `cutoff`."""
         return self._model.classification(cutoff, data)
-
-
-def without_rate_note(table: Table, fit: Fit) -> Table:
-    """The table without its advice to give a prevalence, which only a logit model can take."""
-    return replace(table, notes=[note for note in table.notes if note != rate_note(fit)])
 
 
 def linear_probability(formula: str, data: object, **options: Any) -> LinearProbability:

@@ -14,7 +14,7 @@ from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.families import BOUNDED_LINKS
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability, fitted_range, without_rate_note
+from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability, fitted_range
 from ogive.frontends.python.model import Model
 from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
 from ogive.output.prose.data_notes import outcome_counts
@@ -76,13 +76,14 @@ class LinkComparison(Result):
     def marginal_effects(self, per: Per = None) -> Table:
         """Each predictor's average effect on the probability: a column for each model, and one for its error."""
         tables = {name: model.marginal_effects(per=per) for name, model in self.models.items()}
-        notes = list(without_rate_note(tables["logit"], self._logit).notes)
+        notes = list(tables["logit"].without_notes("event rate").notes)
         return _side_by_side(tables, tables["logit"].title, notes)
 
     def coefficients(self) -> Table:
         """The coefficients, each on its own model's scale."""
         tables = {name: model.coefficients() for name, model in self.models.items()}
-        notes = ["Each link has its own scale, so compare sizes by marginal effects.", *tables["logit"].notes[1:]]
+        shared = tables["logit"].without_notes("method").notes
+        notes = ["Each link has its own scale, so compare sizes by marginal effects.", *shared]
         return _side_by_side(tables, f"Coefficients for {self._logit.subject}", notes)
 
 
