@@ -16,8 +16,9 @@ from ogive.data.origin import check_width
 from ogive.data.read_options import ReadOptions, skip_option
 from ogive.data.untyped import headers, text_rows
 from ogive.data.untyped.cell_tables import CellTable
-from ogive.data.untyped.foot import Body, Foot, find_foot
+from ogive.data.untyped.foot import Foot, find_foot
 from ogive.data.untyped.spelling import TICKS, is_list_of_ticks, marks_in
+from ogive.data.untyped.table_body import Body
 from ogive.data.untyped.text_blocks import BlockParser
 from ogive.data.untyped.text_lines import TextStream
 

@@ -19,13 +19,15 @@ from ogive.data.file_types import reading
 from ogive.data.read_options import ReadOptions
 from ogive.data.untyped import headers, spelling
 from ogive.data.untyped.cell_tables import CellTable
-from ogive.data.untyped.foot import TAIL_ROWS, Body, find_foot
+from ogive.data.untyped.foot import find_foot
+from ogive.data.untyped.table_body import TAIL_ROWS, Body
 from ogive.data.untyped.workbooks import CellType, Workbook
 from ogive.errors import DataError
 
 _WIDE = 100
 # The library writes a time or a duration as a date that soon after the workbook's day 0.
 _EARLY_DATE = r"^(1899|190[0-4])-\d\d-\d\d "
+_DAY_AND_TIME = r"^\d{4}-\d\d-\d\d \d\d:"
 _CLOCK = r"^-?\d+:\d\d:\d\d"
 _LONGEST_DURATION = timedelta(days=1000)
 _RECALCULATE = "Open the file in a spreadsheet program, have it recalculate everything, and save it."
@@ -134,7 +136,11 @@ class Sheet(CellTable):
             if self._decimal or text.str.contains(",", literal=True).any():
                 respelled = respelled.str.replace(".", ",", literal=True)
             text = respelled.zip_with(self._stored_as_number[column], text)
-        if _all_midnight(text):
+        return self._as_dates_or_times(column, text) if text.str.contains(_DAY_AND_TIME).any() else text
+
+    def _as_dates_or_times(self, column: str, text: pl.Series) -> pl.Series:
+        """The library writes a date with a time of day, and a time with a date."""
+        if not text.str.contains(r"^[\d-]{10} .*[1-9]|^1899-12-31 ").any():
             return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
         if text.str.contains(_EARLY_DATE).any():
             durations = unnamed(self._durations[column])
@@ -291,7 +297,3 @@ class Sheet(CellTable):
 
 def _holds_table(grid: pl.DataFrame) -> bool:
     return grid.width > 1 and any(cells.count() > 1 for cells in grid)
-
-
-def _all_midnight(text: pl.Series) -> bool:
-    return text.str.ends_with(" 00:00:00").any() and not text.str.contains(r"^[\d-]{10} .*[1-9]|^1899-12-31 ").any()

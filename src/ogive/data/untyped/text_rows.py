@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ogive.data.read_options import SEPARATORS
-from ogive.data.untyped.foot import TAIL_ROWS
+from ogive.data.untyped.table_body import TAIL_ROWS
 from ogive.data.untyped.text_lines import LONGEST_LINE
 
 if TYPE_CHECKING:

@@ -26,6 +26,7 @@ TOTAL = rf"(?i)^\W*({_TOTAL}\b|.* total$)"
 LABEL = re.compile(rf"{TOTAL}|\W*({_MEAN}|{_ONLY_SUMMARY})\b|\W*({_OTHER})\W*$|%$")
 # Below this many rows, numbers agree by chance: 1 + 2 = 3.
 _FEW_ROWS, _ENOUGH_ROWS = 3, 5
+_NEARLY_TWICE = 1.9
 
 End = Literal["lowest", "highest"]
 
@@ -191,7 +192,9 @@ class Sums:
 
     def add(self, row: Mapping[int, WrittenNumber]) -> None:
         for position, number in row.items():
-            self._add(position, _Column.of(np.array([number.value])))
+            value = number.value
+            nonzero, fractions = int(value != 0), int(not value.is_integer())
+            self._add(position, _Column(1, value, lowest=value, highest=value, nonzero=nonzero, fractions=fractions))
 
     def add_frame(self, numbers: pl.DataFrame) -> None:
         for position, series in enumerate(numbers):
@@ -230,12 +233,12 @@ class Sums:
         return evidence.with_label(label) if label else evidence.without_label()
 
     def are_larger_than_usual(self, whole: "Sums") -> bool:
-        """Whether, in half of their columns, these rows among the whole's have twice the mean of the others, nearly."""
+        """Whether, in half of their columns, these rows among the whole's have about twice the others' mean or more."""
         larger = 0
         for position, part in self.columns.items():
             column = whole.columns[position]
             others = column.count - part.count
-            if others and abs(part.total) / part.count > 1.9 * abs(column.total - part.total) / others:
+            if others and abs(part.total) / part.count > _NEARLY_TWICE * abs(column.total - part.total) / others:
                 larger += 1
         return larger > 0 and 2 * larger >= len(self.columns)
 

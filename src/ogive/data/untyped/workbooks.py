@@ -16,7 +16,7 @@ from ogive.data.file_types import COMPOUND_FILE, ZIP, reading
 from ogive.data.untyped.binary_outlines import xls_outlines
 from ogive.data.untyped.ods_outlines import ods_outlines
 from ogive.data.untyped.sheet_outlines import SheetOutline
-from ogive.data.untyped.xlsx_outlines import office_outline, shown_cells
+from ogive.data.untyped.xlsx_outlines import OfficeBook
 from ogive.errors import DataError
 
 CellType = Literal["string", "float", "boolean", "duration"]
@@ -53,12 +53,11 @@ class Workbook:
             self._archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
             if self._archive and sum(each.file_size for each in self._archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise DataError(f"{name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
-            self._is_open_document = self._archive is not None and "content.xml" in self._archive.namelist()
             # The library loads all the sheets of these two formats on opening.
             outlines: list[SheetOutline] = []
             if data.startswith(COMPOUND_FILE):
                 data, outlines = xls_outlines(data)
-            elif self._archive and self._is_open_document:
+            elif self._archive and "content.xml" in self._archive.namelist():
                 outlines = ods_outlines(self._archive)
             self._check(outlines)
             try:
@@ -67,24 +66,25 @@ class Workbook:
             except fastexcel.FastExcelError:
                 self._say_what_it_is(data)
                 raise
+            self._office = OfficeBook(self._archive) if self._archive and not outlines else None
         self.sheet_names = self._book.sheet_names
         self._outlines = dict(zip(self.sheet_names, outlines))
 
     def outline(self, sheet: str) -> SheetOutline:
         """The shape of a sheet that is within the limits."""
-        if sheet not in self._outlines and self._archive:
+        if sheet not in self._outlines and self._office:
             with self._reading():
-                outline = office_outline(self._archive, self.sheet_names.index(sheet))
+                outline = self._office.outline(self.sheet_names.index(sheet))
             self._check([outline])
             self._outlines[sheet] = outline
         return self._outlines.get(sheet, SheetOutline())
 
     def shown(self, sheet: str) -> dict[int, dict[int, str]]:
         """By column and row, the text of the cells that people see otherwise than `load` gives them."""
-        if self._archive is None or self._is_open_document:
+        if self._office is None:
             return {}
         with self._reading():
-            return shown_cells(self._archive, self.sheet_names.index(sheet))
+            return self._office.shown_cells(self.sheet_names.index(sheet))
 
     def load(self, sheet: str, dtype: CellType) -> fastexcel.ExcelSheet:
         """All a sheet's cells in one type, from its first row and its first filled column."""

@@ -36,34 +36,44 @@ def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
     return links
 
 
-def _workbook_part(archive: zipfile.ZipFile) -> str:
-    return _linked(archive, "").get("officeDocument", "xl/workbook.xml")
+class OfficeBook:
+    """The parts of an .xlsx or .xlsb file."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        part = _linked(archive, "").get("officeDocument", "xl/workbook.xml")
+        book, members = archive.read(part), _linked(archive, part)
+        self._archive, self._members, self._is_binary = archive, members, part.endswith(".bin")
+        self._is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
+        self._links = xlsb_links(book) if self._is_binary else _xlsx_links(book)
+        has_styles = "styles" in members and not self._is_binary
+        self._formats = _number_formats(archive.read(members["styles"])) if has_styles else {}
+
+    def outline(self, sheet: int) -> SheetOutline:
+        """The outline of the sheet at a position."""
+        member = self._members[self._links[sheet]]
+        if self._is_binary:
+            return xlsb_outline(self._archive.read(member))
+        percent_styles = [style for style, format in self._formats.items() if shows_percentage(format)]
+        return _xlsx_outline(xml_pieces(self._archive, member, b"row>"), percent_styles, self._is_uncalculated)
+
+    def shown_cells(self, sheet: int) -> dict[int, dict[int, str]]:
+        """By column and row, the text of the cells that the library does not give as people see them.
+
+        It gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 in the format 00000, as 1234.
+        """
+        if self._is_binary:
+            return {}
+        padded = {style: format for style, format in self._formats.items() if _PADDING.fullmatch(format)}
+        return _shown_cells(xml_pieces(self._archive, self._members[self._links[sheet]], b"row>"), padded)
 
 
-def office_outline(archive: zipfile.ZipFile, sheet: int) -> SheetOutline:
-    """The outline of the sheet at a position in an .xlsx or .xlsb file."""
-    part = _workbook_part(archive)
-    book, members = archive.read(part), _linked(archive, part)
-    if part.endswith(".bin"):
-        return xlsb_outline(archive.read(members[xlsb_links(book)[sheet]]))
-    is_uncalculated = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
-    formats, pieces = _xlsx_parts(archive, sheet)
-    percent_styles = [b"%d" % style for style, format in enumerate(formats) if shows_percentage(format)]
-    return _xlsx_outline(pieces, percent_styles, is_uncalculated)
-
-
-def _xlsx_parts(archive: zipfile.ZipFile, sheet: int) -> tuple[list[str], Iterator[bytes]]:
-    """The number format of each style, and a sheet's XML in pieces of whole rows. An .xlsb file gives neither."""
-    part = _workbook_part(archive)
-    if part.endswith(".bin"):
-        return [], iter(())
-    members = _linked(archive, part)
-    styles = ElementTree.fromstring(archive.read(members["styles"]) if "styles" in members else b"<none/>")
-    codes = BUILT_IN_FORMATS | {
-        int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")
-    }
-    formats = [codes.get(int(each.get("numFmtId", 0)), "") for each in styles.iterfind("{*}cellXfs/{*}xf")]
-    return formats, xml_pieces(archive, members[_xlsx_links(archive.read(part))[sheet]], b"row>")
+def _number_formats(styles: bytes) -> dict[bytes, str]:
+    """The number format of each style, by the style's number as a cell gives it."""
+    root = ElementTree.fromstring(styles)
+    own = {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/{*}numFmt")}
+    codes = BUILT_IN_FORMATS | own
+    used = (codes.get(int(each.get("numFmtId", 0)), "") for each in root.iterfind("{*}cellXfs/{*}xf"))
+    return {b"%d" % style: format for style, format in enumerate(used)}
 
 
 def _xlsx_links(book: bytes) -> list[str]:
@@ -90,7 +100,7 @@ def _column_position(letters: bytes) -> int:
 def _xlsx_outline(pieces: Iterator[bytes], percent_styles: Collection[bytes], is_uncalculated: bool) -> SheetOutline:
     outline, formulas = SheetOutline(has_tiny_numbers=False), _Formulas()
     is_trusted = False
-    percentage = re.compile(rb' r="([A-Z]+)[0-9]+" s="(?:%s)"(?: t="n")?>' % b"|".join(percent_styles))
+    percentage = re.compile(rb' r="([A-Z]+)[0-9]+"(?: t="n")? s="(?:%s)"(?: t="n")?>' % b"|".join(percent_styles))
     for number, piece in enumerate(pieces):
         if number == 0 and len(piece) > PIECE_BYTES // 2 and (declared := _DIMENSION.search(piece)):
             is_trusted = outline.trusts(int(declared[2]), _column_position(declared[1]) + 1)
@@ -142,24 +152,19 @@ _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"([^>/]*)>(?:(?!</(?:\w+:)?
 _STYLE = re.compile(rb' s="([0-9]+)"')
 _IS_ERROR = b' t="e"'
 # Zeros with nothing but spaces and hyphens between them: 00000, 000-00-0000.
-_PADDING = re.compile(r"0[0 -]*0")
+_PADDING = re.compile(r"0[0 \\-]*0")
 
 
-def shown_cells(archive: zipfile.ZipFile, sheet: int) -> dict[int, dict[int, str]]:
-    """By column and row, the text of the cells that the library does not give as people see them.
-
-    It gives an error such as #N/A as empty, and the postcode 01234, stored as 1234 in the format 00000, as 1234.
-    """
-    formats, pieces = _xlsx_parts(archive, sheet)
-    plain = (format.replace("\\", "") for format in formats)
-    padded = {b"%d" % style: format for style, format in enumerate(plain) if _PADDING.fullmatch(format)}
+def _shown_cells(pieces: Iterator[bytes], padded: dict[bytes, str]) -> dict[int, dict[int, str]]:
     found: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for piece in pieces:
         for letters, row, attributes, value in _CELL.findall(piece) if padded or _IS_ERROR in piece else ():
             if _IS_ERROR in attributes:
                 found[_column_position(letters)][int(row) - 1] = value.decode(errors="replace")
             elif (style := _STYLE.search(attributes)) and style[1] in padded and _is_whole(attributes, value):
-                found[_column_position(letters)][int(row) - 1] = _padded(value.decode(), padded[style[1]])
+                found[_column_position(letters)][int(row) - 1] = _padded(
+                    value.decode(), padded[style[1]].replace("\\", "")
+                )
     return found
 
 
