@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from ogive.common.option_sets import Form, Option, OptionSet, records
 
 FamilyName = Literal["binary", "multinomial", "ordinal"]
-LinkName = Literal["logit", "probit", "cloglog", "loglog"]
+LinkName = Literal["logit", "probit", "cloglog", "loglog", "log"]
 MethodName = Literal["ml", "firth", "flic"]
 Direction = Literal["backward", "forward", "both"]
 Criterion = Literal["lr", "wald", "aic", "bic"]
@@ -27,6 +27,7 @@ LinearityMethod = Literal["box-tidwell", "spline", "quartiles"]
 WeightType = Literal["sampling", "frequency"]
 PlotKind = Literal[
     "odds_ratios",
+    "risk_ratios",
     "forest",
     "coefficients",
     "effect",

@@ -18,6 +18,8 @@ class EffectMeasure:
     scale: str
     # Whether its reciprocal is the same ratio for the other outcome.
     is_symmetric: bool
+    # What every table of such ratios must say.
+    caution: str = ""
     # The conventional words for the size of a ratio between two groups, each with the logarithm at which it starts.
     sizes: Mapping[str, float] = field(default_factory=dict)
     # Where those come from, and the works that this cites.
@@ -70,4 +72,13 @@ ODDS_RATIO = EffectMeasure(
     works=("Chinn, 2000", "Cohen, 1988"),
 )
 
-EFFECT_MEASURES = (ODDS_RATIO,)
+RISK_RATIO = EffectMeasure(
+    quantity="risk",
+    is_plural=False,
+    symbol="RR",
+    scale="probability",
+    is_symmetric=False,
+    caution="Risk ratios need a cohort or a cross-section; they do not hold in a case-control sample.",
+)
+
+EFFECT_MEASURES = (ODDS_RATIO, RISK_RATIO)

@@ -15,7 +15,7 @@ from ogive.common.messages import choose, listing, row_list
 from ogive.errors import DataError, OgiveError, advising_without
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.registry import estimate
-from ogive.fitting.families import FAMILIES
+from ogive.fitting.families import BOUNDED_LINKS, FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.analysis_sample import read_sample
@@ -143,6 +143,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         family = self.family or ("binary" if len(labels) == 2 else "multinomial")
         options = {"family": family, "link": self.link, "method": self.method, "reference": self.reference}
         own = FAMILIES[choose("family", family, FAMILIES)]
+        # A classifier's probabilities must lie between 0 and 1.
+        choose("link", self.link, BOUNDED_LINKS)
         if not own.is_ordered:
             if self.order is not None:
                 raise OgiveError('order= applies only with family="ordinal".')

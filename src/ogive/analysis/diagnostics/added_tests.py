@@ -66,7 +66,7 @@ def design_score_tests(fit: Fit, additions: Sequence[Addition], apart: bool = Fa
 
 def _differences(family: Family, addition: Addition, both: Floats, block: Block) -> Floats:
     before, after = (family.probabilities(eta) for eta in addition(block).predictors(both))
-    return block.sum(np.array([np.abs(after - before).sum(axis=0) / 2, 1 - before.max(axis=0)]))
+    return block.sum(np.array([np.abs(after - before).sum(axis=0) / 2, np.abs(1 - before.max(axis=0))]))
 
 
 def _measured(fit: Fit, addition: Addition, found: Extension, test: AddedTest) -> AddedTest:

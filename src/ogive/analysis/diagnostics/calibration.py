@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from ogive.analysis.diagnostics.scores import Ranked, each_event, stacked
-from ogive.analysis.effects.scales import on_scale
 from ogive.analysis.inference.distributions import critical
 from ogive.common import numerals
 from ogive.common.arrays import Floats, without_rounding
@@ -43,6 +42,16 @@ def check_groups(groups: int, least: int = 2) -> int:
     return int(groups)
 
 
+def recalibrating(family: Family) -> Family:
+    """The binary model that recalibrates predictions. It is logistic unless some of them may have no logit."""
+    return family if family.link.can_exceed_one else Binary(LINKS["logit"], ("rest", "level"))
+
+
+def on_calibration_scale(family: Family, eta: Floats) -> Floats:
+    """The prediction of each reported level, as a linear predictor of the recalibrating model."""
+    return eta if family.link.can_exceed_one else family.logits(eta)
+
+
 def recalibrate(family: Family, order: Ranked, slope: bool) -> float:
     """Regress the outcome on the predicted logit: its slope, or the intercept with the slope held at 1."""
     return _recalibration(family, order, slope)[0]
@@ -51,7 +60,7 @@ def recalibrate(family: Family, order: Ranked, slope: bool) -> float:
 def _recalibration(family: Family, order: Ranked, slope: bool) -> tuple[float, float]:
     """The estimate and its standard error; NaN if there is none."""
     outcome, position = np.nonzero(order.observed)
-    logits = on_scale(family.link, "logit", order.values[None], np.zeros(1))[0][0, position]
+    (logits,) = on_calibration_scale(family, order.values[None, position])
     columns = np.array([np.ones_like(logits), logits] if slope else [np.ones_like(logits)])
     matrix = Matrix((Dense(np.arange(len(columns)), columns),), len(logits), len(columns))
     totals = order.observed.sum(axis=1)
@@ -61,9 +70,11 @@ def _recalibration(family: Family, order: Ranked, slope: bool) -> tuple[float, f
     block = Block(
         Cases({ROW: position}), matrix, outcome, order.observed[outcome, position] * scale, None if slope else logits
     )
-    logistic, start = Binary(LINKS["logit"], family.levels), np.array([0.0, 1.0] if slope else [0.0])
+    start = np.array([0.0, 1.0] if slope else [0.0])
     try:
-        found = regress(logistic, MemorySource([block]), shape=columns.T.shape, totals=totals * scale, start=start)
+        found = regress(
+            recalibrating(family), MemorySource([block]), shape=columns.T.shape, totals=totals * scale, start=start
+        )
     except (SeparationError, ConvergenceError):
         return np.nan, np.nan
     if found.rank < len(columns):
@@ -107,10 +118,12 @@ def calibration(equation: Equation, groups: int, data: object, conf_level: float
                 "slope": np.full(count, line[1][0]),
             }
         )
-        reach = np.nan if found.weighted or data is None else z
+        reach = np.nan if found.weighted or data is None or found.family.link.can_exceed_one else z
         intercept, slope = (_describe(estimate, reach * error, conf_level) for estimate, error in line)
         opening = f"For {label}, the" if equation.family.outcome_keys else "The"
         notes.append(f"{opening} calibration intercept is {intercept} and the slope {slope}.")
+    link = equation.family.link
+    scale = f"They are on the {link.name} scale, and ideally" if link.can_exceed_one else "Ideally they are"
     flattered = " A model's own sample flatters both; use new data or bootstrap validation." if data is None else ""
     method = "No limits are given under a design or weights." if found.weighted else "Wilson limits."
     display = dict.fromkeys(["outcome", "group", "n", "predicted", "observed"])
@@ -119,7 +132,7 @@ def calibration(equation: Equation, groups: int, data: object, conf_level: float
         f"Calibration for {equation.subject}",
         [
             *notes,
-            f"Ideally they are 0 and 1.{flattered}",
+            f"{scale} 0 and 1.{flattered}",
             equation.words.one_against_rest_note,
             f"{method} {order.note}".strip(),
         ],
@@ -132,7 +145,7 @@ def calibration(equation: Equation, groups: int, data: object, conf_level: float
 def _binned(order: Ranked, groups: int | None, weighted: bool) -> pl.DataFrame:
     wanted = int(np.clip(np.sqrt(order.counts.sum()), 2, 50)) if groups is None else check_groups(groups)
     bins, starts = order.grouped(wanted), order.group_starts(wanted)
-    variance = np.add.reduceat(order.expected[0] * order.expected[1] / order.sizes, starts)
+    variance = np.add.reduceat(np.maximum(order.expected[0], 0) * order.expected[1] / order.sizes, starts)
     residual = without_rounding(bins.observed[1] - bins.expected[1], np.sqrt(variance)) / bins.sizes
     limit = np.where(weighted, np.nan, critical(0.95) * np.sqrt(variance) / bins.sizes)
     columns = {"group": np.arange(len(starts)) + 1, "n": bins.counts, "predicted": bins.expected[1] / bins.sizes}

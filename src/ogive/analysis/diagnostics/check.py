@@ -38,6 +38,8 @@ def _checks(fit: Fit, ordered: bool) -> list[Check]:
     ]
     if fit.outcome.grouped or fit.options.frequency:
         checks.append(Check("overdispersion", dependence.overdispersion, (Ability.LIKELIHOOD,)))
+    if fit.family.link.can_exceed_one:
+        checks.append(Check("range of predictions", form.range_of_predictions, (Ability.CALIBRATION,)))
     if fit.offers(Ability.THRESHOLDS):
         checks.append(Check("proportional odds", form.proportional_odds, (Ability.ADDED_COLUMNS,)))
     return checks

@@ -52,10 +52,11 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
             "Under a design, goodness of fit is tested on the analysis sample only.",
             f"Use {either('calibration()', '--show calibration')}.",
         )
-    name = "rao_scott" if found.weighted else "hosmer_lemeshow"
+    by_score = data is None and equation.offers(Ability.DESIGN)
+    name = "rao_scott" if by_score else "hosmer_lemeshow"
     if data is None and is_saturated(require_data(equation, "This test")):
         return {"test": name, "note": SATURATED}, bins
-    if found.weighted:
+    if by_score:
         return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
     if bins.expected.min() < family.least_expected:
         return {"test": name, "note": "expected counts too small"}, bins
@@ -122,6 +123,8 @@ def pattern_tests(fit: Fit) -> list[Row]:
 
     if not fit.offers(Ability.INDEPENDENT_CASES):
         return withheld("not under a design")
+    if not fit.offers(Ability.LIKELIHOOD):
+        return withheld("no likelihood")
     if is_saturated(fit):
         return withheld(SATURATED)
     fewest_cases = (1 - _SPARSE_SHARE) * _LEAST_EXPECTED * fewest_patterns(fit) * len(fit.family.levels)
@@ -151,8 +154,9 @@ def goodness_of_fit(equation: Equation, groups: int, data: object) -> Table:
     notes = [
         f"A small p-value speaks against the model. The first test formed {len(bins.values)} groups of predicted risk."
     ]
-    if equation.offers(Ability.DESIGN):
-        notes.append("Rao-Scott is the score test of those groups, sparse ones merged, corrected for the design.")
+    if test["test"] == "rao_scott":
+        allowing = "with robust errors" if equation.offers(Ability.INDEPENDENT_CASES) else "corrected for the design"
+        notes.append(f"Rao-Scott is the score test of those groups, sparse ones merged, {allowing}.")
     notes.append(bins.note)
     rows, labels = [{"note": None} | row for row in rows], [TEST_NAMES[row["test"]] for row in rows]
     return table_of_tests(rows, equation.df, f"Goodness of fit for {equation.subject}", notes, labels, key="test")

@@ -59,6 +59,7 @@ def _response_residuals(family: Family, coefficients: Floats, root: Floats, bloc
 def durbin_watson(fit: Fit) -> dict[str, float]:
     """The statistic and the autocorrelation of the deviance residuals."""
     fit.require(Ability.INDEPENDENT_CASES, "Durbin-Watson")
+    fit.require(Ability.LIKELIHOOD, "Durbin-Watson")
     if fit.options.frequency or fit.outcome.grouped:
         raise UnsupportedError("Durbin-Watson needs one row for each case, in order; grouped data has no such order.")
     fit.require(Ability.SIGNED_RESIDUALS, "Durbin-Watson")

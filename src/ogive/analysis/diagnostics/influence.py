@@ -99,9 +99,10 @@ class Casewise:
 
     def measures(self, block: Block) -> dict[str, Floats]:
         family, found = self.family, self.deletion(block)
-        sign, room = family.residual_sign(block.outcome), self.room(found.leverage)
+        sign, room = family.residual_sign(found.eta, block.outcome), self.room(found.leverage)
         with np.errstate(over="ignore"):
-            squared_deviance, squared_pearson = np.abs(2 * found.log_p), np.abs(np.expm1(-found.log_p))
+            squared_pearson = family.squared_pearson(found.eta, block.outcome, found.log_p)
+        squared_deviance = np.abs(2 * found.log_p)
         deviance = sign * np.sqrt(squared_deviance)
         return {
             "probability": family.case_probability(found.eta, found.log_p),
@@ -134,6 +135,8 @@ def _notes(fit: Fit) -> list[str]:
         notes.append("Probabilities are at the sample's event rate.")
     if fit.options.sampling_weights:
         notes.append("Leverage and Cook's D allow for the weights; residuals do not.")
+    if not fit.offers(Ability.LIKELIHOOD):
+        notes.append(f"The residuals are those of {fit.estimator.called}.")
     return notes
 
 
@@ -241,6 +244,8 @@ def expected_as_improbable(fit: Fit, probabilities: Floats) -> Floats:
 
 def _bonferroni(fit: Fit, studentized: Floats) -> Floats:
     """By the normal tail, as in car. With several outcomes that tail can be too thin, and the model's own is used."""
+    if not fit.offers(Ability.LIKELIHOOD):
+        return np.full(len(studentized), np.nan)
     p_values = fit.sample.n * two_sided(studentized)
     if (small := p_values < 1).any():
         own = expected_as_improbable(fit, np.exp(-(studentized[small] ** 2) / 2))
@@ -272,7 +277,7 @@ def outliers(fit: Fit) -> Table:
         notes.append(f"The worst {frame.height:,} of {total:,} are kept.")
     display |= {
         "residual_standardized": Shown("Std. residual", numerals.statistic),
-        "p_bonferroni": None,
+        **({"p_bonferroni": None} if fit.offers(Ability.LIKELIHOOD) else {}),
         "reason": None,
     }
     return Table(frame, f"Unusual cases for {fit.subject}", [*notes, *_notes(fit)], display)

@@ -51,6 +51,10 @@ class Predictions:
     note: str = ""
 
 
+def _has_design(equation: Equation) -> bool:
+    return equation.offers(Ability.DESIGN) and not equation.offers(Ability.INDEPENDENT_CASES)
+
+
 def _score_block(coefficients: Floats, shift: float, by_outcome: Floats, block: Block) -> PredictedCases:
     weight = or_ones(block.weight, len(block)) * by_outcome.take(block.outcome)
     return PredictedCases(
@@ -71,7 +75,7 @@ def scores(equation: Equation, data: object = None, population: bool = True, by_
         partial(_score_block, fit.working.coefficients, shift, by_outcome)
     )
     note = "Weighted to the stated prevalence." if corrected else "Weighted." if fit.options.sampling_weights else ""
-    return Predictions(source, fit.family, corrected or fit.offers(Ability.DESIGN), note)
+    return Predictions(source, fit.family, corrected or _has_design(fit), note)
 
 
 def _score_new(equation: Equation, meaning: Column, scale: float, cases: Cases) -> PredictedCases:
@@ -128,7 +132,7 @@ def _new_scores(equation: Equation, data: object) -> Predictions:
     meaning = Column("") if selection.grouped else scope.meaning(formula.response)
     note = f"On new data{', weighted' if options.sampling_weights else ''}"
     note += f"; {counted(account.incomplete, 'incomplete case')} left out." if account.incomplete else "."
-    weighted = bool(options.sampling_weights) or equation.offers(Ability.DESIGN)
+    weighted = bool(options.sampling_weights) or _has_design(equation)
     # As in a fit, sampling weights are brought to a mean of 1.
     scale = float(np.divide(*cases.total(_sizes))) if options.sampling_weights else 1.0
     return Predictions(

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ogive.analysis.effects.averages import average
+from ogive.analysis.effects.fitted_range import above_one_note, is_above_one
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
 from ogive.analysis.effects.predict import (
     Predictor,
@@ -23,6 +24,7 @@ from ogive.analysis.effects.uncertainty import Combinations, averaged_estimates,
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation
 from ogive.common.messages import choose, listing, option
 from ogive.common.notes import Note
+from ogive.common.vocabulary import Shown
 from ogive.errors import DataError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -82,11 +84,15 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
     keys = {**grid_columns(grid, positions), **({"outcome": outcomes * len(settings)} if outcomes else {})}
     outside = [extrapolates(equation, each) for each in settings]
     marked, warning = extrapolation_display(outside)
+    remarks = {"extrapolation": [outside[position] for position in positions]}
+    if predictor.can_exceed_one and (above := is_above_one(equation.family.link.probability(found.values))).any():
+        remarks["above_one"], marked = above.tolist(), {**marked, "above_one": Shown("Above 1")}
+        notes.append(above_one_note(int(above.sum())))
     presentation = Presentation(
         title=f"Adjusted {scale_name(scale)} of {equation.subject}",
         columns=replace(prediction_columns(scale), displayed=("estimate", "std_error", "df", *LIMITS)),
         notes=[*notes, warning, rate_note(equation), *equation.caveats],
-        remarks={"extrapolation": [outside[position] for position in positions]},
+        remarks=remarks,
         display={**grid_display(equation, grid), "outcome": None, **marked},
     )
     return replace(found, keys=keys, presentation=presentation)

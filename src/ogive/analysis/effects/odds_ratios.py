@@ -195,6 +195,7 @@ def _notes(
         equation.words.direction_note(opposite),
         *_reading_notes(equation, compared),
         *redundancy_notes(equation),
+        require_measure(equation).caution,
         *equation.caveats,
     ]
 

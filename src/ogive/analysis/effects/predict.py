@@ -11,13 +11,14 @@ import polars as pl
 
 from ogive.analysis.case_tables import case_frame, gather, identifiers, joined, labelled
 from ogive.analysis.effects.far_values import Far, Limits, far_limits, find_far
+from ogive.analysis.effects.fitted_range import above_one_note, is_above_one
 from ogive.analysis.effects.new_data import Reading, open_columns, open_new
-from ogive.analysis.effects.scales import SCALES, on_scale, to_link
+from ogive.analysis.effects.scales import choose_scale, on_scale, to_link
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import LIMITS, Estimates, ResultColumns
 from ogive.analysis.inference.variance_words import confined_note, t_phrase
 from ogive.common.arrays import Array, Floats, Mask
-from ogive.common.messages import choose, listing, option, row_list
+from ogive.common.messages import listing, option, row_list
 from ogive.common.names import Names
 from ogive.common.notes import Note
 from ogive.common.table import Table
@@ -39,6 +40,11 @@ _BY_CASE = ResultColumns(held=("estimate", "std_error", *LIMITS, "df"), displaye
 _SAMPLE_RATE = Note(
     "Probabilities assume the sample's event rate.",
     f"For a case-control sample, fit with {option('prevalence')}.",
+    kind="event rate",
+)
+_SAMPLE_RATE_OF_OTHER_LINKS = Note(
+    "Probabilities assume the sample's event rate.",
+    f"For a case-control sample, use the logit link with {option('prevalence')}.",
     kind="event rate",
 )
 # Each equation's form for predicting, which a model that scores one case at a time would spend its time rebuilding.
@@ -118,6 +124,11 @@ class Predictor:
     def __call__(self, cases: Cases) -> dict[str, Floats]:
         runs = [each.columns(_BY_CASE) for each in self._runs(cases)]
         return runs[0] if len(runs) == 1 else {name: np.hstack([run[name] for run in runs]) for name in runs[0]}
+
+    @property
+    def can_exceed_one(self) -> bool:
+        """Whether its predictions are probabilities that nothing keeps below 1."""
+        return self.scale == "probability" and self.equation.family.link.can_exceed_one
 
     def estimates(self, cases: Cases) -> Estimates:
         """The predictions before their back-transform, with a row for each case and outcome, in that order."""
@@ -214,7 +225,7 @@ def make_predictor(equation: Equation, scale: str, conf_level: float) -> Predict
     if equation not in _PORTABLE:
         clustering = equation.variance.clustering
         _PORTABLE[equation] = bare(equation, clustering and clustering.portable)
-    return Predictor(_PORTABLE[equation], choose("scale", scale, SCALES), conf_level)
+    return Predictor(_PORTABLE[equation], choose_scale(equation.family.link, scale), conf_level)
 
 
 def scale_name(scale: str) -> str:
@@ -242,7 +253,7 @@ def rate_note(equation: Equation) -> str:
         or equation.options.sampling_weights
     ):
         return ""
-    return _SAMPLE_RATE
+    return _SAMPLE_RATE if equation.family.link.is_canonical else _SAMPLE_RATE_OF_OTHER_LINKS
 
 
 def prediction_columns(scale: str) -> ResultColumns:
@@ -284,7 +295,13 @@ def predict(equation: Equation, data: object, scale: str, conf_level: float) -> 
         limits = far_limits(equation)
         found, far = _new_rows(predictor, new, limits, id)
         remarks = [far.warning(limits), *(note for note in new.metadata.notes if note.column not in (None, id))]
+    if predictor.can_exceed_one:
+        above = is_above_one(pl.col("estimate")).fill_null(False)
+        if count := found["data"].lazy().select(above.sum()).collect().item():
+            found["data"] = found["data"].with_columns(above_one=above)
+            remarks.append(above_one_note(count))
     display = dict.fromkeys(("row", "id", "outcome")) | prediction_columns(scale).display(conf_level)
     notes = [limits_note(equation, scale), rate_note(equation), *remarks, *equation.caveats]
+    flags = {"extrapolation": Shown("Far outside"), "above_one": Shown("Above 1")}
     title = f"Predicted {scale_name(scale)} of {equation.subject}"
-    return Table(title=title, notes=notes, display=display | {"extrapolation": Shown("Far outside")}, **found)
+    return Table(title=title, notes=notes, display=display | flags, **found)

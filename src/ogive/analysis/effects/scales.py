@@ -7,7 +7,8 @@ from scipy import special
 
 from ogive.analysis.inference.estimates import exponentiated
 from ogive.common.arrays import Floats
-from ogive.errors import DataError, OgiveError
+from ogive.common.messages import choose, option
+from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.fitting.families import Family, Link
 
 SCALES = ("probability", "odds", "logit", "link")
@@ -52,6 +53,16 @@ def probability(*, logit: Any = None, odds: Any = None) -> Any:
 def percent_change(odds_ratio: Any) -> Any:
     """The change in the odds, in percent, that an odds ratio stands for."""
     return _plain(100 * (_checked(odds_ratio, 0, np.inf, "Odds ratios are 0 or more") - 1))
+
+
+def choose_scale(link: Link, scale: str) -> str:
+    """The scale of predictions, if the link's predictions all have a value on it."""
+    if choose("scale", scale, SCALES) in ("odds", "logit") and link.can_exceed_one:
+        raise UnsupportedError(
+            f"The {link.name} link can predict probabilities above 1, which have no {scale}.",
+            f"Use {option('scale', 'probability')} or {option('scale', 'link')}.",
+        )
+    return scale
 
 
 def on_scale(link: Link, scale: str, points: Floats, errors: Floats) -> tuple[Floats, Floats]:

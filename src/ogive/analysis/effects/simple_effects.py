@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
-from ogive.analysis.effects.odds_ratios import ratio_columns, require_measure
+from ogive.analysis.effects.odds_ratios import odds_ratios, ratio_columns, require_measure
 from ogive.analysis.effects.reference_grid import (
     At,
     Axis,
@@ -208,6 +208,21 @@ def _sets_of_pairs(entries: Sequence[_Entry]) -> list[list[int]]:
     for row, entry in enumerate(entries):
         sets[entry.axis.name, entry.point, entry.outcome].append(row)
     return list(sets.values())
+
+
+def ratios(
+    equation: Equation,
+    predictor: str | None,
+    at: At,
+    choice: Choice,
+    method: str | None,
+    opposite: bool,
+    conf_level: float,
+) -> Estimates:
+    """The ratios of the comparisons that were asked for, or if none were, of every coefficient."""
+    if predictor is None and not at and not choice.pairwise and choice.values is None and choice.versus is None:
+        return odds_ratios(equation, method, choice.per, opposite, conf_level)
+    return compared_odds(equation, predictor, at, choice, method, opposite, conf_level)
 
 
 def compared_odds(

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ogive.analysis.diagnostics.calibration import recalibrate
+from ogive.analysis.diagnostics.calibration import on_calibration_scale, recalibrate, recalibrating
 from ogive.analysis.diagnostics.discrimination import area, brier, two_classes
 from ogive.analysis.diagnostics.scores import PredictedCases, Predictions, ranked
 from ogive.analysis.effects.predict import bare, outcome_names
@@ -17,7 +17,6 @@ from ogive.common.progress import tracked, working
 from ogive.common.table import Line, Table, frame_of
 from ogive.errors import ConvergenceError, DataError, OgiveError, SeparationError
 from ogive.fitting.equation import Equation
-from ogive.fitting.families import LINKS, Binary
 from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.sample.blocks import Block
@@ -25,14 +24,13 @@ from ogive.formulas.encoding.cases import OUTCOME, Cases, or_ones
 
 _MEASURES = {"auc": "AUC", "brier": "Brier score", "calibration_slope": "Calibration slope"}
 _MOST_RESAMPLES = 100_000
-_ONE_AGAINST_REST = Binary(LINKS["logit"], ("rest", "level"))
 
 
 def _scored(equation: Equation, by_outcome: Floats, cases: Cases) -> PredictedCases:
-    """The cases with the logit of each reported level. A level that a resample lacks predicts as the reference."""
+    """The cases on the calibration scale. A level that a resample lacks predicts as the reference."""
     encoder, codes = equation.encoder, equation.outcome.codes(cases.values[OUTCOME])
     eta = Block(cases, encoder.matrix(cases), codes, None, encoder.offset(cases)).predictors(equation.coefficients)
-    eta = equation.family.logits(eta)
+    eta = on_calibration_scale(equation.family, eta)
     return PredictedCases(cases.rows, eta, codes, or_ones(cases.weight, len(cases)) * by_outcome.take(codes))
 
 
@@ -45,8 +43,9 @@ def _against_rest(position: int, level: int, run: PredictedCases) -> PredictedCa
 def _performance(model: Fit, on: Fit) -> Floats:
     """Each measure of one fit's equation on another's cases, for each reported level: (measures, levels)."""
     source, found = on.sample.patterns.derive(partial(_scored, bare(model), on.population_weights)), []
+    binary = recalibrating(model.family)
     for position, level in enumerate(model.family.reported):
-        scores = Predictions(source.derive(partial(_against_rest, position, level)), _ONE_AGAINST_REST, weighted=True)
+        scores = Predictions(source.derive(partial(_against_rest, position, level)), binary, weighted=True)
         order = ranked(scores)
         found.append([area(*two_classes(order))[0], brier(scores)[1], recalibrate(scores.family, order, slope=True)])
     return np.array(found).T

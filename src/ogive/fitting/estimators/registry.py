@@ -9,12 +9,13 @@ from ogive.fitting.estimators.estimator import Estimator
 from ogive.fitting.estimators.firth import Firth, Flic
 from ogive.fitting.estimators.least_squares import LeastSquares
 from ogive.fitting.estimators.maximum_likelihood import MaximumLikelihood
+from ogive.fitting.estimators.modified_poisson import ModifiedPoisson
 from ogive.fitting.fit import Fit
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample
 
 # The first that the options choose is used, so special cases come before the general one.
-ESTIMATORS: tuple[Estimator, ...] = (Firth(), Flic(), LeastSquares(), MaximumLikelihood())
+ESTIMATORS: tuple[Estimator, ...] = (ModifiedPoisson(), Firth(), Flic(), LeastSquares(), MaximumLikelihood())
 
 
 def estimator_for(options: Options) -> Estimator:

@@ -182,7 +182,7 @@ class Binary(Family):
         return self.link
 
     def logits(self, eta: Floats) -> Floats:
-        return eta if self.link.is_canonical else super().logits(eta)
+        return self.link.logit(eta)[0]
 
     def classify(self, eta: Floats, cutoff: float) -> Array:
         # A group whose fitted probability is exactly the cut-off must not fall short of it by rounding.
@@ -191,7 +191,7 @@ class Binary(Family):
     def case_probability(self, eta: Floats, log_p: Floats) -> Floats:
         return self.link.probability(eta[0])
 
-    def residual_sign(self, outcome: Array) -> Floats:
+    def residual_sign(self, eta: Floats, outcome: Array) -> Floats:
         return 2.0 * outcome - 1
 
     def ranking(self, eta: Floats) -> Floats:

@@ -151,9 +151,13 @@ class Family(Declares, CaseLikelihood):
         """The probability that is shown beside a case's residuals, given its log-likelihood."""
         return np.exp(log_p)
 
-    def residual_sign(self, outcome: Array) -> Floats | float:
+    def residual_sign(self, eta: Floats, outcome: Array) -> Floats | float:
         """The sign of each case's residuals."""
         return 1.0
+
+    def squared_pearson(self, eta: Floats, outcome: Array, log_p: Floats) -> Floats:
+        """The square of each case's Pearson residual, given its log-likelihood."""
+        return np.abs(np.expm1(-log_p))
 
     def limiting_events(self, counts: Floats) -> float:
         """The number of cases that limits how many slopes can be estimated, from those of each level."""

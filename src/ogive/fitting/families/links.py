@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ogive.common.arrays import Floats
-from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
+from ogive.common.effect_measures import ODDS_RATIO, RISK_RATIO, EffectMeasure
 from ogive.common.messages import listing
 
 # exp() stays finite, and its square root times itself does too.
@@ -192,5 +192,30 @@ class Loglog(Link):
         return -np.log(-np.log(p))
 
 
-LINKS: dict[str, Link] = {link.name: link for link in (Logit(), Probit(), Cloglog(), Loglog())}
+class Log(Link):
+    """F = exp(η), carried on past 1, where the upper tail is negative and has no logarithm."""
+
+    name = "log"
+    adjective = "modified Poisson"
+    can_exceed_one = True
+    measure = RISK_RATIO
+
+    def tail(self, eta: Floats, side: Any) -> tuple[Floats, Floats]:
+        p = self.probability(eta, side)
+        return np.log(p), side * self.density(eta) / p
+
+    def bend(self, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+    def quantile(self, p: Floats) -> Floats:
+        return np.log(p)
+
+    def probability(self, eta: Floats, side: float = 1.0) -> Floats:
+        return (1 - side) / 2 + side * self.density(eta)
+
+    def density(self, eta: Floats) -> Floats:
+        return np.exp(np.minimum(eta, _LARGEST_EXPONENT))
+
+
+LINKS: dict[str, Link] = {link.name: link for link in (Logit(), Probit(), Cloglog(), Loglog(), Log())}
 BOUNDED_LINKS = {name: link for name, link in LINKS.items() if not link.can_exceed_one}

@@ -180,7 +180,7 @@ def build_sample(formula: Formula, origin: Origin, options: Options) -> Sample:
         options = replace(options, nonproportional=tuple(freed))
     survey = None
     if options.has_design:
-        everyone = outcome.counts.sum() + account.outside + account.incomplete + account.weightless
+        everyone = outcome.counts.sum() + account.left_out
         survey = describe_design(selection.units, cases, options, outcome, everyone)
     return Sample(cases, patterns, chosen.pattern_rows, encoder, outcome, survey, account, options, chosen.metadata)
 

@@ -39,6 +39,11 @@ class Account:
     kept_rows: int = 0
     missing: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def left_out(self) -> int:
+        """The cases of the source that are not in the sample."""
+        return self.outside + self.incomplete + self.weightless
+
     def __add__(self, other: "Account") -> "Account":
         return Account(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 

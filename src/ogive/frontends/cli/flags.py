@@ -45,7 +45,7 @@ def _family(words: Words) -> str:
 
 MODEL = (
     Flag("family", "binary|multinomial|ordinal", "the kind of outcome (default: binary)", _family),
-    Flag("link", "logit|probit|cloglog|loglog", "the link function (default: logit)"),
+    Flag("link", "logit|probit|cloglog|loglog|log", "the link function (default: logit)"),
     Flag("method", "ml|firth|flic", "maximum likelihood (default), or Firth's for small or separated samples"),
     Flag(
         "order", "LEVELS", "an ordinal outcome's levels from lowest to highest, as low,middle,high", flag_values.items

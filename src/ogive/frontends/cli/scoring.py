@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from ogive.analysis.effects.far_values import Far, Limits, far_limits
+from ogive.analysis.effects.fitted_range import above_one_note, is_above_one
 from ogive.analysis.effects.new_data import Reading, open_columns, open_new
 from ogive.analysis.effects.predict import Predictor, make_predictor, outcome_names, rate_note, scale_name
 from ogive.common.inputs import unchanged
@@ -38,6 +39,7 @@ _MEASURES = ("estimate", "std_error", "conf_low", "conf_high")
 class _Tally:
     rows: int = 0
     blank: int = 0
+    above_one: int = 0
     far: Far = field(default_factory=Far)
 
 
@@ -81,7 +83,8 @@ def score(
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
-    tell(done, blank, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation))
+    above = above_one_note(tally.above_one) if predictor.can_exceed_one else ""
+    tell(done, blank, above, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation))
 
 
 def _escape_note(cells: int) -> str:
@@ -154,6 +157,7 @@ def _side_by_side(
         added, held = held.head(frame.height), held.slice(frame.height)
         tally.rows += frame.height
         tally.blank += added.to_series().null_count()
+        tally.above_one += is_above_one(added.to_series()).sum()
         yield frame.hstack(added)
     check_unchanged()
 

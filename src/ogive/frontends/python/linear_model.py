@@ -1,54 +1,33 @@
 """The linear probability model: a straight line through a 0/1 outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from ogive.analysis.alternatives.group_samples import read_binary
+from ogive.analysis.effects.fitted_range import fitted_range
 from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.joint_tests import joint_test_display
 from ogive.analysis.inference.statistics import model_test
 from ogive.analysis.inference.variance_words import t_phrase
 from ogive.common import numerals
-from ogive.common.arrays import Floats
 from ogive.common.progress import working
 from ogive.common.table import Table, one_row
 from ogive.common.vocabulary import Shown
 from ogive.fitting.estimators.least_squares import LeastSquares
-from ogive.fitting.families import Link
-from ogive.fitting.fit import Fit
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.fitting.sample.blocks import Block
-from ogive.formulas.encoding.cases import or_ones
 from ogive.frontends.python.model import Model
 from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
 from ogive.output.prose.data_notes import outcome_counts
-
-# A group without events has a fitted value of 0 give or take rounding, which is not impossible.
-_ROUNDING = 1e-10
 
 RANGE_DISPLAY = {
     "outside_unit_interval": Shown("Outside 0 to 1", numerals.count),
     "lowest_fitted": Shown("Lowest fitted"),
     "highest_fitted": Shown("Highest fitted"),
 }
-
-
-def _extremes(link: Link, coefficients: Floats, block: Block) -> tuple[float, float, float]:
-    p = link.probability(block.predictors(coefficients)[0])
-    outside = (p < -_ROUNDING) | (p > 1 + _ROUNDING)
-    return float(outside @ or_ones(block.cases.count, len(block))), p.min(), p.max()
-
-
-def fitted_range(fit: Fit) -> dict[str, float]:
-    """How many cases have an impossible fitted probability, and the lowest and highest."""
-    found = fit.blocks.map(partial(_extremes, fit.family.link, fit.working.coefficients))
-    outside, lowest, highest = zip(*found)
-    return dict(zip(RANGE_DISPLAY, (int(sum(outside)), min(lowest), max(highest))))
 
 
 class LinearProbability(Result):
@@ -95,7 +74,7 @@ class LinearProbability(Result):
             "r2_adjusted": 1 - unexplained * (n - int(fit.encoder.formula.intercept)) / (n - rank),
             "rmse": np.sqrt(-2 * fit.log_likelihood / (n - rank)),
             **test,
-            **fitted_range(fit),
+            **asdict(fitted_range(fit)),
         }
         display = dict.fromkeys(row) | RANGE_DISPLAY
         display |= {"r2": Shown("R²", numerals.proportion), "r2_adjusted": Shown("Adjusted R²", numerals.proportion)}

@@ -1,10 +1,11 @@
 """The four links and the straight line, fitted to the same cases and compared on the probability scale."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ogive.analysis.alternatives.group_samples import read_binary
+from ogive.analysis.effects.fitted_range import fitted_range
 from ogive.analysis.effects.units import Per
 from ogive.common import numerals
 from ogive.common.progress import working
@@ -14,7 +15,7 @@ from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.families import BOUNDED_LINKS
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.sample.analysis_sample import Sample
-from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability, fitted_range
+from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability
 from ogive.frontends.python.model import Model
 from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
 from ogive.output.prose.data_notes import outcome_counts
@@ -60,7 +61,8 @@ class LinkComparison(Result):
         for name, fit in self._fits.items():
             model = Model(fit)
             likelihood = model.statistics().to_dicts()[0] if name in BOUNDED_LINKS else {}
-            rows.append(likelihood | model.discrimination().to_dicts()[0] | fitted_range(fit) | {"model": name})
+            ranking = model.discrimination().to_dicts()[0]
+            rows.append(likelihood | ranking | asdict(fitted_range(fit)) | {"model": name})
         display = dict.fromkeys(("model", "deviance", "aic", "auc")) | {"brier": Shown("Brier", "{:.5f}".format)}
         notes = [
             "The links have the same number of parameters, so the lowest deviance fits best. They are not nested, "

@@ -27,7 +27,7 @@ from ogive.analysis.inference.equation_text import equation_text
 from ogive.analysis.inference.hypothesis import Hypotheses
 from ogive.analysis.selection import validation
 from ogive.analysis.selection.stepwise import Selected
-from ogive.common.effect_measures import ODDS_RATIO
+from ogive.common.effect_measures import ODDS_RATIO, RISK_RATIO
 from ogive.common.messages import either
 from ogive.common.progress import working
 from ogive.common.table import Table
@@ -165,12 +165,33 @@ class Model:
             conf_level: The confidence level.
         """
         odds_ratios.require_measure(self._equation, ODDS_RATIO)
-        if predictor is None and not at and not pairwise and values is None and versus is None:
-            return odds_ratios.odds_ratios(self._equation, interval, per, opposite, conf_level).table()
         choice = simple_effects.Choice(values, versus, pairwise, per)
-        return simple_effects.compared_odds(
-            self._equation, predictor, at, choice, interval, opposite, conf_level
-        ).table()
+        return simple_effects.ratios(self._equation, predictor, at, choice, interval, opposite, conf_level).table()
+
+    @_table()
+    def risk_ratios(
+        self,
+        predictor: str | None = None,
+        *,
+        interval: str | None = None,
+        per: Per = None,
+        at: Mapping[str, object] | None = None,
+        values: object = None,
+        versus: object = None,
+        pairwise: bool = False,
+        opposite: bool = False,
+        conf_level: float = 0.95,
+    ) -> Table:
+        """The risk ratios of a model with `link="log"`: of every coefficient, or for comparisons of one `predictor`.
+
+        Args:
+            predictor: The column to change. Its risk ratio is given at each usual value of what it interacts with.
+            at: Values of moderators, as `{"age": [40, 60]}`, for simple effects.
+            opposite: Give the reciprocals, which reverse each comparison. They are not the other outcome's ratios.
+        """
+        odds_ratios.require_measure(self._equation, RISK_RATIO)
+        choice = simple_effects.Choice(values, versus, pairwise, per)
+        return simple_effects.ratios(self._equation, predictor, at, choice, interval, opposite, conf_level).table()
 
     @_table(Ability.ROWS)
     def crude(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:

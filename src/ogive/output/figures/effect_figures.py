@@ -8,7 +8,7 @@ import polars as pl
 from ogive.analysis.diagnostics.calibration import check_groups
 from ogive.analysis.effects.observed import FEWEST_CASES, Observed
 from ogive.analysis.effects.predicted_curves import CURVE_POINTS, Varied, predicted_curves
-from ogive.analysis.effects.scales import SCALES
+from ogive.analysis.effects.scales import choose_scale
 from ogive.common import numerals
 from ogive.common.arrays import Floats
 from ogive.common.messages import choose, listing, option
@@ -85,7 +85,7 @@ def effect_plot(
     conf_level: float = 0.95,
 ) -> Described:
     """Predictions along the predictor's range, which with `trim` stops short of the most extreme cases."""
-    request, scale = read_request(equation, predictor, by, at), choose("scale", scale, SCALES)
+    request, scale = read_request(equation, predictor, by, at), choose_scale(equation.family.link, scale)
     along, family = request.along, equation.family
     observed = _what_observed(equation, request, observed, straight_line, scale)
     if groups is not None and (observed != "proportions" or along.categorical):

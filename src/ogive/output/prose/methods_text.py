@@ -33,6 +33,11 @@ _WORKS: dict[str, Text] = {
         italic("Biometrika, 80"),
         "(1), 27–38.",
     ],
+    "Zou, 2004": [
+        "Zou, G. (2004). A modified Poisson regression approach to prospective studies with binary data. ",
+        italic("American Journal of Epidemiology, 159"),
+        "(7), 702–706.",
+    ],
 }
 
 

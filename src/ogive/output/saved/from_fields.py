@@ -11,7 +11,6 @@ from ogive.common.notes import Note
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.estimators.registry import estimator_for
-from ogive.fitting.families import FAMILIES, LINKS
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.variance.covariance import Variance
@@ -127,7 +126,7 @@ def _options(content: Fields) -> Options:
 def decode_equation(content: Fields) -> Equation:
     """The equation, checked against the names of its coefficients."""
     options, outcome, encoder = _options(content), _outcome(content.within("outcome")), _encoder(content)
-    family = FAMILIES[options.family](LINKS[options.link], outcome.labels)
+    family = estimator_for(options).family(options, outcome.labels)
     _require(
         family.level_count in (None, len(outcome.values)), f"a {family.name} outcome has {family.level_count} levels"
     )
@@ -179,6 +178,6 @@ def decode_statistics(content: Fields) -> Mapping[str, Any]:
     """The row of `statistics`."""
     entry = content.within("statistics")
     names = (*version_2.STATISTICS, *(name for name in version_2.DESIGN_STATISTICS if name in entry.content))
-    required = ("n", "parameters", "deviance", "df")
+    required = ("n", "parameters", "df")
     row = {name: entry.get(name, float, optional=name not in required) for name in names}
     return {name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in row.items()}

@@ -11,7 +11,7 @@ from ogive.common.names import Names
 from ogive.errors import DataError, FormulaError
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
-from ogive.fitting.families import LINKS, Binary
+from ogive.fitting.estimators.registry import estimator_for
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome
 from ogive.fitting.variance.covariance import Variance
@@ -117,7 +117,7 @@ def from_coefficients(
     ]
     estimates = np.array([values.get(key, 0.0) for key in (frozenset(), *keys)])
     outcome = Outcome(Column(event), (0.0, 1.0), np.zeros(2), np.zeros(2))
-    family = Binary(LINKS[link], outcome.labels)
+    family = estimator_for(options).family(options, outcome.labels)
     return Equation(
         encoder=encoder,
         family=family,

@@ -12,11 +12,12 @@ from ogive.analysis.diagnostics.curves import SPLINE_DF, exact_knots, rough_spli
 from ogive.analysis.diagnostics.goodness import TEST_NAMES, grouped_test, link_test, pattern_tests, well_filled
 from ogive.analysis.diagnostics.patterns import is_saturated
 from ogive.analysis.diagnostics.verdicts.finding import MATERIAL, NEGLIGIBLE, STRONG, SUGGESTIVE, Finding, judge
+from ogive.analysis.effects.fitted_range import fitted_range
 from ogive.analysis.inference.distributions import describe_test, holm
 from ogive.analysis.inference.joint_tests import is_f_test
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
-from ogive.common.messages import either, listing, option
+from ogive.common.messages import counted, either, listing, option
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.estimators.registry import accepts, estimate
@@ -110,7 +111,8 @@ def _form_remedy(fit: Fit) -> str:
     formula, options = fit.encoder.formula, fit.options
     if not formula.intercept and not any(len(term.nodes) == 1 and term.factors for term in fit.encoder.terms):
         return f"Add an intercept: fit {replace(formula, intercept=True)}"
-    others = [name for name in ("cloglog", "loglog", "logit") if name != options.link and accepts(options, link=name)]
+    links = ("logit",) if fit.family.link.can_exceed_one else ("cloglog", "loglog", "logit")
+    others = [name for name in links if name != options.link and accepts(options, link=name)]
     if not others:
         return "Add a curve or an interaction."
     return f"Add a curve or an interaction, or try {listing((option('link', name) for name in others[:2]), 'or')}."
@@ -141,6 +143,23 @@ def model_fit(fit: Fit) -> Finding:
         patterns.get("p_value", 1) < SUGGESTIVE / 2 and _excess(fit, patterns) >= NEGLIGIBLE,
     ]
     return judge(p_link < STRONG and share >= MATERIAL, any(doubts), finding, _form_remedy(fit))
+
+
+def range_of_predictions(fit: Fit) -> Finding:
+    """A fitted risk above 1 shows that the ratios cannot hold throughout the sample."""
+    found = fitted_range(fit)
+    highest = f"the highest is {numerals.number(found.highest_fitted)}"
+    if not (count := found.outside_unit_interval):
+        return Finding("ok", f"No fitted probability is above 1; {highest}.")
+    finding = (
+        f"The fitted probability is above 1 for {counted(count, 'case')} of {fit.sample.n:,}, and {highest}. "
+        "The ratios are then averages that do not hold at the highest risks."
+    )
+    remedy = (
+        f"Add a curve or an interaction. To predict, use {option('link', 'logit')}, "
+        f"whose marginal effects with {option('contrast', 'ratio')} are risk ratios too."
+    )
+    return judge(count >= MATERIAL * fit.sample.n, True, finding, remedy)
 
 
 def _excess(fit: Fit, test: dict[str, Any]) -> float:

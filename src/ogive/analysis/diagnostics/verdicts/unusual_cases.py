@@ -15,6 +15,7 @@ from ogive.analysis.diagnostics.verdicts.threshold_counts import census, surpris
 from ogive.common import numerals
 from ogive.common.messages import counted, either, listing, option
 from ogive.errors import UnsupportedError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 
 # How many times the expected number of large residuals is an excess that matters.
@@ -65,7 +66,7 @@ def influence(fit: Fit) -> Finding:
     found = census(fit)
     case = found.worst
     move, dominant = np.sqrt(case.cooks_d * fit.rank), case.cooks_d >= COOKS_LIMIT
-    expected = surprise(fit, case) if move > _NOTABLE_MOVE else np.inf
+    expected = surprise(fit, case) if move > _NOTABLE_MOVE and fit.offers(Ability.LIKELIHOOD) else np.inf
     odd = expected < SUGGESTIVE
     finding = f"The largest Cook's D is {numerals.number(case.cooks_d, 2)} (row {case.row}; limit {COOKS_LIMIT})."
     if odd:

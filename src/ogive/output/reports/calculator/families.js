@@ -22,6 +22,7 @@ const LINKS = {
   probit: [normal, (x) => normal(-x), normalDensity],
   cloglog,
   loglog: [(x) => cloglog[1](-x), (x) => cloglog[0](-x), (x) => cloglog[2](-x)],
+  log: [Math.exp, (x) => -Math.expm1(x), Math.exp],
 };
 const [lower, upper, density] = LINKS[data.link];
 
