@@ -88,6 +88,13 @@ def test_its_own_sample_is_calibrated_on_the_log_scale(model):
     assert (calibration.intercept, calibration.slope) == pytest.approx((0, 1), abs=1e-6)
 
 
+def test_the_effect_plot_draws_the_predictions_past_one(model):
+    (curve, *_) = model.plot("effect", "x", observed="none").axes[0].lines
+    x, y = curve.get_data()
+    assert y[-1] == pytest.approx(model.adjusted_predictions({"x": x[-1]})["estimate"][0])
+    assert y[-1] > 1
+
+
 def test_sentences_speak_of_risks(model):
     text = model.explain()
     assert "(Zou, 2004)" in text

@@ -58,7 +58,10 @@ def predicted_curves(
     """The predictions by `outcome`, `group` and `x`, joined as logits between the `values`, and their notes."""
     at: dict[str, object] = {by.axis.name: list(map(by.axis.stored, by.values))} if by else {}
     at |= {along.axis.name: list(map(along.axis.stored, values.tolist())), **fixed}
-    table = adjusted_predictions(equation, at, others, "link" if scale == "link" else "logit", conf_level).table()
+    link = equation.family.link
+    # A probability above 1 has no logit.
+    by_link = scale == "link" or link.can_exceed_one
+    table = adjusted_predictions(equation, at, others, "link" if by_link else "logit", conf_level).table()
     groups, outcomes = len(by.values) if by else 1, len(equation.family.reported)
     x = np.arange(len(values), dtype=float) if along.categorical else np.linspace(values[0], values[-1], CURVE_POINTS)
     columns = {}
@@ -68,6 +71,7 @@ def predicted_curves(
             found = np.apply_along_axis(
                 lambda each: np.interp(x, values, np.clip(each, -_LARGEST_LOGIT, _LARGEST_LOGIT)), 1, found
             )
-        columns[name] = from_logits(found, scale).ravel()
+        on_scale = link.probability(found) if by_link and scale == "probability" else from_logits(found, scale)
+        columns[name] = on_scale.ravel()
     group, position, outcome = np.indices((groups, len(x), outcomes)).reshape(3, -1)
     return frame_of({"outcome": outcome, "group": group, "x": x[position], **columns}), table.notes

@@ -81,11 +81,12 @@ def compare(fits: Sequence[Fit]) -> Table:
         rows.append({name: row[name] for name in _MEASURES} | ({} if isinstance(test, str) else test))
         rows[-1]["formula"] = str(fit.encoder.formula)
     tests = joint_test_columns(rows, first.df)
-    display = {name: None for name in _MEASURES if any(row[name] is not None for row in rows)} | joint_test_display(
-        tests
-    )
-    display |= {"parameters": Shown("Param.", numerals.count), "r2_nagelkerke": Shown("R²", numerals.proportion)}
-    notes += ["R² is Nagelkerke's.", *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
+    known = [name for name in _MEASURES if any(row[name] is not None for row in rows)]
+    display = dict.fromkeys(known) | joint_test_display(tests) | {"parameters": Shown("Param.", numerals.count)}
+    if "r2_nagelkerke" in known:
+        display["r2_nagelkerke"] = Shown("R²", numerals.proportion)
+        notes.append("R² is Nagelkerke's.")
+    notes += dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)
     frame = records(rows, (*_MEASURES, *tests, "formula"))
     return Table(frame, f"Models of {first.subject}", notes, display)
 

@@ -187,7 +187,9 @@ def select(sample: Sample, rule: Rule) -> Selected:
     if search.untested:
         notes.append(f"Passed over at a step where no test could be computed: {listing(search.untested)}.")
     tests = joint_test_columns(rows, fit.df)
-    display = dict.fromkeys(("step", "action", "term")) | joint_test_display(tests) | {"deviance": None}
+    display = dict.fromkeys(("step", "action", "term")) | joint_test_display(tests)
+    if fit.offers(Ability.LIKELIHOOD):
+        display["deviance"] = None
     if rows[0]["aic"] is not None:
         display["bic" if rule.criterion == "bic" else "aic"] = None
     frame = records(rows, ("step", "action", "term", *tests, "parameters", "deviance", "aic", "bic"))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analysis.diagnostics.calibration import check_groups
+from ogive.analysis.effects.fitted_range import is_above_one
 from ogive.analysis.effects.observed import FEWEST_CASES, Observed
 from ogive.analysis.effects.predicted_curves import CURVE_POINTS, Varied, predicted_curves
 from ogive.analysis.effects.scales import choose_scale
@@ -133,6 +134,8 @@ def _reading(equation: Equation, effect: EffectCurves, conf_level: float) -> lis
     notes = []
     if equation.offers(Ability.ERRORS):
         notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
+    if effect.scale == "probability" and is_above_one(effect.predicted["estimate"]).any():
+        notes.append("Where the predictions pass 1, the model does not hold.")
     if effect.proportions is not None and effect.proportions.height:
         kind = "weighted" if equation.options.sampling_weights or equation.options.prevalence else "observed"
         caveat = "; unlike the predictions, they are not adjusted for the other predictors" if effect.adjusted else ""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
+from ogive.analysis.effects.fitted_range import is_above_one
 from ogive.analysis.effects.reference_grid import typical
 from ogive.analysis.effects.simple_effects import is_straight
 from ogive.analysis.effects.units import Step
@@ -276,7 +277,10 @@ def _probabilities(results: Results, predictor: NamedPredictor) -> str:
         place = (wording.again if position else wording.setting)(equation, axis, value)
         shares = series(numerals.percent(row["estimate"]) for row in rows)
         items.append(f"{shares} {'for' if categories(equation, axis) else 'at'} {place}")
-    return equation.words.probabilities_sentence(items)
+    sentence = equation.words.probabilities_sentence(items)
+    if any(is_above_one(row["estimate"]) for _, rows in results.probabilities[axis.name] for row in rows):
+        sentence += " A value above 100% shows that the model does not hold there."
+    return sentence
 
 
 def predictor_text(results: Results, predictor: NamedPredictor) -> str:
