@@ -94,6 +94,11 @@ class Equation:
         return make_layout(self.family, self.encoder, self.options.nonproportional)
 
     @cached_property
+    def omitted_columns(self) -> Mask:
+        """The encoder's columns that were left out as redundant."""
+        return ~self.identified[self.layout.index[0]]
+
+    @cached_property
     def coefficients(self) -> Floats:
         """The coefficients of each linear predictor, (m, columns)."""
         return self.layout.expand(self.estimates)

@@ -9,34 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 from ogive.analysis.alternatives.contingency import Contingency
-from ogive.common.arrays import Array, Floats, Ints, Mask, sums_by
+from ogive.common.arrays import Floats, Ints, Mask, sums_by
 from ogive.compute import MemorySource, Source
 from ogive.errors import ConvergenceError
 from ogive.fitting.basis import Basis, find_basis
-from ogive.fitting.families import LINKS, Binary, Weights
 from ogive.fitting.families.poisson_likelihood import PoissonLikelihood
 from ogive.fitting.linalg import inverse_root
 from ogive.fitting.regression import Regression, regress
 from ogive.fitting.sample.blocks import TILE, Block
 from ogive.formulas.encoding.cases import or_ones
-
-
-class Poisson(Binary):
-    """A count of 0 or 1 whose mean is exp(η). The solver does not consult its link."""
-
-    def score(self, eta: Floats, outcome: Array) -> tuple[Floats, Floats]:
-        return np.where(outcome, eta - np.expm1(eta), -np.exp(eta))[..., 0, :], outcome - np.exp(eta)
-
-    def curvature(self, eta: Floats, outcome: Array, slope: Floats) -> Weights:
-        return {(0, 0): np.exp(eta[0])}
-
-    information = curvature
-
-    def margins(self) -> Floats:
-        return np.array([[[-1.0], [0.0]], [[1.0], [-1.0]]])
-
-
-POISSON = Poisson(LINKS["logit"], ("empty", "filled"))
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,34 @@
 """The labels down the left of a table of coefficients: levels under their variable, with the reference shown."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import listing
 from ogive.common.table import Line
 from ogive.fitting.equation import Equation
-from ogive.formulas.encoding.encoder import INTERCEPT, EncodedTerm
+from ogive.formulas.encoding.encoder import INTERCEPT, EncodedTerm, Encoder
 from ogive.formulas.encoding.variables import Factor
 
 _MOST_EXPLAINED = 8
 
 
-def term_label(equation: Equation, term: EncodedTerm) -> str:
+class LabelledColumns(Protocol):
+    """What labels need of a model, which an `Equation` and a loglinear model both have."""
+
+    @property
+    def encoder(self) -> Encoder: ...
+    @property
+    def omitted_columns(self) -> Mask: ...
+    @property
+    def dependencies(self) -> Floats: ...
+    def label(self, name: str) -> str: ...
+
+
+def term_label(equation: LabelledColumns, term: EncodedTerm) -> str:
     """A term in the labels of its variables."""
     return " × ".join(equation.label(variable.name) for variable in term.variables)
 
@@ -29,11 +43,11 @@ def cell_label(term: EncodedTerm, cell: tuple[int, ...]) -> str:
     return " × ".join(parts)
 
 
-def reference_column(equation: Equation, term: EncodedTerm | None) -> int | None:
+def reference_column(equation: LabelledColumns, term: EncodedTerm | None) -> int | None:
     """The cell that a product of factors is against, if it has a column for every cell beside an intercept."""
     if term is None or term.numerics or any(term.skips) or not equation.encoder.formula.intercept:
         return None
-    omitted = ~equation.identified[equation.layout.index[0]]
+    omitted = equation.omitted_columns
     for dependency in equation.dependencies:
         first, *others = np.flatnonzero(dependency).tolist()
         if first == 0 and others and set(others) <= set(term.columns):
@@ -41,34 +55,60 @@ def reference_column(equation: Equation, term: EncodedTerm | None) -> int | None
     return None
 
 
+class CoefficientRow(NamedTuple):
+    """A row of a table, the encoder's column that it shows, and what follows its label."""
+
+    row: int
+    column: int
+    ending: str = ""
+
+
+def term_lines(
+    model: LabelledColumns, rows: Iterable[CoefficientRow], depth: int = 0, intercept_title: str = ""
+) -> list[Line]:
+    """Lines for one set of coefficients.
+
+    With an `intercept_title`, the intercepts are grouped under it, and labelled by their endings alone.
+    """
+    lines = []
+    for term, members in itertools.groupby(rows, lambda each: model.encoder.owners[each.column]):
+        grouped = bool(term.factors or len(term.columns) > 1) if term else bool(intercept_title)
+        title = term_label(model, term) if term else intercept_title or INTERCEPT
+        indent = depth + 1 if grouped else depth
+        if grouped:
+            lines.append(Line(title, indent=depth))
+        if term and term.skips == (1,):
+            lines.append(Line(term.factors[0].labels[0], None, depth + 1, ("ref.",)))
+        for row, column, ending in members:
+            label = title
+            if grouped:
+                label = cell_label(term, term.cells[column - term.start]) if term else ""
+            if model.omitted_columns[column]:
+                is_reference = column == reference_column(model, term)
+                lines.append(Line(label + ending, None, indent, ("ref." if is_reference else "omitted",)))
+            else:
+                lines.append(Line(label + ending, row, indent))
+    return lines
+
+
 def parameter_lines(equation: Equation, shown: Sequence[int], suffixes: Mapping[int, str] | None = None) -> list[Line]:
     """Lines for a table whose rows are the `shown` parameters. `suffixes` adds words to a parameter's label."""
     words, has_sections, lines = equation.words, bool(equation.family.slope_keys), []
-    rows = [(row, index, equation.parameters[index]) for row, index in enumerate(shown)]
-    for section, within in itertools.groupby(rows, lambda each: each[2].outcome if has_sections else None):
-        depth = 0
+
+    def ending(index: int) -> str:
+        parameter = equation.parameters[index]
+        own = parameter.term if words.intercept_heading and not equation.encoder.owners[parameter.column] else ""
+        place = f" at {parameter.outcome}" if parameter.outcome and not has_sections else ""
+        return own + place + (suffixes or {}).get(index, "")
+
+    def section_of(row: int) -> str | None:
+        return equation.parameters[shown[row]].outcome if has_sections else None
+
+    for section, within in itertools.groupby(range(len(shown)), section_of):
         if section is not None:
             lines.append(Line(words.heading(section)))
-            depth = 1
-        for term, members in itertools.groupby(within, lambda each: equation.encoder.owners[each[2].column]):
-            grouped = bool(term.factors or len(term.columns) > 1) if term else bool(words.intercept_heading)
-            title = term_label(equation, term) if term else words.intercept_heading or INTERCEPT
-            indent = depth + 1 if grouped else depth
-            if grouped:
-                lines.append(Line(title, indent=depth))
-            if term and term.skips == (1,):
-                lines.append(Line(term.factors[0].labels[0], None, depth + 1, ("ref.",)))
-            for row, index, parameter in members:
-                label = title
-                if grouped:
-                    label = cell_label(term, term.cells[parameter.column - term.start]) if term else parameter.term
-                label += f" at {parameter.outcome}" if parameter.outcome and not has_sections else ""
-                label += (suffixes or {}).get(index, "")
-                if equation.identified[index]:
-                    lines.append(Line(label, row, indent))
-                else:
-                    is_reference = parameter.column == reference_column(equation, term)
-                    lines.append(Line(label, None, indent, ("ref." if is_reference else "omitted",)))
+        rows = (CoefficientRow(row, equation.parameters[shown[row]].column, ending(shown[row])) for row in within)
+        lines += term_lines(equation, rows, 0 if section is None else 1, words.intercept_heading)
     return lines
 
 
@@ -79,10 +119,10 @@ def identity_columns(equation: Equation, shown: Sequence[int]) -> dict[str, list
     return {**outcomes, "term": [each.term for each in parameters]}
 
 
-def redundancy_notes(equation: Equation) -> list[str]:
+def redundancy_notes(equation: LabelledColumns) -> list[str]:
     """What each omitted column depends on."""
     names, notes = equation.encoder.names, []
-    omitted = ~equation.identified[equation.layout.index[0]]
+    omitted = equation.omitted_columns
     empty = []
     for dependency in equation.dependencies:
         involved = np.flatnonzero(dependency)

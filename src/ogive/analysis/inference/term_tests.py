@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analysis.inference.joint_tests import table_of_tests
 from ogive.analysis.inference.nesting import choose_test, run_tests, test_name, without
-from ogive.analysis.inference.term_labels import term_label
+from ogive.analysis.inference.term_labels import LabelledColumns, term_label
 from ogive.analysis.inference.variance_words import confined_note
 from ogive.common.arrays import Floats
 from ogive.common.messages import option
@@ -22,7 +22,7 @@ from ogive.formulas.encoding.encoder import EncodedTerm
 _CANCELLED = 1e-7
 
 
-def relatives(equation: Equation, *terms: EncodedTerm) -> list[EncodedTerm]:
+def relatives(equation: LabelledColumns, *terms: EncodedTerm) -> list[EncodedTerm]:
     """The other terms that are interactions of any of these."""
     own = {term.name for term in terms}
     return [

@@ -1,7 +1,7 @@
 """Loglinear models of a contingency table: their tables."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from ogive.analysis.alternatives.contingency import Contingency, cross, open_table
-from ogive.analysis.alternatives.poisson import POISSON, TableDesign, TableFit, fit_table
+from ogive.analysis.alternatives.poisson import TableDesign, TableFit, fit_table
 from ogive.analysis.case_tables import labelled
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.analysis.inference.distributions import chi_square_tail, wald_test
 from ogive.analysis.inference.estimates import Estimates, Presentation
 from ogive.analysis.inference.joint_tests import table_of_tests
-from ogive.analysis.inference.term_labels import parameter_lines, redundancy_notes, term_label
+from ogive.analysis.inference.term_labels import CoefficientRow, redundancy_notes, term_label, term_lines
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.arrays import Floats, Mask
@@ -23,38 +23,36 @@ from ogive.common.messages import counted, listing, option
 from ogive.common.progress import working
 from ogive.common.table import Line, Table, frame_of, one_row, user_column
 from ogive.common.vocabulary import Shown
-from ogive.fitting.equation import Equation
-from ogive.fitting.estimators.estimator import Published
+from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit_options import Options
 from ogive.fitting.option_subsets import options_for
 from ogive.fitting.products import predictor_variances
-from ogive.fitting.sample.analysis_sample import Sample, SelectedCases, select_cases
-from ogive.fitting.sample.outcome import Outcome
+from ogive.fitting.sample.analysis_sample import SelectedCases, select_cases
 from ogive.fitting.variance.covariance import Variance
-from ogive.formulas.encoding.columns import Column
-from ogive.formulas.encoding.encoder import EncodedTerm
-from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
+from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
+from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result
+from ogive.output.prose.data_notes import columns_in_use, exclusion_notes
 
 _G2 = Shown("G²", numerals.statistic)
 
 
-def _equation(cells: Contingency, fit: TableFit, options: Options) -> Equation:
-    """The fit as an equation. Only columns that the whole table cannot tell apart count as redundant."""
-    basis = fit.basis if fit.support.all() else fit.design.basis(np.ones_like(fit.support))
-    identified, totals = np.isin(np.arange(cells.encoder.width), basis.kept), np.ones(2)
-    outcome = Outcome(Column("count"), (0.0, 1.0), totals, totals)
-    return Equation(
-        encoder=cells.encoder,
-        family=POISSON,
-        outcome=outcome,
-        options=options,
-        estimator=Published(),
-        estimates=fit.estimates,
-        identified=identified,
-        variance=Variance(fit.root),
-        dependencies=basis.dependencies,
-        caveats=(),
-    )
+@dataclass(frozen=True)
+class _TableColumns:
+    """The columns of the model. Only those that the whole table cannot tell apart count as redundant."""
+
+    encoder: Encoder
+    omitted_columns: Mask
+    dependencies: Floats
+    labels: Mapping[str, str]
+
+    @classmethod
+    def of(cls, encoder: Encoder, fit: TableFit, labels: Mapping[str, str]) -> "_TableColumns":
+        basis = fit.basis if fit.support.all() else fit.design.basis(np.ones_like(fit.support))
+        return cls(encoder, np.isin(np.arange(encoder.width), basis.redundant), basis.dependencies, labels)
+
+    def label(self, name: str) -> str:
+        column = self.encoder.scope.columns.get(name)
+        return str(self.labels.get(name) or (column.label if column else "") or name)
 
 
 class Loglinear(Result):
@@ -62,20 +60,13 @@ class Loglinear(Result):
 
     def __init__(self, cells: Contingency, chosen: SelectedCases, options: Options) -> None:
         self._cells, self._fit, self._excluded = cells, fit_table(TableDesign.of(cells)), chosen.account.incomplete
-        self._equation = equation = _equation(cells, self._fit, options)
-        self._subject = " × ".join(equation.label(factor.name) for factor in cells.dimensions)
-        sample = Sample(
-            chosen.cases,
-            chosen.patterns,
-            chosen.pattern_rows,
-            cells.encoder,
-            equation.outcome,
-            None,
-            chosen.account,
-            options,
-            chosen.metadata,
-        )
-        notes = sample_notes(sample, DESIGN)
+        self._columns = model = _TableColumns.of(cells.encoder, self._fit, options.labels)
+        self._subject = " × ".join(model.label(factor.name) for factor in cells.dimensions)
+        reading = chosen.metadata.notes_about(columns_in_use(cells.encoder.formula, options))
+        notes = [
+            *exclusion_notes(chosen.account, options),
+            *filter(None, (note.without_options(DESIGN) for note in reading)),
+        ]
         if cells.impossible:
             notes.append(f"{option('where')} rules out {counted(cells.impossible, 'cell')}, which are not modelled.")
         shape = " × ".join(str(len(factor.levels)) for factor in cells.dimensions)
@@ -94,7 +85,7 @@ class Loglinear(Result):
     def statistics(self) -> Table:
         """The likelihood-ratio (`deviance`) and Pearson tests of the model against the saturated one."""
         fit, counts, expected = self._fit, self._cells.counts, self._expected
-        rank, n = int(self._equation.identified.sum()), counts.sum()
+        rank, n = int((~self._columns.omitted_columns).sum()), counts.sum()
         pearson = np.sum((counts - expected)[fit.support] ** 2 / expected[fit.support])
         saturated = np.sum(special.xlogy(counts, counts) - counts - special.gammaln(counts + 1))
         row = {
@@ -131,7 +122,7 @@ class Loglinear(Result):
 
     def _finite(self) -> Mask:
         """The coefficients that the cells with a fitted count above 0 determine."""
-        finite = self._equation.identified.copy()
+        finite = ~self._columns.omitted_columns
         if not self._fit.support.all():
             finite[finite] = ~self._fit.design.select(np.flatnonzero(finite)).basis(self._fit.support).dependencies.any(
                 0
@@ -140,12 +131,12 @@ class Loglinear(Result):
 
     def coefficients(self, conf_level: float = 0.95) -> Table:
         """The coefficients of the log counts, against each factor's reference level, with Wald limits."""
-        equation, finite = self._equation, self._finite()
-        names = equation.encoder.names
-        found = Estimates.of(equation.estimates, np.eye(len(names)), equation.variance, conf_level, finite)
+        model, finite = self._columns, self._finite()
+        names = model.encoder.names
+        found = Estimates.of(self._fit.estimates, np.eye(len(names)), Variance(self._fit.root), conf_level, finite)
         notes = ["Wald limits and p-values. An interaction of two factors is a log odds ratio."]
-        lines = parameter_lines(equation, range(len(names)))
-        if lost := np.flatnonzero(equation.identified & ~finite).tolist():
+        lines = term_lines(model, (CoefficientRow(row=column, column=column) for column in range(len(names))))
+        if lost := np.flatnonzero(~model.omitted_columns & ~finite).tolist():
             notes.append(
                 f"Because of empty cells there is no finite estimate of {listing(names[each] for each in lost)}. "
                 "Merge levels, drop the term, or choose well-filled reference levels."
@@ -153,40 +144,40 @@ class Loglinear(Result):
             lines = [line if line.row is None or finite[line.row] else _without_estimate(line) for line in lines]
         presentation = Presentation(
             title=f"Coefficients for {self._subject} (log scale)",
-            notes=[*notes, *redundancy_notes(equation)],
+            notes=[*notes, *redundancy_notes(model)],
             lines=lines,
         )
         return replace(found, keys={"term": names}, presentation=presentation).table()
 
     def term_tests(self) -> Table:
         """The likelihood-ratio test of each term after all others but its interactions (type 2)."""
-        equation, whole = self._equation, self._fit
+        model, whole = self._columns, self._fit
 
         @cache
         def without(dropped: Collection[int]) -> TableFit:
-            kept = np.delete(np.arange(equation.encoder.width), list(dropped))
+            kept = np.delete(np.arange(model.encoder.width), list(dropped))
             return fit_table(whole.design.select(kept)) if dropped else whole
 
         def test(term: EncodedTerm) -> dict[str, Any]:
-            higher = frozenset(column for other in relatives(equation, term) for column in other.columns)
+            higher = frozenset(column for other in relatives(model, term) for column in other.columns)
             smaller, larger = without(higher.union(term.columns)), without(higher)
             # The term has as many df as it adds on the cells that the smaller model can fill.
             same = np.array_equal(smaller.support, larger.support)
             rank = larger.rank if same else len(larger.design.basis(smaller.support).kept)
             return wald_test(max(smaller.deviance - larger.deviance, 0.0), rank - smaller.rank, None)
 
-        terms = equation.encoder.terms
+        terms = model.encoder.terms
         with working("Testing"):
             rows = [{"term": term.name, **test(term)} for term in terms]
         note = "Type 2 likelihood-ratio tests: each term after all others, except its interactions."
-        labels = [term_label(equation, term) for term in terms]
+        labels = [term_label(model, term) for term in terms]
         table = table_of_tests(rows, None, f"Tests of terms for {self._subject}", [note], labels)
         return replace(table, display={**(table.display or {}), "statistic": _G2})
 
     def cells(self) -> Table:
         """Each cell's observed and expected count, with its residuals."""
         cells, fit, expected = self._cells, self._fit, self._expected
-        variances = predictor_variances(self._equation.layout, fit.design.whole, fit.root)[0, 0]
+        variances = predictor_variances(Layout.separate(1, cells.encoder.width), fit.design.whole, fit.root)[0, 0]
         gaps, left = cells.counts - expected, 1 - expected * variances
         with np.errstate(all="ignore"):
             pearson = gaps / np.sqrt(expected)
@@ -203,7 +194,7 @@ class Loglinear(Result):
             name: labelled(factor.labels, factor.codes(cells.encoder.scope, cells.cases))
             for name, factor in zip(names, cells.dimensions)
         }
-        display = {name: user_column(self._equation.label(name)) for name in keys} | dict.fromkeys(columns)
+        display = {name: user_column(self._columns.label(name)) for name in keys} | dict.fromkeys(columns)
         return Table(
             frame_of(keys | columns),
             f"Observed and expected counts for {self._subject}",

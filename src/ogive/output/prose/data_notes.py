@@ -11,9 +11,11 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample, selects_by_id
+from ogive.fitting.sample.row_selection import Account
 from ogive.fitting.sample.survey import Survey
 from ogive.formulas.encoding.columns import number_text
 from ogive.formulas.encoding.variables import Factor, Numeric
+from ogive.formulas.syntax.terms import Formula
 from ogive.formulas.syntax.tree import Name
 from ogive.output.saved.saved_model import Saved
 
@@ -48,11 +50,11 @@ def outcome_counts(equation: Equation) -> str:
     )
 
 
-def sampling_notes(sample: Sample) -> list[str]:
-    """Every row that is not in the sample, by reason, and the sampling design."""
-    account, notes = sample.account, []
-    if sample.options.where:
-        notes.append(f"Only cases with {sample.options.where} are analysed; that leaves out {account.outside:,}.")
+def exclusion_notes(account: Account, options: Options) -> list[str]:
+    """Every row that is not in the sample, by reason."""
+    notes = []
+    if options.where:
+        notes.append(f"Only cases with {options.where} are analysed; that leaves out {account.outside:,}.")
     if account.incomplete:
         by_column = listing((f"{name} ({count:,})" for name, count in account.missing.most_common()), most=12)
         notes.append(
@@ -62,6 +64,12 @@ def sampling_notes(sample: Sample) -> list[str]:
         notes.append(f"{counted(account.weightless, 'case has', 'cases have')} a sampling weight of 0.")
     if account.empty:
         notes.append(f"{counted(account.empty, 'row has', 'rows have')} a count of 0.")
+    return notes
+
+
+def sampling_notes(sample: Sample) -> list[str]:
+    """The exclusions, and the sampling design."""
+    notes = exclusion_notes(sample.account, sample.options)
     if sample.survey is not None:
         notes.append(_design_note(sample.options, sample.survey))
     return notes
@@ -83,19 +91,19 @@ def _design_note(options: Options, survey: Survey) -> str:
     )
 
 
-def _columns_in_use(sample: Sample) -> set[str]:
-    formula = sample.encoder.formula
-    return {*formula.predictors, *formula.response.columns, *sample.options.columns.values()}
+def columns_in_use(formula: Formula, options: Options) -> set[str]:
+    """The columns that the formula or an option names."""
+    return {*formula.predictors, *formula.response.columns, *options.columns.values()}
 
 
 def reading_notes(sample: Sample) -> list[Note]:
     """What the reader decided about the file and the columns in use."""
-    return sample.metadata.notes_about(_columns_in_use(sample))
+    return sample.metadata.notes_about(columns_in_use(sample.encoder.formula, sample.options))
 
 
 def shared_reading_notes(sample: Sample) -> list[str]:
     """The reader's decisions for a saved model or a report: without the cells that they quote, or the `id` column."""
-    notes = sample.metadata.notes_about(_columns_in_use(sample) - {sample.options.id})
+    notes = sample.metadata.notes_about(columns_in_use(sample.encoder.formula, sample.options) - {sample.options.id})
     return list(dict.fromkeys(filter(None, (note.for_paper() for note in notes))))
 
 
