@@ -49,5 +49,7 @@ def quadratic_form(values: Floats, root: Floats) -> float:
     scale = np.linalg.norm(root, axis=1)
     if len(values) > root.shape[1] or not scale.all():
         return np.nan
+    if len(values) == 1:
+        return float((values[0] / scale[0]) ** 2)
     vectors, sizes, _ = np.linalg.svd(root / scale[:, None], full_matrices=False)
     return float(np.sum(((values / scale) @ vectors / sizes) ** 2)) if sizes[-1] > 1e-13 * sizes[0] else np.nan

@@ -174,6 +174,9 @@ class Binary(Family):
         return np.array([[[-1.0]], [[1.0]]])
 
     def penalty_slope(self, eta: Floats, variance: Floats) -> Floats:
+        if self.link.is_canonical:
+            # The information is then the density itself.
+            return 0.5 * variance[0] * self.link.information(eta) * self.link.bend(eta)
         lower, upper = self.link.tail(eta, 1.0)[1], self.link.tail(eta, -1.0)[1]
         return -0.5 * variance[0] * lower * upper * (2 * self.link.bend(eta) - lower - upper)
 

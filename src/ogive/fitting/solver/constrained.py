@@ -65,7 +65,7 @@ def _strict_tolerance(maximum: Maximum) -> float:
 
 
 def _restrict(maximum: Maximum, fixed: Floats) -> Search[Optimum]:
-    objective, null = maximum.objective, maximum.null_start
+    objective = maximum.objective
     rule = StepRule(maximum.root, fixed, newton=not maximum.is_regular)
     start = maximum.parameters + rule.shift(-fixed @ maximum.parameters)
     # The quadratic guess can be wild in a small sample, and is dropped if it is far worse than no model at all.
@@ -83,6 +83,7 @@ def _restrict(maximum: Maximum, fixed: Floats) -> Search[Optimum]:
                 objective, optimum.parameters, StepRule(maximum.root, fixed, newton=True), _strict_tolerance(maximum)
             )
     if not optimum.converged:
+        null = maximum.null_start
         start = null if np.abs(fixed @ null).max() == 0 else np.zeros_like(null)
         optimum = yield from ascend(
             objective, start, StepRule(maximum.root, fixed, newton=True), _strict_tolerance(maximum)
@@ -110,9 +111,9 @@ def _quick_limit(maximum: Maximum, row: Floats, z: float) -> Search[Optimum | No
     outward, target = np.sign(z) * row / np.linalg.norm(row @ maximum.root), abs(z)
     rule = StepRule(maximum.root, outward[None])
     point, distance = maximum.parameters, 0.0
-    move, tolerance = target, _FIRST_TOLERANCE
+    move, tolerance, tangent = target, _FIRST_TOLERANCE, rule.shift(np.ones(1))
     for _ in range(_MOST_QUICK_STEPS):
-        start, distance = point + rule.shift(np.ones(1)) * move, distance + move
+        start, distance = point + tangent * move, distance + move
         optimum = yield from ascend(maximum.objective, start, rule, tolerance, floor=_lowest_start(maximum, z))
         if not optimum.converged or optimum.gradient is None or optimum.value >= maximum.value:
             break

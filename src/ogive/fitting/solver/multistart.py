@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from ogive.common.arrays import Floats, Ints, Mask
+from ogive.common.arrays import Floats, Ints
 from ogive.compute import MemorySource
 from ogive.fitting.families import Family, Link
 from ogive.fitting.linalg import inverse_roots
@@ -70,7 +70,7 @@ def _link(kernel: Kernel) -> Link:
 
 def _margins(kernel: Kernel, block: Block) -> Floats:
     """Each case's own level against each other one, as combinations of its linear predictors: (c, m, cases)."""
-    return kernel.family.margins().transpose(1, 2, 0)[..., block.outcome]
+    return kernel.family.margins().transpose(1, 2, 0).take(block.outcome, axis=-1)
 
 
 def _sides(margins: Floats) -> Floats:
@@ -78,21 +78,33 @@ def _sides(margins: Floats) -> Floats:
     return np.where(margins.sum(axis=1) < 0, -1.0, 1.0)
 
 
-def _importance(kernel: Kernel, point: Floats, root: Floats, block: Block) -> tuple[Floats, Mask]:
-    """The leverage that each case could get, and whether it is unsteady enough to make a peak."""
-    link, margins = _link(kernel), _margins(kernel, block)
+def _margin_moments(kernel: Kernel, point: Floats, root: Floats, block: Block) -> tuple[Floats, Floats]:
+    """Each case's margins, as arguments of the link, and their variances: (c, cases)."""
+    margins = _margins(kernel, block)
+    eta = np.einsum("cmn,mn->cn", margins, block.predictors(kernel.layout.expand(point))) * _sides(margins)
+    return eta, np.einsum("can,abn,cbn->cn", margins, predictor_variances(kernel.layout, block, root), margins)
+
+
+def _importance(kernel: Kernel, point: Floats, root: Floats, block: Block) -> Floats:
+    """The leverage that each case could get."""
     with np.errstate(all="ignore"):
-        eta = np.einsum("cmn,mn->cn", margins, block.predictors(kernel.layout.expand(point))) * _sides(margins)
-        variance = np.einsum("can,abn,cbn->cn", margins, predictor_variances(kernel.layout, block, root), margins)
-        possible = _leverages(link, eta, variance, or_ones(block.weight, len(block)))[1]
+        eta, variance = _margin_moments(kernel, point, root, block)
+        _, possible = _leverages(_link(kernel), eta, variance, or_ones(block.weight, len(block)))
+    return np.minimum(possible.max(axis=0), 1)
+
+
+def _importance_total(kernel: Kernel, point: Floats, root: Floats, block: Block) -> float:
+    return float(_importance(kernel, point, root, block).sum())
+
+
+def _unsteady_importance(kernel: Kernel, point: Floats, root: Floats, block: Block) -> float:
+    """The total of the cases that are unsteady enough to make a peak."""
+    with np.errstate(all="ignore"):
+        eta, variance = _margin_moments(kernel, point, root, block)
         # In a thinner tail than the logistic, a case loses its weight over a shorter distance.
-        unsteady = variance * np.clip(link.bend(eta) ** 2, 1, 100) > _UNSTEADY_VARIANCE
-    return np.minimum(possible.max(axis=0), 1), unsteady.any(axis=0)
-
-
-def _importance_totals(kernel: Kernel, point: Floats, root: Floats, block: Block) -> tuple[float, float]:
-    importance, unsteady = _importance(kernel, point, root, block)
-    return float(importance.sum()), float(importance[unsteady].sum())
+        is_unsteady = variance * np.clip(_link(kernel).bend(eta) ** 2, 1, 100) > _UNSTEADY_VARIANCE
+    unsteady = np.flatnonzero(is_unsteady.any(axis=0))
+    return _importance_total(kernel, point, root, block.take(unsteady)) if len(unsteady) else 0.0
 
 
 def _remoteness(sizes: Floats, rows: int, block: Block) -> Floats:
@@ -111,14 +123,14 @@ def _remoteness_total(sizes: Floats, rows: int, block: Block) -> float:
 class _Draw:
     """Thins a block, with chances that rise with each case's importance and remoteness."""
 
-    importance: Callable[[Block], tuple[Floats, Mask]]
+    importance: Callable[[Block], Floats]
     remoteness: Callable[[Block], Floats]
     per_importance: float
     per_remoteness: float
     least: float
 
     def __call__(self, block: Block) -> Block:
-        chances = self.per_importance * self.importance(block)[0] + self.per_remoteness * self.remoteness(block)
+        chances = self.per_importance * self.importance(block) + self.per_remoteness * self.remoteness(block)
         return thin(block, np.minimum(chances + self.least, 1))
 
 
@@ -138,8 +150,7 @@ class PeakSearch:
     def around(cls, objective: PenalisedLikelihood, point: Floats, root: Floats) -> "PeakSearch | None":
         """The search of the surroundings of a peak; None if no case there could make another."""
         kernel = objective.kernel
-        total, unsteady = objective.blocks.total(partial(_importance_totals, kernel, point, root))
-        if unsteady < _LEAST_LEVERAGE:
+        if objective.blocks.total(partial(_unsteady_importance, kernel, point, root)) < _LEAST_LEVERAGE:
             return None
         rows = max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * kernel.layout.size)
         is_exact = objective.rows <= rows
@@ -148,7 +159,7 @@ class PeakSearch:
             draw: Callable[[Block], Block] = _Draw(
                 importance=partial(_importance, kernel, point, root),
                 remoteness=partial(_remoteness, sizes, objective.rows),
-                per_importance=third / total,
+                per_importance=third / objective.blocks.total(partial(_importance_total, kernel, point, root)),
                 per_remoteness=third / objective.blocks.total(partial(_remoteness_total, sizes, objective.rows)),
                 least=third / objective.rows,
             )

@@ -151,7 +151,9 @@ class StepRule:
     def shift(self, gap: Floats) -> Floats:
         """The change of parameters that moves `fixed @ parameters` by `gap` at the least loss."""
         assert self.fixed is not None and self._blocked is not None
-        return self.root @ (self._blocked @ np.linalg.solve(self.fixed @ self.root @ self._blocked, gap))
+        moves = self.fixed @ self.root @ self._blocked
+        amounts = gap / moves[0] if len(gap) == 1 else np.linalg.solve(moves, gap)
+        return self.root @ (self._blocked @ amounts)
 
     def learn(self, step: Floats, change: Floats) -> None:
         """Take in how the gradient fell over a step."""
