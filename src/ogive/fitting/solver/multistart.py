@@ -39,10 +39,12 @@ _RADII = (3.0, 7.0)
 _TINY = 20
 # A case with less leverage than this is not worth a start.
 _LEAST_MERIT = 0.02
+# Nor is one whose margin has less variance than this, or more correlation than this with one that is chosen.
+_LEAST_VARIANCE, _SAME_DIRECTION = 1e-3, 0.98
 _MOST_STEPS = 40
 # Points are on one peak if their squared distance in standard errors is below this.
 SAME_PEAK = 0.03
-_SETTLED = 1e-4
+_SETTLED, _SHORTEST_STEP = 1e-4, 1e-6
 
 
 @dataclass(frozen=True)
@@ -212,10 +214,12 @@ class PeakSearch:
 
         def steps_for(merit: Floats) -> tuple[Floats, Floats]:
             """For the best cases that point different ways: the cheapest change that adds 1 to the margin, and it."""
-            merit, chosen = np.where(variance > 1e-3, merit, 0), list[int]()
+            merit, chosen = np.where(variance > _LEAST_VARIANCE, merit, 0), list[int]()
             while len(chosen) < cases and merit.max() > _LEAST_MERIT:
                 chosen.append(best := int(merit.argmax()))
-                merit = np.where(spreads[:, best] @ spreads > 0.98 * np.sqrt(variance * variance[best]), 0, merit)
+                merit = np.where(
+                    spreads[:, best] @ spreads > _SAME_DIRECTION * np.sqrt(variance * variance[best]), 0, merit
+                )
             return (root @ spreads[:, chosen] / variance[chosen]).T, own[chosen]
 
         outward, _ = steps_for(present.ravel() * np.minimum(variance, 4))
@@ -258,7 +262,7 @@ class PeakSearch:
             promised[moved] = np.einsum("sk,sk->s", whitened, whitened)[gained]
             at_home = gained & (np.einsum("sj,sjk,sk->s", gaps, matrices + home[owner], gaps) < 2 * SAME_PEAK)
             values[active[at_home]] = -np.inf
-            active = active[~at_home & (promised[active] > _SETTLED) & (lengths[active] > 1e-6)]
+            active = active[~at_home & (promised[active] > _SETTLED) & (lengths[active] > _SHORTEST_STEP)]
         return points, values, metrics
 
 

@@ -120,7 +120,7 @@ def _new_peaks(objective: PenalisedLikelihood, starts: Sequence[Floats], known: 
     peaks: list[Peak] = []
     for optimum in solve(objective, searches):
         if optimum.converged and not any(peak.is_near(optimum.parameters) for peak in (*known, *peaks)):
-            (value,), _, _, (root,) = objective.at(optimum.parameters[None])
-            if np.isfinite(value):
-                peaks.append(Peak(optimum.parameters, float(value), root))
+            here = objective.at(optimum.parameters[None])
+            if np.isfinite(here.values[0]):
+                peaks.append(Peak(optimum.parameters, float(here.values[0]), here.roots[0]))
     return peaks

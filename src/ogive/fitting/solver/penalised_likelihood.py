@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from ogive.fitting.solver.likelihood import Derivatives, Evaluation, Kernel, Lik
 
 # Up to so many numbers in the design, the calls cost more than the arithmetic, so points are stacked to share them.
 _SMALL_DESIGN = 20_000
+
+
+class Evaluations(NamedTuple):
+    """The objective at several points, with the information and a root of its inverse."""
+
+    values: Floats
+    gradients: Floats
+    matrices: Floats
+    roots: Floats
 
 
 class PenalisedLikelihood(Likelihood):
@@ -27,8 +37,8 @@ class PenalisedLikelihood(Likelihood):
             for value, gradient, matrix in zip(values.tolist(), gradients, matrices)
         ]
 
-    def at(self, points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The value, the gradient, the information and the root of its inverse, for each row of `points`."""
+    def at(self, points: Floats) -> Evaluations:
+        """Evaluate each row of `points`."""
         stacked = len(points) > 1 and 0 < self.rows * self.kernel.layout.size <= _SMALL_DESIGN
         with np.errstate(all="ignore"):
             plain = _stacked_likelihoods if stacked else _likelihoods
@@ -38,7 +48,7 @@ class PenalisedLikelihood(Likelihood):
             penalty = _stacked_penalty_gradients if stacked else _penalty_gradients
             gradients = gradients + self.blocks.total(partial(penalty, self.kernel, points, roots))
         usable = np.isfinite(values) & np.isfinite(gradients).all(axis=1)
-        return np.where(usable, values, -np.inf), gradients, matrices, roots
+        return Evaluations(np.where(usable, values, -np.inf), gradients, matrices, roots)
 
 
 def _likelihoods(kernel: Kernel, points: Floats, block: Block) -> tuple[Floats, ...]:

@@ -47,7 +47,8 @@ class _Geometry:
         """The sum of the programme's rows, apart from those that a direction already raises."""
         combinations = self.combinations(block)
         if direction is not None:
-            combinations = combinations * (self.margins(block, direction)[0] <= _RAISED)[:, None]
+            margins, _ = self.margins(block, direction)
+            combinations = np.where((margins <= _RAISED)[:, None], combinations, 0)
         return self.kernel.layout.contract(block.matrix.transposed(combinations.sum(axis=0)) / self.scales)
 
     def margins(self, block: Block, direction: Floats) -> tuple[Floats, Floats]:
@@ -71,7 +72,9 @@ class _Geometry:
         affected = raised.any(axis=0)
         certain = affected & (raised | padding).all(axis=0)
         count, levels = or_ones(block.cases.count, len(block)), len(self.kernel.family.margins())
-        return np.array([sums_by(block.outcome, count * each, levels) for each in (certain, affected & ~certain)])
+        return np.array(
+            [sums_by(block.outcome, np.where(each, count, 0), levels) for each in (certain, affected & ~certain)]
+        )
 
 
 def _log_sizes(block: Block) -> tuple[Floats, Floats]:
