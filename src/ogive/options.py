@@ -50,6 +50,8 @@ Values = str | float | Iterable[str | float]
 Tokens = Values | Mapping[str, Values]
 Rows = int | Iterable[int]
 
+CONF_LEVEL = 0.95
+
 _BINARY = ("binary",)
 _Labels = Annotated[
     Mapping[str, str] | None,
@@ -105,7 +107,7 @@ class CaseOptions(TypedDict, total=False):
     ]
     where: Annotated[
         str | None,
-        Option("a condition that cases must meet", Form.CONDITION, example="age >= 65 & sex == 'female'", saved=True),
+        Option("a condition that cases must meet", Form.CONDITION, example="age >= 65 & smoker == 1", saved=True),
     ]
     frequency: Annotated[
         str | None, Option("a column that counts the identical cases in each row", Form.COLUMN, saved=True)
@@ -204,7 +206,7 @@ class EstimateOptions(TypedDict, total=False):
             'the step of numeric predictors: "sd" for all, or each its own', Form.STEP_BY_COLUMN, example={"age": 10}
         ),
     ]
-    conf_level: Annotated[float, Option("the confidence level", Form.PROPORTION, default=0.95)]
+    conf_level: Annotated[float, Option("the confidence level", Form.PROPORTION, default=CONF_LEVEL)]
 
 
 class TableOptions(TypedDict, total=False):
@@ -327,7 +329,7 @@ class DiscriminantOptions(TypedDict, total=False):
 # Which functions take which options. A group's name is its heading in the help.
 
 _MODEL = "the model"
-_CASES = records(CaseOptions, _MODEL)
+_CASES = records(CaseOptions, "the cases")
 DESIGN = OptionSet(records(DesignOptions, "surveys and clusters"))
 READING = OptionSet(records(ReadingOptions, "reading the file"))
 _FILES = {**READING, **records(SizeOptions, "large data")}
@@ -365,6 +367,8 @@ CROSSTAB = _analysis(
 DESCRIBE = _analysis(
     "describe", {**records(DescribeOptions), **FIT.only("labels", "where", "frequency", "sampling_weights")}
 )
+# The command that scores a file.
+PREDICT = OptionSet({**TABLES.only("scale", "conf_level"), **READING, **FIT.only("memory")})
 FROM_COEFFICIENTS = OptionSet(
     {
         "link": FIT["link"],

@@ -86,6 +86,10 @@ class Option:
             raise OgiveError(f"{option(name)} takes a list, as in {option(name, self.example)}.")
         return value
 
+    def applies_to(self, family: str) -> bool:
+        """Whether a model of this family can use the option."""
+        return not self.families or family in self.families
+
     def is_default(self, value: object) -> bool:
         """Whether giving this value is the same as giving none."""
         return value is None or (type(value) is type(self.default) and value == self.default)

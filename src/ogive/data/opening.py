@@ -6,84 +6,43 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Unpack
 
 import polars as pl
 
 from ogive.common import inputs
+from ogive.common.option_sets import takes
 from ogive.data.columnar import ColumnarOrigin, LazyOrigin
 from ogive.data.dataset import Dataset
 from ogive.data.file_parts import Scratch, StoredFile
 from ogive.data.file_types import find_files, format_of, reading
 from ogive.data.in_memory import open_table
 from ogive.data.origin import Origin
-from ogive.data.read_options import ReadOptions, Rows, Tokens, checked_options
+from ogive.data.read_options import ReadOptions, checked_options
 from ogive.data.untyped.cell_tables import CellOrigin
 from ogive.data.untyped.delimited import TextFile
 from ogive.data.untyped.jsonlines import JsonLines
 from ogive.data.whole_files import PathLike
 from ogive.errors import DataError
+from ogive.options import READING, ReadingOptions
 
 
-def read(
-    path: PathLike,
-    *,
-    sheet: str | int | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    missing: Tokens | None = None,
-    keep: Tokens | None = None,
-    case: str | None = None,
-    header: Rows | None = None,
-    skip: Rows | None = None,
-) -> Dataset:
+@takes(READING)
+def read(path: PathLike, **options: Unpack[ReadingOptions]) -> Dataset:
     """Read a text, Excel, SPSS, Stata, SAS, Parquet, Arrow or JSON Lines file. The result's `notes` say how.
 
     Args:
         path: A file, a glob of files with the same columns, or "-" for standard input.
-        sheet: A sheet's name, or its number counting from 1. By default, the first that holds a table.
-        separator: The character between cells, or "tab". Found from the file by default, as are the next two.
-        decimal: "." or ",".
-        encoding: The name of a text encoding, such as "cp1250".
-        missing: More text or codes that mean missing, for all columns or as `{"income": [-99]}`.
-        keep: Text that is a value although it looks missing or stray, such as "NA"; also by column.
-        case: "merge" or "keep" spellings that differ only in letter case.
-        header: The number of the row of column names, or a list of several rows to join. Rows count from 1.
-        skip: How many of the first rows to leave out, or a list of the numbers of the rows to leave out.
     """
-    origin = open_data(
-        path,
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        missing=missing,
-        keep=keep,
-        case=case,
-        header=header,
-        skip=skip,
-    )
+    origin = open_data(path, **options)
     return origin.load().declaring(origin.options.missing or {}, origin.options.keep or {})
 
 
-def open_data(
-    data: object,
-    *,
-    sheet: str | int | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    missing: Tokens | None = None,
-    keep: Tokens | None = None,
-    case: str | None = None,
-    header: Rows | None = None,
-    skip: Rows | None = None,
-) -> Origin:
+def open_data(data: object, **given: Unpack[ReadingOptions]) -> Origin:
     """Open a path, a glob, "-", a Dataset, a dict of columns, or a pandas, polars or Arrow table. See `read`."""
     if isinstance(data, Origin):
         return data
-    options = checked_options(sheet, separator, decimal, encoding, missing, keep, case, header, skip)
+    options = checked_options(given)
     if isinstance(data, pl.LazyFrame):
         return LazyOrigin(data, options)
     if not isinstance(data, str | os.PathLike):

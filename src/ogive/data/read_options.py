@@ -6,18 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
+from typing import Any
 
 import polars as pl
 
-from ogive.common.messages import choose, either, option
+from ogive.common.messages import either, option
 from ogive.common.names import Names
 from ogive.common.series_text import unnamed
 from ogive.data.dataset import unknown_column
 from ogive.errors import OgiveError
-
-Values = str | float | Iterable[str | float]
-Tokens = Values | Mapping[str, Values]
-Rows = int | Iterable[int]
+from ogive.options import READING, Rows, Tokens, Values
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 MOST_SKIPPED = 2_000_000
@@ -64,33 +62,21 @@ class ReadOptions:
                 raise OgiveError(f"{option(name)} does not apply to {source}. Leave it out.")
 
 
-def checked_options(
-    sheet: str | int | None,
-    separator: str | None,
-    decimal: str | None,
-    encoding: str | None,
-    missing: Tokens | None,
-    keep: Tokens | None,
-    case: str | None,
-    header: Rows | None = None,
-    skip: Rows | None = None,
-) -> ReadOptions:
+def checked_options(given: Mapping[str, Any]) -> ReadOptions:
     """The options in their standard form, or an error that says what each accepts."""
+    given = READING.checked(given)
+    separator, encoding, skip = given.get("separator"), given.get("encoding"), given.get("skip")
     if separator is not None:
         separator = {**SEPARATORS, "\\t": "\t"}.get(str(separator), str(separator))
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
             raise OgiveError(f'{option("separator", separator)} cannot separate cells. Give one character, or "tab".')
-    if decimal is not None:
-        choose("decimal", decimal, ".,")
-    if case is not None:
-        choose("case", case, ("keep", "merge"))
     if encoding is not None:
         try:
             "".encode(encoding)
             codecs.lookup(encoding)
         except (LookupError, TypeError):
             raise OgiveError(f'{option("encoding", encoding)} is not known. Try "utf-8" or "cp1252".') from None
-    names, skipped = _row_numbers("header", header), _row_numbers("skip", skip)
+    names, skipped = _row_numbers("header", given.get("header")), _row_numbers("skip", skip)
     if isinstance(skip, Integral):
         skipped = _row_numbers("skip", range(1, int(skip) + 1))
     if both := set(names) & set(skipped):
@@ -98,17 +84,14 @@ def checked_options(
             f"Row {min(both)} is in both {option('header')} and {option('skip')}. Both count all the file's rows from "
             f"1. {option('skip', 2)} leaves out the first two, and {skip_option([2], ReadOptions())} only the second."
         )
-    return ReadOptions(
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        missing=_by_column(missing),
-        keep=_by_column(keep),
-        case=case,
-        header=tuple(names) or None,
-        skip=frozenset(skipped) or None,
-    )
+    standard: dict[str, Any] = {
+        "separator": separator,
+        "missing": _by_column(given.get("missing")),
+        "keep": _by_column(given.get("keep")),
+        "header": tuple(names) or None,
+        "skip": frozenset(skipped) or None,
+    }
+    return ReadOptions(**(given | standard))
 
 
 def _row_numbers(name: str, rows: Rows | None) -> list[int]:

@@ -1,22 +1,20 @@
 """The options of a fit, checked before any data is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, get_args
+from typing import Any
 
-from ogive.common.messages import choose, listing, option, suggestion
+from ogive.common.messages import listing, option
+from ogive.common.option_sets import Form
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.families import FAMILIES, LINKS
-from ogive.options import MethodName
-
-READING = ("sheet", "separator", "decimal", "encoding", "missing", "keep", "case", "header", "skip")
-_COLUMN_OPTIONS = ("frequency", "trials", "sampling_weights", "cluster", "strata", "id")
+from ogive.options import FIT, READING
 
 
 @dataclass(frozen=True)
 class Options:
-    """Everything but the formula and the data. `ogive.fit` documents each."""
+    """Everything but the formula and the data, as `ogive.options` describes it. Make one with `of`."""
 
     family: str = "binary"
     link: str = "logit"
@@ -45,60 +43,26 @@ class Options:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
         """Options from keywords, of which None means the default."""
-        known = [*(each.name for each in fields(cls) if each.name != "reading"), *READING]
-        for name in given:
-            if name in ("weights", "weight"):
-                raise OgiveError(
-                    f"{option(name)} means counts in R and sampling weights elsewhere.",
-                    f"Say which: "
-                    f"{option('frequency', given[name] if isinstance(given[name], str) else 'n')} if a row stands for "
-                    f"that many identical cases, or {option('sampling_weights')} for a survey's weights.",
-                )
-            if name not in known:
-                raise OgiveError(f'There is no option "{name}". {suggestion(name, known)}')
-        chosen = {name: value for name, value in given.items() if value is not None}
-        if isinstance(chosen.get("family"), str) and chosen["family"] == "binomial":
-            chosen["family"] = "binary"
-        if isinstance(chosen.get("nonproportional"), str):
-            chosen["nonproportional"] = [chosen["nonproportional"]]
+        chosen = FIT.checked(given)
         reading = {name: chosen.pop(name) for name in READING if name in chosen}
         return cls(**chosen, reading=reading)
 
     def __post_init__(self) -> None:
-        self._check_types()
-        family = FAMILIES[choose("family", self.family, FAMILIES)]
-        choose("method", self.method, get_args(MethodName))
-        if choose("link", self.link, tuple(LINKS)) not in family.links:
+        family = FAMILIES[self.family]
+        if self.link not in family.links:
             remedy = listing((option("link", each) for each in family.links), "or")
             raise UnsupportedError(
                 f"{option('link', self.link)} is not available for {self.family} models.", f"Use {remedy}."
             )
-        for other in FAMILIES.values():
-            for name in other.own_options:
-                if name not in family.own_options and getattr(self, name) not in (None, (), []):
-                    raise OgiveError(
-                        f"{option(name)} applies only to {other.called}.",
-                        f"Leave it out, or use {option('family', other.name)}.",
-                    )
-        if self.single_cluster is not None:
-            choose("single_cluster", self.single_cluster, ("center", "certainty"))
+        for name, described in FIT.items():
+            if not described.applies_to(self.family) and getattr(self, name) not in (None, (), []):
+                others = described.families
+                raise OgiveError(
+                    f"{option(name)} applies only to {listing(FAMILIES[each].called for each in others)}.",
+                    f"Leave it out, or use {option('family', others[0])}.",
+                )
         if self.prevalence is not None:
             self._check_prevalence(self.prevalence)
-
-    def _check_types(self) -> None:
-        for name in (*_COLUMN_OPTIONS, "where"):
-            if not isinstance(getattr(self, name), str | None):
-                wanted = 'a condition in quotes, such as "age >= 65"' if name == "where" else "the name of one column"
-                raise OgiveError(f"{option(name)} takes {wanted}.")
-        for name, example in (("reference", {"sex": "male"}), ("labels", {"sysBP": "Systolic pressure"})):
-            if not isinstance(getattr(self, name), Mapping):
-                raise OgiveError(f"{option(name)} pairs columns with values, as in {option(name, example)}.")
-        for name in ("order", "nonproportional"):
-            if not isinstance(getattr(self, name), list | tuple):
-                raise OgiveError(f"{option(name)} takes a list, as in {option(name, ['low', 'middle', 'high'])}.")
-        for name in ("robust", "small_sample"):
-            if not isinstance(getattr(self, name), bool):
-                raise OgiveError(f"{option(name)} is True or False.")
 
     def _check_prevalence(self, prevalence: float) -> None:
         if not isinstance(prevalence, Real) or not 0 < float(prevalence) < 1:
@@ -118,4 +82,5 @@ class Options:
     @property
     def columns(self) -> dict[str, str]:
         """The column named by each option that names one."""
-        return {name: getattr(self, name) for name in _COLUMN_OPTIONS if getattr(self, name) is not None}
+        named = {name: getattr(self, name) for name, described in FIT.items() if described.form is Form.COLUMN}
+        return {name: column for name, column in named.items() if column is not None}

@@ -17,11 +17,11 @@ from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.families import BOUNDED_LINKS, FAMILIES
 from ogive.fitting.fit_options import Options
-from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.analysis_sample import read_sample
 from ogive.fitting.sample.partition import Part
 from ogive.formulas.syntax.tree import quote_name
 from ogive.frontends.python.model import Model
+from ogive.options import FIT, READING, FamilyName, LinkName, MethodName, WeightType
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -48,7 +48,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         formula: The right-hand side of a formula, such as "ns(age, 3) + sex * region". By default every column.
         family: "binary", "multinomial" or "ordinal". By default the number of classes chooses among the first two.
-        link: "logit", "probit", "cloglog" or "loglog".
+        link: As for `ogive.fit`.
         method: "ml", or "firth" or "flic" for small or separated samples.
         fit_intercept: Whether the model has an intercept.
         reference: The reference level of factors, as `{"sex": "male"}`.
@@ -67,13 +67,13 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         formula: str | None = None,
         *,
-        family: str | None = None,
-        link: str = "logit",
-        method: str = "ml",
+        family: FamilyName | None = None,
+        link: LinkName = "logit",
+        method: MethodName = "ml",
         fit_intercept: bool = True,
         reference: Mapping[str, object] | None = None,
         order: Sequence[object] | None = None,
-        weight_type: str = "sampling",
+        weight_type: WeightType = "sampling",
     ) -> None:
         self.formula = formula
         self.family = family
@@ -130,7 +130,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if weights is not None:
             data[weight], options[role[self.weight_type]] = weights, weight
         formula = f"{quote_name(outcome)} ~ {self.formula or '.'}{'' if self.fit_intercept else ' - 1'}"
-        with advising_without([name for name in FIT_OPTIONS if name not in self.get_params()]):
+        with advising_without([name for name in FIT if name not in (*self.get_params(), *READING)]):
             sample = read_sample(formula, data, Options.of(options))
         if sample.account.incomplete:
             raise InputError(f"X has missing values (NaN) in {listing(sample.account.missing)}. {_IMPUTE}")
@@ -148,7 +148,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not own.is_ordered:
             if self.order is not None:
                 raise OgiveError('order= applies only with family="ordinal".')
-            return options | {"event": labels[-1] if "event" in own.own_options else None}
+            return options | {"event": labels[-1] if FIT["event"].applies_to(own.name) else None}
         if self.order is None and classes.dtype.kind not in "biuf":
             raise InputError(f"The classes are text, so their order is unknown. Rearrange order={labels}.")
         # A fold of a cross-validation may lack one of the listed classes.

@@ -141,7 +141,7 @@ def test_each_command_has_help_whose_examples_parse(run, command):
 
 def test_every_option_of_fit_and_read_is_a_flag():
     keywords = {*inspect.signature(ogive.fit).parameters, *inspect.signature(ogive.read).parameters}
-    assert keywords - {flag.name for flag in COMMANDS["fit"].flags} == {"formula", "data", "reading", "path"}
+    assert keywords - {flag.name for flag in COMMANDS["fit"].flags} == {"formula", "data", "path"}
 
 
 @pytest.mark.parametrize("command", ANALYSES, ids=lambda each: each.name)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ogive.analysis.effects.odds_ratios import odds_ratios, reported_parameters, require_measure, slope_names
-from ogive.analysis.effects.units import ParameterSteps, Per, steps
+from ogive.analysis.effects.units import ParameterSteps, steps
 from ogive.analysis.inference.coefficients import parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
 from ogive.analysis.inference.estimates import LIMITS, Estimates
@@ -18,6 +18,7 @@ from ogive.fitting.sample.analysis_sample import merge_identical
 from ogive.fitting.sample.partition import block_rows
 from ogive.formulas.encoding.cases import COUNT, OUTCOME, ROW, WEIGHT, Cases
 from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.options import Per
 
 
 def _narrowed(columns: set[str], cases: Cases) -> tuple[list[Cases], None]:

@@ -22,7 +22,7 @@ from ogive.analysis.effects.reference_grid import (
 )
 from ogive.analysis.effects.scenarios import Groups, Scenario
 from ogive.analysis.effects.uncertainty import Combinations, averaged_estimates, averaging_note
-from ogive.analysis.effects.units import Per, Step, steps
+from ogive.analysis.effects.units import Step, steps
 from ogive.analysis.inference.distributions import critical
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
 from ogive.analysis.inference.variance_words import confined_note, t_phrase
@@ -35,6 +35,7 @@ from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
+from ogive.options import Per
 
 Names = str | Sequence[str] | None
 

@@ -20,12 +20,12 @@ from ogive.data.read_options import ReadOptions, checked_options
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
-from ogive.fitting.fit_options import READING
 from ogive.fitting.sample.partition import Partition, open_origin, partition
 from ogive.formulas.encoding.cases import ROW, Cases
 from ogive.formulas.encoding.encoder import Encoder
 from ogive.formulas.encoding.frames import missing_masks, replay
 from ogive.formulas.encoding.three_valued import any_of, lacking
+from ogive.options import READING
 
 
 def open_new(equation: Equation, data: object, with_outcome: bool = False, **reading: Any) -> Origin:
@@ -34,7 +34,7 @@ def open_new(equation: Equation, data: object, with_outcome: bool = False, **rea
     if options.keys() - {"missing"} and not _holds_cells(data):
         options = {name: each for name, each in options.items() if name == "missing"}
     if reading:
-        more = checked_options(None, None, None, None, reading.pop("missing", None), reading.pop("keep", None), None)
+        more = checked_options({name: reading.pop(name, None) for name in ("missing", "keep")})
         names = Names(equation.encoder.formula.predictors)
         more = ReadOptions(missing=names.keyed(more.missing or {}), keep=names.keyed(more.keep or {}))
         for name in equation.encoder.formula.predictors:
@@ -71,7 +71,7 @@ def _holds_cells(data: object) -> bool:
 def cleaning_options(equation: Equation, with_outcome: bool = False) -> dict[str, Any]:
     """The fit's `missing` and `keep`, by column, and its `case`: for the predictors, and the outcome if asked."""
     formula, reading = equation.encoder.formula, equation.options.reading
-    given = checked_options(None, None, None, None, reading.get("missing"), reading.get("keep"), reading.get("case"))
+    given = checked_options({name: reading.get(name) for name in ("missing", "keep", "case")})
     metadata = equation.sample.metadata if isinstance(equation, Fit) else Metadata()
     declared = ReadOptions(missing=metadata.declared_missing, keep=metadata.declared_kept)
     missing, keep = {}, {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ogive.analysis.effects.units import ParameterSteps, Per, Step, steps
+from ogive.analysis.effects.units import ParameterSteps, Step, steps
 from ogive.analysis.inference.coefficients import COEFFICIENT_COLUMNS, coefficients, parameter_estimates
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, ResultColumns, exponentiated
@@ -27,6 +27,7 @@ from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.formulas.syntax.tree import is_call
+from ogive.options import Per
 
 _MOST_CONDITIONS = 6
 

@@ -24,7 +24,7 @@ from ogive.analysis.effects.reference_grid import (
     typical,
 )
 from ogive.analysis.effects.scenarios import changed_terms
-from ogive.analysis.effects.units import Per, Step, steps
+from ogive.analysis.effects.units import Step, steps
 from ogive.analysis.inference.contrasts import choose_interval, estimable, infer, lost_notes, method_note
 from ogive.analysis.inference.estimates import LIMITS, Estimates, Presentation, exponentiated
 from ogive.common import limits
@@ -37,6 +37,7 @@ from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import EncodedTerm
 from ogive.formulas.encoding.variables import Factor
 from ogive.formulas.syntax.tree import Name, is_call, unwrapped
+from ogive.options import Per
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from ogive.errors import OgiveError
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.columns import as_number
 from ogive.formulas.syntax.tree import is_call
-
-Per = Mapping[str, float | str] | str | None
+from ogive.options import Per
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ogive.analysis.effects.odds_ratios import curve_terms, odds_ratios, slope_names
-from ogive.analysis.effects.units import Per, steps
+from ogive.analysis.effects.units import steps
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.analysis.inference.contrasts import choose_interval, lost_notes
 from ogive.analysis.inference.estimates import Estimates
@@ -18,6 +18,7 @@ from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
+from ogive.options import Per
 
 _CURVE = "curve"
 

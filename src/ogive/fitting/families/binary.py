@@ -96,7 +96,6 @@ class Binary(Family):
     links = tuple(LINKS)
     offers = frozenset({Ability.EVENT_RATE, Ability.CUTOFFS, Ability.SIGNED_RESIDUALS, Ability.LINK_SCALE})
     words = BinaryWords
-    own_options = ("event", "trials", "prevalence")
     level_count = 2
 
     @classmethod

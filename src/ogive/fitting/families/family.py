@@ -33,8 +33,6 @@ class Family(Declares, CaseLikelihood):
     # Whether the order of its levels matters.
     is_ordered: ClassVar[bool] = False
     words: ClassVar[type[OutcomeWords]]
-    # Its share of the options that only some families take.
-    own_options: ClassVar[tuple[str, ...]] = ()
     # The number of levels, if that is fixed.
     level_count: ClassVar[int | None] = None
     # Whether its equations are written for minus the linear predictors.

@@ -73,7 +73,6 @@ class Ordinal(Family):
     is_ordered = True
     offers = frozenset({Ability.THRESHOLDS})
     words = OrdinalWords
-    own_options = ("nonproportional",)
     is_written_negated = has_wald_intercepts = True
     # The end categories get so rare in steep models that one case in such a cell would decide the test.
     least_expected = 0.1

@@ -12,7 +12,6 @@ from ogive.compute.tally import Tally, tallies
 from ogive.data import Metadata, Origin
 from ogive.data.read_options import skip_option
 from ogive.errors import DataError, OgiveError
-from ogive.fitting.families import FAMILIES
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.outcome import Outcome, find_outcome
 from ogive.fitting.sample.partition import Partition, block_rows, open_origin, partition
@@ -28,6 +27,7 @@ from ogive.formulas.encoding.variables import variable_name
 from ogive.formulas.syntax.parser import parse
 from ogive.formulas.syntax.terms import Formula, Term, match_columns, read_formula
 from ogive.formulas.syntax.tree import Name, Node, is_call, unwrapped
+from ogive.options import FIT
 
 # Below this many rows a pass costs the same with or without merging identical ones.
 COLLAPSE_FROM = 10_000
@@ -110,7 +110,7 @@ class SelectedCases:
 def select_cases(formula: Formula, origin: Origin, options: Options) -> SelectedCases:
     """Read the formula's columns, and keep the rows that are complete and meet the condition."""
     condition = None if options.where is None else parse(options.where)
-    takes_trials = "trials" in FAMILIES[options.family].own_options
+    takes_trials = FIT["trials"].applies_to(options.family)
     if is_call(formula.response, "cbind") and (options.trials or not takes_trials):
         raise OgiveError(
             f"cbind(events, failures) is a binary outcome, and needs no {option('trials')} or {option('family')}."

@@ -12,11 +12,12 @@ from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.frontends.cli import flag_values, paths, printing
 from ogive.frontends.cli.commands import Command
-from ogive.frontends.cli.flags import READING, spelled
+from ogive.frontends.cli.flags import spelled
 from ogive.frontends.cli.process import UsageError, tell
 from ogive.frontends.cli.steps import Task, check_details, flags_of, plan
 from ogive.frontends.python.comparison import Comparison
 from ogive.frontends.python.model import Model
+from ogive.options import READING
 from ogive.output.formats.data_copies import check_table_name, write_table
 from ogive.output.prose.summary import Summary, summary_interval
 
@@ -76,7 +77,7 @@ def _demo(export: str | None = None) -> Model:
 
 def _compare(data: str, formulas: Sequence[str], **options: Any) -> Table:
     # Opened once, because a pipe cannot be read again.
-    origin = open_data(data, **{flag.name: options[flag.name] for flag in READING if flag.name in options})
+    origin = open_data(data, **{name: options[name] for name in READING if name in options})
     return ogive.compare(*(ogive.fit(formula, origin, **options) for formula in formulas))
 
 
@@ -109,7 +110,7 @@ def _call(step: Task, result: Any, details: Given) -> Any:
     try:
         return step.method(owner, *keywords.pop("hypotheses", ()), **keywords)
     except OgiveError as error:
-        if "data" in keywords and any(flag.name in error.note.options for flag in READING):
+        if "data" in keywords and error.note.options.intersection(READING):
             error.reword(Note(error.note, '--new-data takes no such option: correct the file, or use "ogive predict".'))
         if not step.optional:
             raise

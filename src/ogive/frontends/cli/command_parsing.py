@@ -143,6 +143,8 @@ def _read(flag: Flag, words: Any) -> object:
         value = flag.read([word[1:] for word in words])
     except ValueError as error:
         raise UsageError(f"{flag.spelling} {error}.") from None
+    if isinstance(value, str):
+        value = flag.synonyms.get(value, value)
     if flag.choices and str(value) not in flag.choices:
         raise UsageError(f"{flag.spelling} {value} is not known. {suggestion(value, flag.choices)}")
     return value

@@ -1,21 +1,12 @@
 """The commands: what each takes, and its help."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ogive import options
+from ogive.common.option_sets import Option
 from ogive.frontends.cli import flag_values
-from ogive.frontends.cli.flags import (
-    CASES,
-    DESIGN,
-    DETAILS,
-    MODEL,
-    OTHERS,
-    OUTPUT,
-    READING,
-    SELECTION,
-    SIZE,
-    Flag,
-    only,
-)
+from ogive.frontends.cli.flags import ALL_DETAILS, DETAILS, OUTPUT, Flag, flags_for, only
 
 
 @dataclass(frozen=True)
@@ -57,12 +48,16 @@ _DATA = Operand(
 _FORMULA = Operand("formula", "FORMULA", 'the model, in quotes: "died ~ age + sex * factor(stage)"')
 _SAVED = Operand("path", "MODEL", "a file written by --save")
 
-_FILES = (("reading the file", READING), ("large data", SIZE))
-_SAMPLE = (("surveys and clusters", DESIGN), *_FILES)
-_FITTING = (("the model", MODEL + CASES), *_SAMPLE)
-_BINARY = only(CASES, "event reference where frequency trials labels")
-_GROUPS = Flag("by", "COLUMN", "compare the levels of this column, as a paper's Table 1 does")
-_STRATA = Flag("by", "COLUMNS", "stratify by these, with the Mantel-Haenszel odds ratio", flag_values.items)
+
+def _grouped(taken: Mapping[str, Option], own_heading: str = "") -> tuple[tuple[str, tuple[Flag, ...]], ...]:
+    """A function's flags under their groups' headings. `own_heading` is for its options that have no group."""
+    groups: dict[str, dict[str, Option]] = {}
+    for name, option in taken.items():
+        groups.setdefault(option.group or own_heading, {})[name] = option
+    return tuple((heading, flags_for(group)) for heading, group in groups.items())
+
+
+_FITTING = _grouped(options.FIT)
 _TABLES = only(OUTPUT, "show json")
 _JSON = only(OUTPUT, "json")
 _WITHOUT_DATA = only(
@@ -82,11 +77,7 @@ _ALL = (
         "screen a file's columns before modelling",
         ("survey.sav", "survey.sav --by voted --columns age,sex,income -o table1.docx"),
         (_DATA,),
-        (
-            ("columns", only(OTHERS, "columns") + only(CASES, "labels")),
-            ("Table 1", (_GROUPS, *only(CASES + DESIGN, "where frequency sampling_weights"))),
-            *_FILES,
-        ),
+        _grouped(options.DESCRIBE, "columns"),
         (Flag("output", "FILE", "save the table too, as .docx, .xlsx, .csv and so on", short="-o"), *_JSON),
         (),
         "describe",
@@ -96,7 +87,7 @@ _ALL = (
         "tabulate an outcome by a predictor, with odds and tests",
         ('survey.sav "voted ~ sex"', 'berkeley.csv "admit ~ sex" --by department --frequency n'),
         (_DATA, Operand("formula", "FORMULA", 'the outcome and one predictor, in quotes: "voted ~ sex"')),
-        (("the table", (_STRATA, *_BINARY, *only(MODEL + DETAILS, "order conf_level"))), *_SAMPLE),
+        _grouped(options.CROSSTAB, "the table"),
         only(OUTPUT, "show report json"),
         (),
         "crosstab",
@@ -136,7 +127,7 @@ _ALL = (
         "select among a formula's terms",
         ('survey.sav "voted ~ age + sex + income + region" --criterion bic --force age',),
         (_DATA, _FORMULA),
-        (("selection", SELECTION), *_FITTING),
+        _grouped(options.STEPWISE),
         function="stepwise",
     ),
     Command(
@@ -144,7 +135,7 @@ _ALL = (
         "add a saved model's predictions to a file's rows",
         ("voted.json new.xlsx -o scored.csv", "voted.json new.csv --scale odds > scored.csv"),
         (_SAVED, _DATA),
-        (("predictions", only(DETAILS, "scale conf_level")), _FILES[0], ("large data", only(SIZE, "memory"))),
+        _grouped(options.PREDICT, "predictions"),
         (
             Flag("output", "FILE", "write .csv, .tsv, .xlsx or .parquet (default: CSV on standard output)", short="-o"),
             *_JSON,
@@ -165,16 +156,7 @@ _ALL = (
         "make a model from a published equation",
         ('"(Intercept)=-1.2" age=0.04 "sex[male]=0.3" --reference sex=female --save risk.json',),
         (Operand("coefficients", "TERM=NUMBER", "each term's coefficient on the link scale", "+"),),
-        (
-            (
-                "the model",
-                (
-                    *only(MODEL, "link"),
-                    Flag("reference", "COLUMN=LEVEL", "each factor's level that has no coefficient", flag_values.pairs),
-                    Flag("event", "NAME", "the outcome's name, and its 0/1 column in --new-data"),
-                ),
-            ),
-        ),
+        _grouped(options.FROM_COEFFICIENTS),
         only(OUTPUT, "show save json"),
         _WITHOUT_DATA,
         function="from_coefficients",
@@ -184,7 +166,7 @@ _ALL = (
         "compare the four links and the linear model",
         ('survey.sav "voted ~ age + sex"',),
         (_DATA, _FORMULA),
-        (("the models", (*_BINARY, *only(MODEL, "method"))), *_SAMPLE),
+        _grouped(options.COMPARE_LINKS),
         _TABLES,
         only(DETAILS, "per"),
         "compare_links",
@@ -194,7 +176,7 @@ _ALL = (
         "fit a binary outcome by least squares",
         ('survey.sav "voted ~ age + sex"',),
         (_DATA, _FORMULA),
-        (("the model", CASES), *_SAMPLE),
+        _grouped(options.LINEAR_PROBABILITY),
         _TABLES,
         only(DETAILS, "conf_level type at by per cutoff new_data"),
         "linear_probability",
@@ -204,9 +186,9 @@ _ALL = (
         "run a linear discriminant analysis",
         ('survey.sav "voted ~ age + income" --prior equal --show predict=posterior.csv',),
         (_DATA, _FORMULA),
-        (("the model", CASES + only(MODEL + OTHERS, "order prior")), *_FILES),
+        _grouped(options.DISCRIMINANT),
         _TABLES,
-        only(DETAILS + OTHERS, "new_data cross_validated"),
+        only(ALL_DETAILS, "new_data cross_validated"),
         "discriminant",
     ),
     Command(
@@ -214,7 +196,7 @@ _ALL = (
         "fit a log-linear model of a contingency table",
         ('berkeley.csv "admit * department + sex * department" --frequency n --show cells',),
         (_DATA, Operand("formula", "TERMS", 'the associations, in quotes: "A*C + B*C"')),
-        (("the model", only(CASES, "reference where frequency labels")), *_FILES),
+        _grouped(options.LOGLINEAR),
         _TABLES,
         only(DETAILS, "conf_level"),
         "loglinear",

@@ -1,15 +1,37 @@
-"""Every option of the command line. Each has the name of the Python keyword that it sets."""
+"""The flags of the command line: one for each option in `ogive.options`, and those that choose the output."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
+from ogive.common.notes import Setting
+from ogive.common.option_sets import Form, Option
 from ogive.frontends.cli import flag_values
 from ogive.frontends.cli.flag_values import Words
+from ogive.options import PLOT, REPORT, TABLES
+
+# Keywords whose flag has another name.
+FLAG_OF = {"data": "new_data", "hypotheses": "hypothesis"}
+
+# Any other form is read as text.
+_READERS: Mapping[Form, Callable[[Words], object]] = {
+    **dict.fromkeys((Form.COLUMNS, Form.TERMS, Form.LEVELS, Form.VALUES), flag_values.items),
+    **dict.fromkeys((Form.LEVEL_BY_COLUMN, Form.LABEL_BY_COLUMN), flag_values.pairs),
+    Form.NUMBER: flag_values.number,
+    Form.PROPORTION: flag_values.proportion,
+    Form.WHOLE_NUMBER: flag_values.whole,
+    Form.CUTOFF: flag_values.cutoff,
+    Form.ROWS: flag_values.rows,
+    Form.CODES: flag_values.tokens,
+    Form.STEP_BY_COLUMN: flag_values.units,
+    Form.VALUES_BY_COLUMN: flag_values.grid,
+    Form.SHARE_BY_LEVEL: flag_values.shares,
+}
 
 
 @dataclass(frozen=True)
 class Flag:
-    """An option. `form` shows its value in the help: words between bars are the only choices, and none is a switch."""
+    """A flag, named as the keyword that it sets. `form` shows its value in the help, and is empty for a switch."""
 
     name: str
     form: str
@@ -18,14 +40,38 @@ class Flag:
     short: str = ""
     # Whether it is a switch that sets its keyword to False, and so is spelled with "--no-".
     turns_off: bool = False
+    choices: tuple[str, ...] = ()
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, option: Option) -> "Flag":
+        """The flag that sets an option."""
+        choices = tuple(map(str, option.choices))
+        is_numbered = any(isinstance(choice, int) for choice in option.choices)
+        return cls(
+            name=FLAG_OF.get(option.name, option.name),
+            form="|".join(choices) or option.form.value,
+            help=_help(option),
+            read=flag_values.whole if is_numbered else _READERS.get(option.form, flag_values.text),
+            turns_off=option.default is True,
+            choices=choices,
+            synonyms=option.synonyms,
+        )
 
     @property
     def spelling(self) -> str:
         return spelled(f"no_{self.name}" if self.turns_off else self.name)
 
-    @property
-    def choices(self) -> list[str]:
-        return self.form.split("|") if "|" in self.form and self.form.islower() else []
+
+def _help(option: Option) -> str:
+    text = re.sub(r"`(\w+)`", lambda match: spelled(match[1]), option.help)
+    if option.default is True:
+        return f"go without {text}"
+    if option.example is not None:
+        text += f", as {Setting(option.name, option.example).spelled('command line')}"
+    if "=" in option.form.value:
+        text += "; repeatable"
+    return text if option.default is None or option.default is False else f"{text} (default: {option.default})"
 
 
 def spelled(name: str) -> str:
@@ -33,78 +79,16 @@ def spelled(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def flags_for(options: Mapping[str, Option]) -> tuple[Flag, ...]:
+    """A flag for each option."""
+    return tuple(map(Flag.of, options.values()))
+
+
 def only(flags: tuple[Flag, ...], names: str) -> tuple[Flag, ...]:
     """Those of the flags that are named."""
     known = {flag.name: flag for flag in flags}
     return tuple(known[name] for name in names.split())
 
-
-def _family(words: Words) -> str:
-    return {"binomial": "binary"}.get(flag_values.text(words), words[0])
-
-
-MODEL = (
-    Flag("family", "binary|multinomial|ordinal", "the kind of outcome (default: binary)", _family),
-    Flag("link", "logit|probit|cloglog|loglog|log", "the link function (default: logit)"),
-    Flag("method", "ml|firth|flic", "maximum likelihood (default), or Firth's for small or separated samples"),
-    Flag(
-        "order", "LEVELS", "an ordinal outcome's levels from lowest to highest, as low,middle,high", flag_values.items
-    ),
-    Flag("nonproportional", "TERMS", "ordinal terms that get a slope for each threshold", flag_values.items),
-    Flag("prevalence", "RATE", "the population's event rate, for a case-control sample", flag_values.proportion),
-)
-
-CASES = (
-    Flag("event", "LEVEL", "the outcome to model; needed unless it is numeric or a pair such as yes/no"),
-    Flag("reference", "COLUMN=LEVEL", "a factor's reference level, as sex=male; repeatable", flag_values.pairs),
-    Flag("where", "CONDITION", "analyse only these cases, as \"age >= 65 & sex == 'female'\""),
-    Flag("frequency", "COLUMN", "counts of the identical cases in each row"),
-    Flag("trials", "COLUMN", "numbers of trials, when the outcome counts events"),
-    Flag("id", "COLUMN", "identifies cases in the results"),
-    Flag("labels", "COLUMN=LABEL", "a column's name in tables and reports; repeatable", flag_values.pairs),
-)
-
-DESIGN = (
-    Flag("sampling_weights", "COLUMN", "a survey's weights"),
-    Flag("cluster", "COLUMN", "identifies clusters, such as schools or persons"),
-    Flag("strata", "COLUMN", "identifies sampling strata"),
-    Flag("robust", "", "sandwich standard errors, which the three options above imply"),
-    Flag("small_sample", "", "clustered errors as in Stata and svyglm, without the CR2 correction", turns_off=True),
-    Flag("single_cluster", "center|certainty", "how to treat a stratum with one cluster"),
-)
-
-READING = (
-    Flag("sheet", "NAME", "a workbook's sheet, by name or number (default: the first with a table)"),
-    Flag("separator", "CHARACTER", 'between cells, or "tab"; found from the file, as are the next two'),
-    Flag("decimal", "MARK", '"." or ","'),
-    Flag("encoding", "NAME", "the text encoding, such as cp1250"),
-    Flag("missing", "[COLUMN=]VALUES", "more text or codes that mean missing, as income=-99,-98", flag_values.tokens),
-    Flag("keep", "[COLUMN=]VALUES", "text that is a value although it looks missing, such as NA", flag_values.tokens),
-    Flag("case", "merge|keep", "what to do with spellings that differ only in letter case"),
-    Flag("header", "ROWS", "the row of column names, or several to join, as 1,2 (default: found)", flag_values.rows),
-    Flag(
-        "skip", "ROWS", "rows to leave out, as 2,3 or 8-9; one number alone means the first so many", flag_values.rows
-    ),
-)
-
-SIZE = (
-    Flag("memory", "SIZE", "the most memory to work in, such as 2GB; larger files are streamed"),
-    Flag("scheduler", "ADDRESS", "a Dask scheduler to fit on"),
-)
-
-SELECTION = (
-    Flag("direction", "backward|forward|both", "how to search (default: backward)"),
-    Flag("criterion", "lr|wald|aic|bic", "how to judge a term (default: lr, or wald under a design)"),
-    Flag("enter", "P", "a term enters below this p-value (default: 0.05)", flag_values.number),
-    Flag("remove", "P", "a term leaves above this p-value (default: 0.10)", flag_values.number),
-    Flag("force", "TERMS", "terms that always stay in", flag_values.items),
-)
-
-OTHERS = (
-    Flag("columns", "COLUMNS", "describe only these", flag_values.items),
-    Flag("prior", "LEVEL=SHARE", 'each group\'s share of the population, or "equal"; repeatable', flag_values.shares),
-    Flag("cross_validated", "", "classify each case by the functions of all the others"),
-)
 
 OUTPUT = (
     Flag("show", "TABLE[=FILE]", 'print or save a table; repeatable; "ogive tables" lists them', flag_values.requests),
@@ -118,32 +102,6 @@ OUTPUT = (
 )
 
 # These go to every chosen table, figure and report that has a keyword of the name.
-DETAILS = (
-    Flag("interval", "profile|wald", "the method of intervals and their p-values; wald as in SPSS and Stata"),
-    Flag("conf_level", "LEVEL", "the confidence level (default: 0.95)", flag_values.proportion),
-    Flag("per", "COLUMN=STEP", 'effects per so many units, as age=10, or "sd"; repeatable', flag_values.units),
-    Flag("ordered", "", "the rows are in order of time or place, so check their independence"),
-    Flag("at", "COLUMN=VALUES", "set a predictor, as age=40,60, age=sd or sex=levels; repeatable", flag_values.grid),
-    Flag("by", "COLUMNS", "separately for each level of these predictors", flag_values.items),
-    Flag("values", "VALUES", "values to compare, with --show odds-ratios:PREDICTOR", flag_values.items),
-    Flag("versus", "VALUE", "the value to compare them with"),
-    Flag("pairwise", "", "odds ratios between every two levels"),
-    Flag("opposite", "", "odds ratios of the other outcome"),
-    Flag("scale", "probability|odds|logit|link", "the scale of predictions (default: probability)"),
-    Flag("others", "observed|typical", "hold predictors not in --at as observed (default), or at means and modes"),
-    Flag("contrast", "difference|ratio", "marginal effects as risk differences (default) or risk ratios"),
-    Flag("test", "lr|wald|score", "the test of terms"),
-    Flag("type", "2|3", "the type of term tests (default: 2)", flag_values.whole),
-    Flag("cutoff", "P", 'classify at this probability (default: 0.5), or "youden"', flag_values.cutoff),
-    Flag("groups", "N", "the number of groups of predicted risk", flag_values.whole),
-    Flag("new_data", "FILE", "predict or validate on this file rather than the sample"),
-    Flag("resamples", "N", "bootstrap resamples (default: 200)", flag_values.whole),
-    Flag("seed", "N", "the seed of the resamples (default: 0)", flag_values.whole),
-    Flag("digits", "N", "significant digits of the equation (default: 4)", flag_values.whole),
-    Flag("predictors", "COLUMNS", "marginal effects of only these", flag_values.items),
-    Flag("observed", "proportions|jitter|none", "what lies under the curve of an effect plot"),
-    Flag("straight_line", "", "add the least-squares line to an effect plot"),
-    Flag("style", "apa|spss", "the layout of the report (default: apa)"),
-    Flag("title", "TEXT", "the title of the report"),
-    Flag("identify", "", "let the report name cases by their --id"),
-)
+ALL_DETAILS = flags_for({**PLOT, **REPORT, **TABLES})
+# For a model, --labels belongs to the fit and --plot names the path; only discriminant analysis cross-validates.
+DETAILS = tuple(flag for flag in ALL_DETAILS if flag.name not in ("labels", "path", "cross_validated"))

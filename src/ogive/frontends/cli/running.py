@@ -13,9 +13,10 @@ from ogive.errors import advising_without
 from ogive.frontends.cli import paths, printing
 from ogive.frontends.cli.command_parsing import find_command
 from ogive.frontends.cli.commands import Command
-from ogive.frontends.cli.flags import CASES, DESIGN, MODEL, spelled
+from ogive.frontends.cli.flags import spelled
 from ogive.frontends.cli.process import UsageError, tell
 from ogive.frontends.cli.steps import after_colon, flags_of, tables_of
+from ogive.options import FIT
 from ogive.output.formats import wrap
 
 
@@ -32,7 +33,7 @@ def run(command: Command, given: Mapping[str, Any]) -> None:
 
         taken = {flag.name for flag in command.flags}
         # A saved model's messages may advise how to fit it again.
-        others = [flag.name for flag in (*MODEL, *CASES, *DESIGN) if flag.name not in taken] if "data" in given else []
+        others = FIT.keys() - taken if "data" in given else ()
         with advising_without(others):
             analyse(command, given)
 

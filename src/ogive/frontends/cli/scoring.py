@@ -24,11 +24,11 @@ from ogive.data.file_parts import Scratch
 from ogive.data.file_types import find_files, format_of
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
-from ogive.fitting.option_subsets import FIT_OPTIONS
 from ogive.fitting.sample.partition import FramePart, Part, part_bytes
 from ogive.formulas.encoding.summaries import factor_columns
 from ogive.frontends.cli import own_columns, paths, printing
 from ogive.frontends.cli.process import UsageError, tell
+from ogive.options import FIT, READING
 from ogive.output.formats.data_copies import check_table_name, write_table
 from ogive.output.saved import saved_model
 
@@ -79,7 +79,7 @@ def score(
         else:
             escaped = _print(frames, metadata, f"Predicted {subject}", json)
     used = equation.encoder.formula.predictors
-    notes = [note.without_options(FIT_OPTIONS) for note in new.metadata.notes_about(used)]
+    notes = [note.without_options(FIT.keys() - READING.keys()) for note in new.metadata.notes_about(used)]
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
     done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."

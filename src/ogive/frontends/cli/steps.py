@@ -15,7 +15,7 @@ from ogive.frontends.cli import paths
 from ogive.frontends.cli.command_parsing import likely
 from ogive.frontends.cli.commands import Command
 from ogive.frontends.cli.flag_values import OutputRequest
-from ogive.frontends.cli.flags import spelled
+from ogive.frontends.cli.flags import FLAG_OF, spelled
 from ogive.frontends.cli.process import UsageError
 from ogive.output import formats
 
@@ -28,7 +28,6 @@ FULL = (
     "discrimination",
 )
 _TEXTS = ("summary", "equation", "explain")
-_FLAG_OF = {"data": "new_data", "hypotheses": "hypothesis"}
 # Keywords that follow a colon, as in odds-ratios:age. The flag --method belongs to the fit.
 _AFTER_COLON = ("predictor", "method")
 
@@ -53,7 +52,7 @@ class Task:
 
 def flags_of(method: Method) -> dict[str, str]:
     """A method's keywords, by the name of the flag that would set each."""
-    return {_FLAG_OF.get(name, name): name for name in list(inspect.signature(method).parameters)[1:]}
+    return {FLAG_OF.get(name, name): name for name in list(inspect.signature(method).parameters)[1:]}
 
 
 def after_colon(method: Method) -> str | None:

@@ -3,25 +3,26 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from ogive.analysis.descriptive import crosstab_tables
 from ogive.analysis.descriptive.counting import Counted, count_cells
 from ogive.analysis.inference.distributions import critical
 from ogive.common.messages import option
 from ogive.common.notes import Spelling, as_notes
+from ogive.common.option_sets import takes
 from ogive.common.progress import working
 from ogive.common.table import Table, screen_width
 from ogive.data.whole_files import PathLike
 from ogive.errors import UnsupportedError
-from ogive.fitting.option_subsets import options_for
+from ogive.fitting.fit_options import Options
+from ogive.options import CROSSTAB, FitOptions
 from ogive.output import formats
 from ogive.output.formats import Bullets, Document, Element, Paragraph, Section, typeset
 from ogive.output.formats.html import inline
 from ogive.output.prose import crosstab_text
 from ogive.output.prose.data_notes import reading_notes, sampling_notes, shared_reading_notes, without_ids
 
-_MODEL_OPTIONS = ("link", "method", "nonproportional", "prevalence")
 # With more strata than this, as of matched sets, each one's rows are left to `strata()`.
 _MOST_SHOWN_STRATA = 40
 
@@ -151,19 +152,21 @@ class Crosstab:
         return f'<div class="tex2jax_ignore mathjax_ignore">{blocks}</div>'
 
 
+@takes(CROSSTAB)
 def crosstab(
-    formula: str, data: object, by: str | Sequence[str] | None = None, *, conf_level: float = 0.95, **options: Any
+    formula: str,
+    data: object,
+    by: str | Sequence[str] | None = None,
+    *,
+    conf_level: float = 0.95,
+    **options: Unpack[FitOptions],
 ) -> Crosstab:
     """Cross-tabulate an outcome by one variable, with percentages, odds ratios and tests.
 
     Args:
         formula: The outcome and the variable, as "died ~ smoker". A numeric variable's values are its levels.
         data: As for `fit`.
-        by: Columns to stratify by, for each stratum's odds ratios and Mantel and Haenszel's common one.
-        conf_level: The confidence level.
-        **options: As for `fit`, such as `event`, `reference`, `frequency`, `where` and those of a design.
     """
     critical(conf_level)
-    why = "belongs to a model, and a crosstab has none"
-    with options_for("a crosstab", options, _MODEL_OPTIONS, ["by", "conf_level"], why) as chosen, working("Counting"):
-        return Crosstab(count_cells(formula, data, by, chosen), conf_level)
+    with working("Counting"):
+        return Crosstab(count_cells(formula, data, by, Options.of(options)), conf_level)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy import special
@@ -18,6 +18,7 @@ from ogive.analysis.inference.distributions import chi_square_tail
 from ogive.common import numerals
 from ogive.common.arrays import Floats, without_rounding
 from ogive.common.messages import listing, option
+from ogive.common.option_sets import takes
 from ogive.common.progress import working
 from ogive.common.table import Line, Table, frame_of, one_row
 from ogive.common.vocabulary import Shown
@@ -25,11 +26,12 @@ from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.estimator import Published
 from ogive.fitting.families import FAMILIES, LINKS
-from ogive.fitting.option_subsets import options_for
+from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.fitting.variance.covariance import Variance
 from ogive.frontends.python.model import Model
-from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result, sample_notes
+from ogive.frontends.python.tabled_result import Result, sample_notes
+from ogive.options import DESIGN, DISCRIMINANT, FitOptions, Prior
 from ogive.output.prose.data_notes import outcome_counts
 
 _WILKS = Shown("Wilks' Λ", numerals.proportion)
@@ -278,19 +280,16 @@ class Discriminant(Result):
         return self._classified(data, cross_validated, len(self.levels) > 2)
 
 
-def discriminant(
-    formula: str, data: object, *, prior: str | Mapping[Any, float] | None = None, **options: Any
-) -> Discriminant:
+@takes(DISCRIMINANT)
+def discriminant(formula: str, data: object, *, prior: Prior = None, **options: Unpack[FitOptions]) -> Discriminant:
     """Linear discriminant analysis of two or more groups.
 
     Args:
         formula: The groups and their predictors, such as "species ~ length + width".
         data: As for `fit`.
-        prior: "equal", or each group's share of the population. By default its share of the sample.
-        **options: Those of `fit` that describe the data, but none that choose a likelihood or a design.
     """
-    refused = [name for name in (*MODEL, *DESIGN) if name != "order"]
-    with options_for("discriminant analysis", options, refused, ["prior"]) as chosen, working("Fitting"):
+    chosen = Options.of(options)
+    with working("Fitting"):
         sample = read_groups(formula, data, chosen)
         outcome, parsed = sample.outcome, sample.encoder.formula
         if chosen.event is not None and len(outcome.values) > 2:

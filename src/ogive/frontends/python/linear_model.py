@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from ogive.analysis.alternatives.group_samples import read_binary
 from ogive.analysis.effects.fitted_range import fitted_range
-from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.joint_tests import joint_test_display
 from ogive.analysis.inference.statistics import model_test
 from ogive.analysis.inference.variance_words import t_phrase
 from ogive.common import numerals
+from ogive.common.option_sets import takes
 from ogive.common.progress import working
 from ogive.common.table import Table, one_row
 from ogive.common.vocabulary import Shown
 from ogive.fitting.estimators.least_squares import LeastSquares
-from ogive.fitting.option_subsets import options_for
+from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.frontends.python.model import Model
-from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
+from ogive.frontends.python.tabled_result import Result, sample_notes
+from ogive.options import LINEAR_PROBABILITY, Cutoff, FitOptions, Per, TestType
 from ogive.output.prose.data_notes import outcome_counts
 
 RANGE_DISPLAY = {
@@ -55,7 +56,7 @@ class LinearProbability(Result):
         notes = [method, *table.without_notes("method").notes]
         return replace(table, title=f"Changes in the probability of {fit.subject}", notes=notes)
 
-    def term_tests(self, type: int = 2) -> Table:
+    def term_tests(self, type: TestType = 2) -> Table:
         """A Wald test of each whole term, of type 2 or 3."""
         return self._model.term_tests("wald", type)
 
@@ -101,17 +102,18 @@ class LinearProbability(Result):
         table = self._model.marginal_effects(by=by, at=at, per=per, conf_level=conf_level)
         return table.without_notes("event rate")
 
-    def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+    def classification(self, cutoff: Cutoff = 0.5, data: object = None) -> Table:
         """Counts and rates of right and wrong predictions at a `cutoff`."""
         return self._model.classification(cutoff, data)
 
 
-def linear_probability(formula: str, data: object, **options: Any) -> LinearProbability:
+@takes(LINEAR_PROBABILITY)
+def linear_probability(formula: str, data: object, **options: Unpack[FitOptions]) -> LinearProbability:
     """Regress a binary outcome on its predictors by least squares, with robust standard errors.
 
     They are HC1, or HC2 with its df if a coefficient rests on few cases, unless `small_sample` is False.
 
     Takes the options of `fit` that describe the data and the design, but none that choose a likelihood.
     """
-    with options_for("a linear probability model", options, MODEL) as chosen, working("Fitting"):
-        return LinearProbability(read_binary(formula, data, chosen, "A linear probability model"))
+    with working("Fitting"):
+        return LinearProbability(read_binary(formula, data, Options.of(options), "A linear probability model"))

@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Unpack
 
 from ogive.analysis.alternatives.group_samples import read_binary
 from ogive.analysis.effects.fitted_range import fitted_range
-from ogive.analysis.effects.units import Per
 from ogive.common import numerals
+from ogive.common.option_sets import takes
 from ogive.common.progress import working
 from ogive.common.table import Table, records
 from ogive.common.vocabulary import Shown
 from ogive.fitting.estimators.registry import estimate
 from ogive.fitting.families import BOUNDED_LINKS
-from ogive.fitting.option_subsets import options_for
+from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.frontends.python.linear_model import RANGE_DISPLAY, LinearProbability
 from ogive.frontends.python.model import Model
-from ogive.frontends.python.tabled_result import MODEL, Result, sample_notes
+from ogive.frontends.python.tabled_result import Result, sample_notes
+from ogive.options import COMPARE_LINKS, FitOptions, Per
 from ogive.output.prose.data_notes import outcome_counts
 
 _LIKELIHOOD = ("log_likelihood", "deviance", "aic", "bic")
@@ -89,13 +90,11 @@ class LinkComparison(Result):
         return _side_by_side(tables, f"Coefficients for {self._logit.subject}", notes)
 
 
-def compare_links(formula: str, data: object, **options: Any) -> LinkComparison:
+@takes(COMPARE_LINKS)
+def compare_links(formula: str, data: object, **options: Unpack[FitOptions]) -> LinkComparison:
     """Fit a binary outcome with the logit, probit, cloglog and loglog links and as a linear probability model.
 
     Takes the options of `fit` that describe the data and the design, and `method="firth"` for the four links.
     """
-    with (
-        options_for("a comparison of links", options, [name for name in MODEL if name != "method"]) as chosen,
-        working("Fitting"),
-    ):
-        return LinkComparison(read_binary(formula, data, chosen, "A comparison of links"))
+    with working("Fitting"):
+        return LinkComparison(read_binary(formula, data, Options.of(options), "A comparison of links"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy import special
@@ -20,17 +20,18 @@ from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.arrays import Floats, Mask
 from ogive.common.messages import counted, listing, option
+from ogive.common.option_sets import takes
 from ogive.common.progress import working
 from ogive.common.table import Line, Table, frame_of, one_row, user_column
 from ogive.common.vocabulary import Shown
 from ogive.fitting.families.parameter_layout import Layout
 from ogive.fitting.fit_options import Options
-from ogive.fitting.option_subsets import options_for
 from ogive.fitting.products import predictor_variances
 from ogive.fitting.sample.analysis_sample import SelectedCases, select_cases
 from ogive.fitting.variance.covariance import Variance
 from ogive.formulas.encoding.encoder import EncodedTerm, Encoder
-from ogive.frontends.python.tabled_result import DESIGN, MODEL, Result
+from ogive.frontends.python.tabled_result import Result
+from ogive.options import DESIGN, LOGLINEAR, FitOptions
 from ogive.output.prose.data_notes import columns_in_use, exclusion_notes
 
 _G2 = Shown("G²", numerals.statistic)
@@ -207,18 +208,15 @@ def _without_estimate(line: Line) -> Line:
     return replace(line, row=None, texts=("not finite",))
 
 
-def loglinear(formula: str, data: object, **options: Any) -> Loglinear:
+@takes(LOGLINEAR)
+def loglinear(formula: str, data: object, **options: Unpack[FitOptions]) -> Loglinear:
     """Model the counts of a contingency table, empty cells included.
 
     Args:
         formula: The associations, such as "A*C + B*C". Its factors span the table.
         data: As for `fit`: a row for each case, or with `frequency` a row for each cell.
-        **options: `frequency`, `where`, `reference`, `labels`, `memory`, `scheduler` and those of `ogive.read`.
     """
-    with (
-        options_for("a loglinear model", options, (*MODEL, *DESIGN, "event", "trials", "id")) as given,
-        working("Fitting"),
-    ):
-        parsed, origin, given = open_table(formula, data, given)
+    with working("Fitting"):
+        parsed, origin, given = open_table(formula, data, Options.of(options))
         chosen = select_cases(parsed, origin, given)
         return Loglinear(cross(parsed, chosen, given), chosen, given)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack
 
 from ogive.analysis.diagnostics import (
     brant,
@@ -21,7 +21,6 @@ from ogive.analysis.diagnostics import (
 )
 from ogive.analysis.diagnostics.calibration import Calibration
 from ogive.analysis.effects import adjusted, crude, marginal, odds_ratios, predict, simple_effects
-from ogive.analysis.effects.units import Per
 from ogive.analysis.inference import coefficients, hypothesis, statistics, term_tests
 from ogive.analysis.inference.equation_text import equation_text
 from ogive.analysis.inference.hypothesis import Hypotheses
@@ -29,6 +28,7 @@ from ogive.analysis.selection import validation
 from ogive.analysis.selection.stepwise import Selected
 from ogive.common.effect_measures import ODDS_RATIO, RISK_RATIO
 from ogive.common.messages import either
+from ogive.common.option_sets import explained, takes
 from ogive.common.progress import working
 from ogive.common.table import Table
 from ogive.compute.threads import single_threaded_blas
@@ -37,6 +37,26 @@ from ogive.errors import UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
+from ogive.options import (
+    EXPLAIN,
+    PLOT,
+    REPORT,
+    TABLES,
+    CollinearityMethod,
+    ContrastName,
+    Cutoff,
+    ExplainOptions,
+    IntervalName,
+    LinearityMethod,
+    Others,
+    Per,
+    PlotKind,
+    PlotOptions,
+    ReportOptions,
+    ScaleName,
+    TestName,
+    TestType,
+)
 from ogive.output.prose import summary
 from ogive.output.prose.data_notes import data_notes, saved_notes
 from ogive.output.prose.summary import Summary
@@ -67,7 +87,7 @@ def _table(*needs: Ability) -> Callable[[Method[Arguments, Result]], Method[Argu
             with working(name.replace("_", " ").capitalize()), single_threaded_blas():
                 return method(self, *args, **kwargs)
 
-        return wrapper
+        return explained(wrapper, TABLES)
 
     return declare
 
@@ -117,7 +137,7 @@ class Model:
         return self.summary()._repr_html_()
 
     def summary(
-        self, interval: str | None = None, per: Per = None, conf_level: float = 0.95, ordered: bool = False
+        self, interval: IntervalName | None = None, per: Per = None, conf_level: float = 0.95, ordered: bool = False
     ) -> Summary:
         """The sample, the model test, the main table, the term tests and the verdicts of the checks."""
         with working("Summarising"):
@@ -133,7 +153,7 @@ class Model:
     # Estimates and tests
 
     @_table()
-    def coefficients(self, interval: str = "wald", conf_level: float = 0.95) -> Table:
+    def coefficients(self, interval: IntervalName = "wald", conf_level: float = 0.95) -> Table:
         """The coefficients on the link scale, with `interval` "wald" or "profile"."""
         return coefficients.coefficients(self._equation, interval, conf_level).table()
 
@@ -142,7 +162,7 @@ class Model:
         self,
         predictor: str | None = None,
         *,
-        interval: str | None = None,
+        interval: IntervalName | None = None,
         per: Per = None,
         at: Mapping[str, object] | None = None,
         values: object = None,
@@ -155,14 +175,8 @@ class Model:
 
         Args:
             predictor: The column to change. Its odds ratio is given at each usual value of what it interacts with.
-            interval: "profile" or "wald".
-            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
             at: Values of moderators, as `{"age": [40, 60]}`, for simple effects.
-            values: Values of the predictor to compare with `versus`, or else with the reference or the first.
-            versus: The value to compare with.
-            pairwise: Compare every two levels, with Holm-adjusted p-values.
             opposite: Give the reciprocals, which are the odds ratios of the other outcome.
-            conf_level: The confidence level.
         """
         odds_ratios.require_measure(self._equation, ODDS_RATIO)
         choice = simple_effects.Choice(values, versus, pairwise, per)
@@ -173,7 +187,7 @@ class Model:
         self,
         predictor: str | None = None,
         *,
-        interval: str | None = None,
+        interval: IntervalName | None = None,
         per: Per = None,
         at: Mapping[str, object] | None = None,
         values: object = None,
@@ -194,12 +208,12 @@ class Model:
         return simple_effects.ratios(self._equation, predictor, at, choice, interval, opposite, conf_level).table()
 
     @_table(Ability.ROWS)
-    def crude(self, interval: str | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
+    def crude(self, interval: IntervalName | None = None, per: Per = None, conf_level: float = 0.95) -> Table:
         """Each predictor's unadjusted odds ratio beside its adjusted one, on the same cases."""
         return crude.crude(self._fit, interval, per, conf_level)
 
     @_table(Ability.ERRORS)
-    def term_tests(self, test: str | None = None, type: int = 2) -> Table:
+    def term_tests(self, test: TestName | None = None, type: TestType = 2) -> Table:
         """A test of each whole term: "lr", "wald" or "score", of type 2 or 3."""
         return term_tests.term_tests(self._equation, test, type)
 
@@ -240,29 +254,27 @@ class Model:
     # Probabilities and effects
 
     @_table(Ability.PREDICTIONS)
-    def predict(self, data: object = None, scale: str = "probability", conf_level: float = 0.95) -> Table:
+    def predict(self, data: object = None, scale: ScaleName = "probability", conf_level: float = 0.95) -> Table:
         """Predictions for the sample, or for each row of new `data`, as "probability", "odds", "logit" or "link"."""
         return predict.predict(self._equation, data, scale, conf_level)
 
     @_table(Ability.PREDICTIONS)
     def adjusted_predictions(
-        self, at: At = None, others: str = "observed", scale: str = "probability", conf_level: float = 0.95
+        self, at: At = None, others: Others = "observed", scale: ScaleName = "probability", conf_level: float = 0.95
     ) -> Table:
         """The average probability if every case had the values in `at`.
 
         Args:
             at: Values by predictor: numbers, levels, "mean", "sd" (the mean and ±1 SD), "2sd", "mean+1sd", "min",
                 "max" or "range". A name alone stands for its levels, or for "sd".
-            others: "observed" keeps each case's other values; "typical" holds them at means and modes.
             scale: "probability", "odds" or "logit".
-            conf_level: The confidence level.
         """
         return adjusted.adjusted_predictions(self._equation, at, others, scale, conf_level).table()
 
     @_table(Ability.ROWS, Ability.PREDICTIONS)
     def marginal_effects(
         self,
-        contrast: str = "difference",
+        contrast: ContrastName = "difference",
         by: str | Sequence[str] | None = None,
         *,
         at: Mapping[str, object] | None = None,
@@ -273,12 +285,8 @@ class Model:
         """Each predictor's average effect on the probability.
 
         Args:
-            contrast: "difference" for slopes and risk differences; "ratio" for risk ratios.
             by: Average within each level of these predictors.
             at: Set these predictors for every case first.
-            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
-            predictors: Only these predictors' effects.
-            conf_level: The confidence level.
         """
         return marginal.marginal_effects(self._fit, contrast, by, at, per, conf_level, predictors).table()
 
@@ -306,12 +314,12 @@ class Model:
         return influence.outliers(self._fit)
 
     @_table(Ability.ROWS, Ability.ERRORS)
-    def collinearity(self, method: str = "model") -> Table:
+    def collinearity(self, method: CollinearityMethod = "model") -> Table:
         """Generalised variance inflation factors: from the "model", or "linear" as SPSS users get them."""
         return collinearity.collinearity(self._fit, method)
 
     @_table(Ability.ROWS, Ability.ADDED_COLUMNS)
-    def linearity(self, method: str = "box-tidwell", conf_level: float = 0.95) -> Table:
+    def linearity(self, method: LinearityMethod = "box-tidwell", conf_level: float = 0.95) -> Table:
         """Whether each numeric predictor is straight on the link scale: "box-tidwell", "spline" or "quartiles"."""
         return linearity.linearity(self._fit, method, conf_level)
 
@@ -358,12 +366,12 @@ class Model:
         return calibration.binned_residuals(self._equation, groups, data)
 
     @_table(Ability.PREDICTIONS)
-    def classification(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+    def classification(self, cutoff: Cutoff = 0.5, data: object = None) -> Table:
         """Counts and rates of right and wrong predictions at a `cutoff`, or at the best one by "youden"."""
         return classification.classification(self._equation, cutoff, data)
 
     @_table(Ability.PREDICTIONS)
-    def confusion(self, cutoff: float | str = 0.5, data: object = None) -> Table:
+    def confusion(self, cutoff: Cutoff = 0.5, data: object = None) -> Table:
         """Observed by predicted outcomes, beside the accuracy of always predicting the most common."""
         return classification.confusion(self._equation, cutoff, data)
 
@@ -394,24 +402,9 @@ class Model:
 
     # Output
 
+    @takes(PLOT)
     def plot(
-        self,
-        kind: str = "forest",
-        predictor: str | None = None,
-        *,
-        by: str | None = None,
-        at: Mapping[str, object] | None = None,
-        scale: str | None = None,
-        others: str | None = None,
-        observed: str | None = None,
-        straight_line: bool | None = None,
-        interval: str | None = None,
-        per: Per = None,
-        groups: int | None = None,
-        data: object = None,
-        identify: bool | None = None,
-        conf_level: float | None = None,
-        path: PathLike | None = None,
+        self, kind: PlotKind = "odds_ratios", predictor: str | None = None, **options: Unpack[PlotOptions]
     ) -> "matplotlib.figure.Figure":
         """A figure for a paper. An option that the kind does not use is an error.
 
@@ -419,113 +412,31 @@ class Model:
             kind: "forest" or "odds_ratios", "coefficients", "effect", "influence" (or one of its panels: "leverage",
                 "residuals", "cooks_d"), "linearity", "binned_residuals", "roc", "cutoff", "calibration" or "links".
             predictor: The predictor whose effect to draw; or the only one to show in a forest or linearity plot.
-            by: A second predictor, with an effect curve for each of its levels, or its mean and ±1 SD.
-            at: For an effect: the predictor's range, the values of `by`, and one value for any other predictor.
-            scale: For an effect: "probability" (the default), "odds", "logit" or "link".
-            others: For an effect: "observed" averages over the sample, the default for probabilities; "typical"
-                holds means and modes, the default for the other scales.
-            observed: What lies under an effect: "proportions" (the default), "jitter" or "none".
-            straight_line: Add the least-squares line of the outcome on the predictor to an effect.
-            interval: For a forest plot: "profile" or "wald".
-            per: The step of numeric predictors in a plot of odds ratios, as `{"age": 10}` or `"sd"`.
-            groups: The number of bins of observed proportions, residuals or calibration.
-            data: A validation sample for the ROC, cut-off, calibration and binned residual plots.
-            identify: Label influential cases by their `id` rather than their row number.
-            conf_level: The confidence level, 0.95 unless given.
-            path: Also save the figure, as .png, .svg or .pdf.
         """
         from ogive.output.figures import figure
 
         with working("Drawing"):
-            return figure(
-                self._equation,
-                kind,
-                predictor,
-                by=by,
-                at=at,
-                scale=scale,
-                others=others,
-                observed=observed,
-                straight_line=straight_line,
-                interval=interval,
-                per=per,
-                groups=groups,
-                data=data,
-                identify=identify,
-                conf_level=conf_level,
-                path=path,
-            )
+            return figure(self._equation, kind, predictor, **options)
 
-    def explain(
-        self,
-        *,
-        interval: str | None = None,
-        per: Per = None,
-        labels: Mapping[str, str] | None = None,
-        conf_level: float = 0.95,
-        ordered: bool = False,
-        cutoff: float | str | None = None,
-    ) -> str:
-        """The results in APA-style sentences. `labels` names columns, and `per` sets the steps of numeric ones."""
+    @takes(EXPLAIN)
+    def explain(self, **options: Unpack[ExplainOptions]) -> str:
+        """The results in APA-style sentences."""
         from ogive.output.prose.explain import explain
 
         with working("Explaining"):
-            return explain(
-                self._equation,
-                interval=interval,
-                per=per,
-                labels=labels,
-                conf_level=conf_level,
-                steps=self._steps,
-                ordered=ordered,
-                cutoff=cutoff,
-            )
+            return explain(self._equation, options, self._steps)
 
-    def report(
-        self,
-        path: PathLike,
-        *,
-        style: str = "apa",
-        interval: str | None = None,
-        per: Per = None,
-        labels: Mapping[str, str] | None = None,
-        title: str | None = None,
-        identify: bool = False,
-        conf_level: float = 0.95,
-        ordered: bool = False,
-        cutoff: float | str | None = None,
-    ) -> Path:
+    @takes(REPORT)
+    def report(self, path: PathLike, **options: Unpack[ReportOptions]) -> Path:
         """Write the methods, results, tables and figures as .docx, .html, .md, .tex or .xlsx.
 
         Args:
             path: The file, whose suffix sets the format.
-            style: "apa", or "spss" for the tables of SPSS with Wald intervals.
-            interval: "profile" or "wald".
-            per: The step of numeric predictors, as `{"age": 10}` or `"sd"`.
-            labels: Names for columns, as `{"sysBP": "systolic pressure (mmHg)"}`.
-            title: The document's title.
-            identify: Show the ids and values of unusual cases, which otherwise appear only by row number.
-            conf_level: The confidence level.
-            ordered: The rows are in order of time or place, so judge their independence.
-            cutoff: The probability at which cases are classified, 0.5 unless given; or "youden".
         """
         from ogive.output.reports.model_report import write_report
 
         with working("Writing the report"):
-            return write_report(
-                self._equation,
-                path,
-                style=style,
-                interval=interval,
-                per=per,
-                labels=labels,
-                title=title,
-                identify=identify,
-                conf_level=conf_level,
-                ordered=ordered,
-                cutoff=cutoff,
-                steps=self._steps,
-            )
+            return write_report(self._equation, path, options, self._steps)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without any rows, for `ogive.load` and `ogive predict`."""

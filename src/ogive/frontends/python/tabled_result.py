@@ -1,4 +1,4 @@
-"""What the neighbours share: the options they take, and how their tables are shown together."""
+"""How the tables of an alternative to logistic regression are shown together."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
@@ -8,9 +8,6 @@ from ogive.common.table import Table
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.output.prose.data_notes import reading_notes, sampling_notes
 from ogive.output.prose.summary import Summary
-
-DESIGN = ("sampling_weights", "cluster", "strata", "robust", "small_sample", "single_cluster")
-MODEL = ("family", "link", "method", "order", "nonproportional", "prevalence")
 
 
 def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:

@@ -9,7 +9,6 @@ from ogive.analysis.effects.grid_columns import grid_columns
 from ogive.analysis.effects.odds_ratios import comparisons, curve_terms, odds_ratios, reported_parameters
 from ogive.analysis.effects.reference_grid import ReferenceGrid, find_axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, moderators
-from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.coefficients import coefficients
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
@@ -18,6 +17,7 @@ from ogive.common.messages import counted, listing, option
 from ogive.common.table import Line, Table
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.equation import Equation
+from ogive.options import Per
 from ogive.output.figures.captions import Described
 from ogive.output.figures.drawing.forest_chart import column, forest
 

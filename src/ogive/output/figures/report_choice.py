@@ -8,7 +8,6 @@ import numpy as np
 
 from ogive.analysis.diagnostics.linearity import straight_terms
 from ogive.analysis.effects.reference_grid import find_axis, levels_of
-from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.term_tests import term_tests
 from ogive.common.notes import as_notes
 from ogive.errors import DataError, UnsupportedError
@@ -16,6 +15,7 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.options import Per
 from ogive.output import formats
 from ogive.output.figures import (
     effect_figures,

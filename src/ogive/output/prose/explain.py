@@ -1,10 +1,10 @@
 """The results in sentences, written from the same tables that a report prints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from ogive.analysis.effects.units import Per
 from ogive.common.table import Table, screen_width
 from ogive.fitting.equation import Equation
+from ogive.options import ExplainOptions
 from ogive.output.formats import printable, typeset, wrap
 from ogive.output.formats.html import inline
 from ogive.output.prose.effect_text import effect_paragraphs
@@ -33,17 +33,7 @@ def findings(results: Results) -> list[str]:
     return [fit_text(results), *effect_paragraphs(results), *checks_text(results)]
 
 
-def explain(
-    equation: Equation,
-    *,
-    interval: str | None = None,
-    per: Per = None,
-    labels: Mapping[str, str] | None = None,
-    conf_level: float = 0.95,
-    steps: Table | None = None,
-    ordered: bool = False,
-    cutoff: float | str | None = None,
-) -> Explanation:
+def explain(equation: Equation, options: ExplainOptions, steps: Table | None) -> Explanation:
     """The methods, the sample and the findings."""
-    results = Results.of(equation, interval, per, labels, conf_level, steps, ordered, cutoff)
+    results = Results.of(equation, options, steps)
     return Explanation.of([methods_text(results), sample_text(results), selection_text(results), *findings(results)])

@@ -16,7 +16,7 @@ from ogive.analysis.effects.marginal import marginal_effects
 from ogive.analysis.effects.odds_ratios import main_estimates, slope_names
 from ogive.analysis.effects.reference_grid import Axis
 from ogive.analysis.effects.simple_effects import Choice, compared_odds, is_straight
-from ogive.analysis.effects.units import Per, Step, column_step, steps
+from ogive.analysis.effects.units import Step, column_step, steps
 from ogive.analysis.inference.estimates import Estimates
 from ogive.analysis.inference.term_tests import type_2_tests
 from ogive.common.notes import Note
@@ -26,6 +26,7 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.options import CONF_LEVEL, ExplainOptions, Per
 from ogive.output.prose.predictors import NamedPredictor, categories, find_predictors, telling_values
 from ogive.output.prose.summary import MOST_PROFILED, main_table, recorded_measures, summary_interval
 from ogive.output.prose.wording import Row
@@ -79,23 +80,21 @@ class Results:
     _compared: dict[str, list[Contrast] | Unavailable] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(
-        cls,
-        equation: Equation,
-        interval: str | None,
-        per: Per,
-        labels: Mapping[str, str] | None,
-        conf_level: float,
-        steps: Table | None = None,
-        ordered: bool = False,
-        cutoff: float | str | None = None,
-    ) -> "Results":
+    def of(cls, equation: Equation, options: ExplainOptions, steps: Table | None = None) -> "Results":
         """From a user's options. A wrong one is an error here, so that it cannot pass for an unavailable part."""
         equation.require(Ability.REPORTS, "A write-up")
-        equation = equation if labels is None else equation.relabelled(labels)
-        results = cls(equation, summary_interval(equation, interval), per, conf_level, steps, ordered, cutoff)
+        equation = equation.relabelled(options.get("labels"))
+        results = cls(
+            equation,
+            method=summary_interval(equation, options.get("interval")),
+            per=options.get("per"),
+            conf_level=options.get("conf_level", CONF_LEVEL),
+            steps=steps,
+            ordered=options.get("ordered", False),
+            cutoff=options.get("cutoff"),
+        )
         results.estimates  # noqa: B018
-        if cutoff is not None and isinstance(results.confusion, Unavailable):
+        if results.cutoff is not None and isinstance(results.confusion, Unavailable):
             raise OgiveError(results.confusion.reason)
         return results
 

@@ -8,7 +8,6 @@ import polars as pl
 
 from ogive.analysis.diagnostics.check import check
 from ogive.analysis.effects.odds_ratios import main_estimates
-from ogive.analysis.effects.units import Per
 from ogive.analysis.inference.contrasts import choose_interval
 from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.estimates import Estimates
@@ -22,6 +21,7 @@ from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
+from ogive.options import Per
 from ogive.output.formats import grid_html, grid_text, printable, wrap
 from ogive.output.formats.html import inline
 from ogive.output.formats.terminal import underlined

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ogive.analysis.effects.odds_ratios import slope_names
-from ogive.analysis.effects.units import Per, steps
+from ogive.analysis.effects.units import steps
 from ogive.analysis.inference.distributions import describe_test
 from ogive.analysis.inference.nesting import choose_test, test_name
 from ogive.analysis.inference.term_labels import term_label
@@ -20,6 +20,7 @@ from ogive.common.table import Table
 from ogive.data.whole_files import PathLike
 from ogive.errors import OgiveError
 from ogive.fitting.fit import Fit
+from ogive.options import ExplainOptions, ReportOptions
 from ogive.output import formats
 from ogive.output.prose.data_notes import model_name
 from ogive.output.prose.explain import Explanation, findings
@@ -27,8 +28,7 @@ from ogive.output.prose.methods_text import methods_text
 from ogive.output.prose.model_text import sample_text
 from ogive.output.prose.results import Results, attempt
 from ogive.output.prose.wording import Row, paragraph
-from ogive.output.reports.model_report import finish, style_interval
-from ogive.output.reports.sections import Sections
+from ogive.output.reports.model_report import finish, start, styled
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,9 @@ class Models:
     last: Results
 
     @classmethod
-    def of(
-        cls,
-        fits: Sequence[Fit],
-        interval: str | None,
-        per: Per,
-        labels: Mapping[str, str] | None,
-        conf_level: float,
-        ordered: bool,
-        cutoff: float | str | None,
-    ) -> "Models":
+    def of(cls, fits: Sequence[Fit], options: ExplainOptions) -> "Models":
         """Labels and steps may name a predictor of any of the models."""
+        labels, per = options.get("labels"), options.get("per")
         if isinstance(labels, Mapping):
             known = [name for fit in fits for name in _names(fit)]
             labels = Names(known).keyed(labels)
@@ -58,13 +50,12 @@ class Models:
                     f'{option("labels")} names no column of the models: "{name}". {suggestion(name, known)}'
                 )
             fits = [fit.relabelled({name: labels[name] for name in _names(fit) if name in labels}) for fit in fits]
-            labels = None
         if isinstance(per, Mapping):
             slopes = [name for fit in fits for name in slope_names(fit)]
             per = Names(slopes).keyed(per)
             steps(fits[-1], dict.fromkeys(per, 1), slopes)
             per = {name: size for name, size in per.items() if name in slope_names(fits[-1])}
-        return cls(fits, Results.of(fits[-1], interval, per, labels, conf_level, None, ordered, cutoff))
+        return cls(fits, Results.of(fits[-1], options | {"labels": None, "per": per}))
 
     @cached_property
     def table(self) -> Table:
@@ -140,40 +131,18 @@ def _names(fit: Fit) -> list[str]:
     return [fit.outcome.name, *fit.encoder.formula.predictors, *(each.name for each in fit.encoder.variables.values())]
 
 
-def explain_models(
-    fits: Sequence[Fit],
-    *,
-    interval: str | None = None,
-    per: Per = None,
-    labels: Mapping[str, str] | None = None,
-    conf_level: float = 0.95,
-    ordered: bool = False,
-    cutoff: float | str | None = None,
-) -> Explanation:
+def explain_models(fits: Sequence[Fit], options: ExplainOptions) -> Explanation:
     """The methods, the sample, each model against the one before, and the last one's findings."""
-    models = Models.of(fits, interval, per, labels, conf_level, ordered, cutoff)
+    models = Models.of(fits, options)
     last = models.last
     return Explanation.of([methods_text(last, models.method), sample_text(last), *models.paragraphs(), *findings(last)])
 
 
-def write_models(
-    fits: Sequence[Fit],
-    path: PathLike,
-    *,
-    style: str = "apa",
-    interval: str | None = None,
-    per: Per = None,
-    labels: Mapping[str, str] | None = None,
-    title: str | None = None,
-    identify: bool = False,
-    conf_level: float = 0.95,
-    ordered: bool = False,
-    cutoff: float | str | None = None,
-) -> Path:
+def write_models(fits: Sequence[Fit], path: PathLike, options: ReportOptions) -> Path:
     """Write the last model's report, with a section that compares all the models."""
     formats.check_path(path)
-    models = Models.of(fits, style_interval(style, interval), per, labels, conf_level, ordered, cutoff)
-    sections = Sections(models.last, style, identify)
+    models = Models.of(fits, styled(options))
+    sections = start(models.last, options)
     sections.method(models.method)
     sections.sample()
     *steps, closing = models.paragraphs()
@@ -182,11 +151,11 @@ def write_models(
     sections.outline.show(
         (models.table, "the fit of each model"),
         (
-            attempt(lambda: side_by_side(models.fits, models.last.method, per, conf_level)),
+            attempt(lambda: side_by_side(models.fits, models.last.method, options.get("per"), models.last.conf_level)),
             "their estimates side by side",
         ),
         after=closing,
     )
     last = models.table.to_dicts()[-1]
     sections.model(last if len(fits) > 1 else None)
-    return formats.save(finish(sections, title), path)
+    return formats.save(finish(sections, options.get("title")), path)

@@ -65,7 +65,7 @@ def from_coefficients(
     coefficients: Mapping[str, float], link: str, reference: Mapping[str, object], event: str
 ) -> Equation:
     """A binary equation. A factor's levels are those that have a coefficient, and its `reference`."""
-    options = Options(link=link, reference=reference)
+    options = Options.of({"link": link, "reference": reference})
     if not hasattr(coefficients, "items"):
         raise DataError('Give the coefficients by name: {"(Intercept)": -1.2, "age": 0.04, "sex[male]": 0.3}.')
     values: dict[frozenset[Part], float] = {}
