@@ -6,13 +6,22 @@ Start with `model = ogive.fit("y ~ age + sex", "data.csv")` and `print(model)`.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ogive.errors import ConvergenceError, DataError, FormulaError, OgiveError, SeparationError, UnsupportedError
+from ogive.errors import (
+    Cancelled,
+    ConvergenceError,
+    DataError,
+    FormulaError,
+    OgiveError,
+    SeparationError,
+    UnsupportedError,
+)
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from ogive.analysis.descriptive.describe import describe
     from ogive.analysis.effects.scales import logit, odds, percent_change, probability
+    from ogive.common.progress import Progress, progress
     from ogive.common.table import Table
     from ogive.data import Dataset, read
     from ogive.data.demo import demo_data
@@ -31,6 +40,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "analysis.descriptive.describe": ("describe",),
     "analysis.effects.scales": ("logit", "odds", "percent_change", "probability"),
+    "common.progress": ("Progress", "progress"),
     "common.table": ("Table",),
     "data": ("Dataset", "read"),
     "data.demo": ("demo_data",),
@@ -48,6 +58,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Cancelled",
     "Comparison",
     "ConvergenceError",
     "Crosstab",
@@ -56,6 +67,7 @@ __all__ = [
     "FormulaError",
     "Model",
     "OgiveError",
+    "Progress",
     "SeparationError",
     "Table",
     "UnsupportedError",
@@ -76,6 +88,7 @@ __all__ = [
     "odds",
     "percent_change",
     "probability",
+    "progress",
     "read",
     "stepwise",
 ]

@@ -51,6 +51,10 @@ class UnsupportedError(OgiveError):
     """The statistic does not apply to this model."""
 
 
+class Cancelled(BaseException):
+    """A progress callback stopped the work. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+
 @contextmanager
 def advising_without(names: Collection[str]) -> Iterator[None]:
     """Keep errors from advising options that the running function or command does not take."""

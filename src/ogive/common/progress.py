@@ -1,18 +1,35 @@
-"""A progress bar on standard error, shown only on a terminal and only for work that takes a while."""
+"""Long work tells a callback how far it has come, and the callback may cancel it."""
 
-import shutil
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from ogive.errors import Cancelled
+
 Item = TypeVar("Item")
-_PATIENCE = 1.0
-_REDRAW = 0.1
-_WIDTH = 24
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a `task`, such as "Fitting", has come in its outermost loop.
+
+    Attributes:
+        task: The work in hand.
+        done: How much of the `total` is done. It starts again from 0 with each loop.
+        total: The length of the loop.
+        detail: The loop in words, with any that runs inside it: "resample 3 of 200, pass 14: 50%".
+    """
+
+    task: str
+    done: float
+    total: float
+    detail: str
+
+
+Callback = Callable[[Progress], object]
 
 
 @dataclass(eq=False)
@@ -23,84 +40,102 @@ class _Loop:
     number: int
     done: float = 0
 
-    @property
-    def share(self) -> float:
-        return min(self.done / self.total, 1) if self.total else 1
-
     def __str__(self) -> str:
         if self.unit:
             return f"{self.unit} {min(self.done + 1, self.total):,.0f} of {self.total:,.0f}"
-        return f"pass {self.number}: {self.share:.0%}"
+        return f"pass {self.number}: {self.done / self.total if self.total else 1:.0%}"
 
 
 @dataclass
-class _Bar:
-    task: str
-    next_draw: float
+class _Work:
+    callback: Callback
+    # Empty until a function names its work.
+    task: str = ""
     passes: int = 0
     loops: list[_Loop] = field(default_factory=list)
-    drawn: int = 0
 
     def move(self, loop: _Loop, done: float) -> None:
-        """The outermost loop fills the bar; the innermost is named too, to show that long steps are alive."""
-        loop.done = done
-        if time.monotonic() < self.next_draw:
-            return
-        self.next_draw = time.monotonic() + _REDRAW
+        """The outermost loop is measured; the innermost is named too, to show that long steps are alive."""
+        loop.done = min(done, loop.total)
         outer = self.loops[0]
         detail = str(loop) if loop is outer else f"{outer}, {loop}"
-        line = f"{self.task} [{'#' * round(outer.share * _WIDTH):<{_WIDTH}}] {detail}".ljust(self.drawn)
-        # A line that wraps cannot be drawn over.
-        line = line[: shutil.get_terminal_size().columns - 1]
-        self.drawn = len(line)
-        _write(line)
+        try:
+            # Tables that the callback itself asks for must not call it again.
+            with _reporting_to(None):
+                self.callback(Progress(task=self.task or "Working", done=outer.done, total=outer.total, detail=detail))
+        except Exception as error:
+            # As it is, it could pass for a fault in the data.
+            raise Cancelled(f"The progress callback raised {error!r}.") from error
 
 
-def _write(text: str) -> None:
-    print("\r" + text, end="", file=sys.stderr, flush=True)
+class _ThreadState(threading.local):
+    work: _Work | None = None
 
 
-_state = threading.local()
+_state = _ThreadState()
+
+
+@contextmanager
+def _reporting_to(work: _Work | None) -> Iterator[None]:
+    before, _state.work = _state.work, work
+    try:
+        yield
+    finally:
+        _state.work = before
+
+
+@contextmanager
+def progress(callback: Callback) -> Iterator[None]:
+    """Give `callback` a `Progress` at every step of the work that this thread starts, in place of the terminal's bar.
+
+    The callback is called often, so it should be quick. To stop the work, it raises `ogive.Cancelled`.
+    """
+    with _reporting_to(_Work(callback)):
+        yield
 
 
 @contextmanager
 def working(task: str) -> Iterator[None]:
-    """Name the work in hand, so that the passes inside it can show their progress."""
-    if getattr(_state, "bar", None) or not (sys.stderr and sys.stderr.isatty()):
+    """Name the work in hand, unless it is part of other work. Without a callback, a terminal gets a bar."""
+    work = _state.work
+    with ExitStack() as stack:
+        if work is None and sys.stderr and sys.stderr.isatty():
+            from ogive.common.terminal_bar import TerminalBar
+
+            stack.enter_context(_reporting_to(_Work(stack.enter_context(TerminalBar()), task)))
+        elif work is not None and not work.task:
+            stack.enter_context(_reporting_to(replace(work, task=task, passes=0, loops=[])))
         yield
-        return
-    bar = _state.bar = _Bar(task, time.monotonic() + _PATIENCE)
-    try:
-        yield
-    finally:
-        _state.bar = None
-        if bar.drawn:
-            # Two more for the ^C that a terminal echoes.
-            _write(" " * min(bar.drawn + 2, shutil.get_terminal_size().columns - 1) + "\r")
 
 
 @contextmanager
 def measured(total: float, unit: str = "") -> Iterator[Callable[[float], None]]:
     """A pass, or a loop that counts in `unit`s. Call the function with how much of the total is done."""
-    bar: _Bar | None = getattr(_state, "bar", None)
-    if bar is None:
+    work = _state.work
+    if work is None:
         yield lambda done: None
         return
-    bar.passes += not unit
-    loop = _Loop(total, unit, bar.passes)
-    bar.loops.append(loop)
+    if not unit:
+        work.passes += 1
+    loop = _Loop(total, unit, number=work.passes)
+    work.loops.append(loop)
     try:
-        yield lambda done: bar.move(loop, done)
+        yield lambda done: work.move(loop, done)
     finally:
-        bar.loops.remove(loop)
+        work.loops.remove(loop)
 
 
 def tracked(items: Iterable[Item], total: int, unit: str = "") -> Iterator[Item]:
-    """The items, moving the bar as they go by."""
-    if getattr(_state, "bar", None) is None:
+    """The items, reported as they go by."""
+    if _state.work is None:
         yield from items
         return
-    with measured(total, unit) as move:
-        for done, item in enumerate(items):
-            move(done if unit else done + 1)
-            yield item
+    try:
+        with measured(total, unit) as move:
+            for done, item in enumerate(items):
+                move(done if unit else done + 1)
+                yield item
+    finally:
+        # The traceback of a cancellation would keep the generator, and its threads at work.
+        if isinstance(items, Generator):
+            items.close()

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -83,5 +83,8 @@ def ordered_map(function: Callable[[Item], Result], items: Sequence[Item], ahead
             while waiting:
                 yield waiting.popleft().result()
         finally:
-            for future in waiting:
-                future.cancel()
+            begun = [future for future in waiting if not future.cancel()]
+            # They may be writing to temporary files that are about to be removed. A worker, in which the garbage
+            # collector may close this generator, would wait for itself.
+            if begun and not threading.current_thread().name.startswith("ogive-"):
+                wait(begun)

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from ogive.common.characters import printable
 from ogive.common.notes import as_notes
-from ogive.errors import OgiveError
+from ogive.errors import Cancelled, OgiveError
 
 # Single characters where possible, so that columns stay in line.
 _PLAIN = dict(zip("χβηΣ─═−–—×·‘’“”█", "XbeS-=---x*''\"\"#")) | {"≥": ">=", "≤": "<=", "±": "+/-", "→": "->"}
@@ -50,7 +50,7 @@ def guarded(work: Callable[[], None]) -> int:
                 sys.stdout.flush()
     except SystemExit as ending:
         return int(ending.code or 0)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Cancelled):
         tell("Interrupted.")
         return _INTERRUPTED
     except OgiveError as error:
