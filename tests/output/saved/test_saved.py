@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -84,6 +85,25 @@ def test_no_case_is_in_the_file(saved):
 def test_a_bad_file_is_refused(saved, damage, words):
     saved.write_text(damage(saved.read_text("utf-8")), "utf-8")
     with pytest.raises(ogive.DataError, match=words):
+        ogive.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "words"),
+    [
+        ("intercept", "yes", "Expected `bool`.*intercept"),
+        ("columns", [{}], "missing required field.*columns"),
+        ("dependencies", [[1.0], []], "not a matrix"),
+        ("sample", {"robust": "no"}, "robust"),
+        ("df", float("inf"), "checksum"),
+    ],
+)
+def test_a_wrong_field_is_refused_under_a_right_checksum(saved, field, value, words):
+    content = json.loads(saved.read_text("utf-8"), parse_int=float) | {field: value}
+    del content["sha256"]
+    checksum = hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    saved.write_text(json.dumps(content | {"sha256": checksum}))
+    with pytest.raises(ogive.DataError, match=f"damaged.*{words}"):
         ogive.load(saved)
 
 

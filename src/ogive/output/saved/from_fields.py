@@ -1,7 +1,7 @@
 """The fields of the saved format as an equation. Whatever does not fit raises a `FieldError`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,8 +25,16 @@ from ogive.formulas.syntax.parser import parse
 from ogive.formulas.syntax.terms import Formula
 from ogive.formulas.syntax.tree import Call
 from ogive.output.saved import version_2
-from ogive.output.saved.json_fields import FieldError, Fields, from_code
-from ogive.output.saved.saved_clustering import decode_clustering
+from ogive.output.saved.saved_clustering import decode_clustering, decode_matrix
+from ogive.output.saved.version_2 import (
+    Code,
+    ColumnFields,
+    FieldError,
+    LabelFields,
+    ModelFields,
+    NamedFields,
+    OutcomeFields,
+)
 
 
 def _require(condition: object, fault: str) -> None:
@@ -34,44 +42,50 @@ def _require(condition: object, fault: str) -> None:
         raise FieldError(fault)
 
 
-def _column(entry: Fields, categories: list[Any], labelled: list[Fields]) -> Column:
-    _require(entry.get("type", str) in version_2.COLUMN_TYPES, 'a column has an unknown "type"')
-    column = Column(entry.get("name", str), entry.get("type", str), tuple(categories), label=entry.get("label", str))
-    labels = {from_code(column, each.get("code", object)): each.get("label", str) for each in labelled}
+def _from_code(column: Column, code: Code) -> float:
+    """A level's value, from its text or number."""
+    if column.kind != "text" and isinstance(code, float):
+        return code
+    if column.kind == "text" and isinstance(code, str) and (value := column.find(code, loosely=False)) is not None:
+        return value
+    raise FieldError(f"{code!r} is not a level of {column.name}")
+
+
+def _column(entry: NamedFields, categories: Sequence[str], labelled: Sequence[LabelFields]) -> Column:
+    column = Column(entry["name"], entry["type"], tuple(categories), label=entry["label"])
+    labels = {_from_code(column, each["code"]): each["label"] for each in labelled}
     return replace(column, value_labels={code: text for code, text in labels.items() if text != column.code(code)})
 
 
-def _predictor(entry: Fields) -> Column:
-    column = _column(entry, entry.each("categories", str), entry.entries("value_labels"))
-    pooled = entry.get("pooled", bool)
+def _predictor(entry: ColumnFields) -> Column:
+    column = _column(entry, entry["categories"], entry["value_labels"])
+    pooled = entry["pooled"]
     _require(not pooled or (column.kind == "text" and column.categories), 'only text can be "pooled"')
-    percent = entry.get("percent", str, optional=True)
-    _require(percent in (None, "fraction", "points"), 'a column has an unknown "percent"')
     return replace(
         column,
-        percent=percent,
-        partners=tuple(entry.each("partners", str)),
-        ordered=entry.get("ordered", bool),
+        percent=entry["percent"],
+        partners=tuple(entry["partners"]),
+        ordered=entry["ordered"],
         pooled=frozenset() if pooled else None,
-        spelled=entry.get("spelled", bool),
+        spelled=entry["spelled"],
     )
 
 
-def _outcome(entry: Fields) -> Outcome:
-    levels = entry.entries("levels")
-    column = _column(entry, [each.get("code", str) for each in levels if entry.get("type", str) == "text"], levels)
-    values = tuple(from_code(column, each.get("code", object)) for each in levels)
+def _outcome(entry: OutcomeFields) -> Outcome:
+    levels = entry["levels"]
+    column = _column(entry, [str(each["code"]) for each in levels if entry["type"] == "text"], levels)
+    values = tuple(_from_code(column, each["code"]) for each in levels)
     _require(len(set(values)) == len(values) > 1, "the outcome needs two or more different levels")
-    counts, weights = (np.array([each.get(name, float) for each in levels]) for name in ("cases", "weight"))
-    return Outcome(column, values, counts, weights, entry.get("grouped", bool))
+    counts, weights = np.array([each["cases"] for each in levels]), np.array([each["weight"] for each in levels])
+    return Outcome(column, values, counts, weights, entry["grouped"])
 
 
-def _state(call: Call, entry: Fields) -> State:
-    state = {name: [entry.get(name, float)] for name in version_2.TRANSFORM_NUMBERS if name in entry.content}
+def _state(call: Call, entry: Mapping[str, Any]) -> State:
+    state = {name: [float(entry[name])] for name in version_2.TRANSFORM_NUMBERS if name in entry}
     state |= {
-        name: [float(version_2.INFINITIES.get(value, value)) for value in entry.get(name, list)]
+        name: [float(version_2.INFINITIES.get(value, value)) for value in entry[name]]
         for name in version_2.TRANSFORM_LISTS
-        if name in entry.content
+        if name in entry
     }
     ordered = all(len(state[name]) > 1 and np.all(np.diff(state[name]) >= 0) for name in {"knots", "breaks"} & {*state})
     with np.errstate(all="ignore"):
@@ -80,61 +94,63 @@ def _state(call: Call, entry: Fields) -> State:
     return state
 
 
-def _encoder(content: Fields) -> Encoder:
-    described = {parse(each.get("expression", str)): each for each in content.entries("variables")}
-    by_text = {each.get("expression", str): node for node, each in described.items()}
-    terms = tuple(tuple(by_text[text] for text in term) for term in content.each("terms", list))
+def _encoder(content: ModelFields) -> Encoder:
+    described = {parse(each["expression"]): each for each in content["variables"]}
+    by_text = {each["expression"]: node for node, each in described.items()}
+    terms = tuple(tuple(by_text[text] for text in term) for term in content["terms"])
     _require(all(terms), "a term is empty")
-    response, offsets = content.within("outcome").get("expression", str), content.each("offsets", str)
-    formula = Formula(parse(response), terms, content.get("intercept", bool), tuple(map(parse, offsets)))
-    columns = {column.name: column for column in map(_predictor, content.entries("columns"))}
+    response, offsets = content["outcome"]["expression"], content["offsets"]
+    formula = Formula(parse(response), terms, content["intercept"], tuple(map(parse, offsets)))
+    columns = {column.name: column for column in map(_predictor, content["columns"])}
     _require(columns.keys() >= set(formula.predictors), 'a predictor is not among the "columns"')
     for column in columns.values():
         alike = all(columns[name].partners == column.partners for name in column.partners)
         own = column.name in column.partners and len(column.categories) >= len(column.partners)
         _require(not column.partners or (alike and own), 'the "partners" of a column do not agree')
-    transforms = {parse(each.get("expression", str)): each for each in content.entries("transforms")}
+    transforms = {parse(each["expression"]): each for each in content["transforms"]}
     nodes = (node for root in formula.variables + formula.offsets for node in root.walk())
     calls = (node for node in nodes if isinstance(node, Call) and node.function in TRANSFORMS)
     scope = Scope(columns, {str(call): _state(call, transforms[call]) for call in calls})
     levels = {
-        node: tuple(from_code(meaning, code) for code in described[node].get("levels", list))
+        node: tuple(_from_code(meaning, code) for code in described[node]["levels"])
         for node in formula.variables
         if is_factor(node, scope) and (meaning := scope.meaning(node))
     }
     _require(all(len(set(each)) == len(each) > 1 for each in levels.values()), "a factor needs different levels")
     variables = make_variables(formula, scope, levels)
-    named = {node: replace(each, name=described[node].get("name", str)) for node, each in variables.items()}
+    named = {node: replace(each, name=described[node]["name"]) for node, each in variables.items()}
     return Encoder(formula, scope, named)
 
 
-def _options(content: Fields) -> Options:
-    sample, reading, labels = (content.within(name) for name in ("sample", "reading", "labels"))
-    tokens = {name: reading.within(name) for name in ("missing", "keep")}
+def _options(content: ModelFields) -> Options:
+    reading = content["reading"]
     return Options.of(
         {
-            **{name: content.get(name, str) for name in ("family", "link", "method")},
-            **{name: sample.get(name, kind, optional=True) for name, kind in version_2.SAMPLE.items()},
-            **{name: {key: each.each(key, str) for key in each.content} or None for name, each in tokens.items()},
-            "case": reading.get("case", str, optional=True),
-            "nonproportional": tuple(content.each("nonproportional", str)),
-            "labels": {name: labels.get(name, str) for name in labels.content},
+            "family": content["family"],
+            "link": content["link"],
+            "method": content["method"],
+            **{name: content["sample"].get(name) for name in version_2.SAMPLE},
+            "missing": reading["missing"] or None,
+            "keep": reading["keep"] or None,
+            "case": reading["case"],
+            "nonproportional": tuple(content["nonproportional"]),
+            "labels": content["labels"],
         }
     )
 
 
-def decode_equation(content: Fields) -> Equation:
+def decode_equation(content: ModelFields) -> Equation:
     """The equation, checked against the names of its coefficients."""
-    options, outcome, encoder = _options(content), _outcome(content.within("outcome")), _encoder(content)
+    options, outcome, encoder = _options(content), _outcome(content["outcome"]), _encoder(content)
     family = estimator_for(options).family(options, outcome.labels)
     _require(
         family.level_count in (None, len(outcome.values)), f"a {family.name} outcome has {family.level_count} levels"
     )
-    entries = content.entries("coefficients")
-    estimates = np.array([each.number("estimate", math.nan) for each in entries])
-    root = content.matrix("covariance_root") if content.get("covariance_root", list, True) is not None else None
+    entries = content["coefficients"]
+    estimates = np.array([each["estimate"] for each in entries], dtype=float)
+    root = None if content["covariance_root"] is None else decode_matrix(content["covariance_root"], "covariance_root")
     _require(root is None or len(root) == len(entries), '"covariance_root" needs a row for each coefficient')
-    dependencies, df = content.matrix("dependencies"), content.get("df", float, optional=True)
+    dependencies, df = decode_matrix(content["dependencies"], "dependencies"), content["df"]
     _require(df is None or df >= 1, '"df" must be 1 or more')
     variance = Variance.unknown(len(entries))
     if root is not None:
@@ -149,35 +165,36 @@ def decode_equation(content: Fields) -> Equation:
         estimator=Published() if root is None else estimator_for(options),
         variance=variance,
         dependencies=dependencies.reshape(len(dependencies), encoder.width),
-        caveats=tuple(Note(text, kind="caveat") for text in content.each("caveats", str)),
+        caveats=tuple(Note(text, kind="caveat") for text in content["caveats"]),
     )
-    names = [(each.get("outcome", str, optional=True), each.get("term", str)) for each in entries]
+    names = [(each["outcome"], each["term"]) for each in entries]
     expected = [(each.outcome, each.term) for each in equation.parameters]
     _require(names == expected, 'the "coefficients" are not those of the "terms"')
     _require(equation.identified.all() or len(dependencies), "a coefficient has no estimate")
     return equation
 
 
-def decode_summaries(content: Fields, encoder: Encoder) -> dict[str, ColumnSummary]:
+def decode_summaries(content: ModelFields, encoder: Encoder) -> dict[str, ColumnSummary]:
     """What was recorded of each predictor and transformed variable."""
     summaries, factors = {}, factor_columns(encoder)
-    for entry in content.entries("summaries"):
-        name = entry.get("name", str)
-        column, listed = encoder.scope.columns.get(name, Column(name)), name in factors or "levels" in entry.content
-        values = tuple(from_code(column, code) for code in entry.get("levels", list)) if listed else ()
-        weights = tuple(entry.each("weights", float)) if listed else ()
-        _require(len(values) == len(weights) >= listed, f'each level of {name} needs one of the "weights"')
+    for entry in content["summaries"]:
+        name = entry["name"]
+        column, listed = encoder.scope.columns.get(name, Column(name)), name in factors or "levels" in entry
+        values = tuple(_from_code(column, code) for code in entry["levels"]) if listed else ()
+        weights = tuple(entry["weights"]) if listed else ()
+        _require(
+            len(values) == len(weights) and (values or not listed), f'each level of {name} needs one of the "weights"'
+        )
         absent = {"mean": math.nan, "sd": math.nan, "low": -math.inf, "high": math.inf, "missing": 0.0}
-        moments = {key: entry.number(key, otherwise) for key, otherwise in absent.items()}
+        recorded: Mapping[str, Any] = entry
+        moments = {key: otherwise if recorded.get(key) is None else recorded[key] for key, otherwise in absent.items()}
         summaries[name] = ColumnSummary(**moments, values=values, weights=weights)
     _require(summaries.keys() >= set(encoder.formula.predictors), 'a predictor is not among the "summaries"')
     return summaries
 
 
-def decode_statistics(content: Fields) -> Mapping[str, Any]:
+def decode_statistics(content: ModelFields) -> Mapping[str, Any]:
     """The row of `statistics`."""
-    entry = content.within("statistics")
-    names = (*version_2.STATISTICS, *(name for name in version_2.DESIGN_STATISTICS if name in entry.content))
-    required = ("n", "parameters", "df")
-    row = {name: entry.get(name, float, optional=name not in required) for name in names}
+    row: Mapping[str, Any] = content["statistics"] or {}
+    _require(row, '"statistics" is missing')
     return {name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in row.items()}

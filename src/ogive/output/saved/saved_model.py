@@ -18,9 +18,8 @@ from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.summaries import ColumnSummary
 from ogive.output.saved import version_1
 from ogive.output.saved.from_fields import decode_equation, decode_statistics, decode_summaries
-from ogive.output.saved.json_fields import Fields
 from ogive.output.saved.to_fields import encode
-from ogive.output.saved.version_2 import FORMAT, VERSION
+from ogive.output.saved.version_2 import FORMAT, VERSION, ModelFields
 
 # The covariance of the most coefficients that a model may have takes less than this.
 _LARGEST_FILE = 1 << 30
@@ -47,7 +46,9 @@ def _parse(text: str | bytes) -> Any:
 
 
 def _checksum(parsed: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(parsed, sort_keys=True, separators=(",", ":")).encode("ascii")).hexdigest()
+    """Raises a ValueError for a number that is not finite, which no saved model has."""
+    text = json.dumps(parsed, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(text.encode("ascii")).hexdigest()
 
 
 def _line(name: str, value: object) -> str:
@@ -66,7 +67,7 @@ def save(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequen
             f"For a document, use {either('report()', '--report')}."
         )
     content = {"format": FORMAT, "version": VERSION, "written_by": f"ogive {__version__}"}
-    body = ",\n".join(_line(*each) for each in (content | encode(equation, statistics, notes)).items())
+    body = ",\n".join(_line(*each) for each in {**content, **encode(equation, statistics, notes)}.items())
     checksum = _checksum(_parse(f"{{{body}}}"))
     with whole_file(path, inputs.MODEL) as scratch:
         scratch.write_text(f"{{\n{body},\n{_line('sha256', checksum)}\n}}\n", encoding="utf-8", newline="\n")
@@ -94,7 +95,11 @@ def _read(source: Path) -> dict[str, Any]:
             f"{source} has format version {version:g}, from a newer ogive; this one reads up to {VERSION}. "
             "Upgrade ogive."
         )
-    if content.pop("sha256", None) != _checksum(content) or version not in (1, VERSION):
+    try:
+        is_intact = content.pop("sha256", None) == _checksum(content)
+    except ValueError:
+        is_intact = False
+    if not is_intact or version not in (1, VERSION):
         raise DataError(f"{source} is damaged or was edited: its contents do not match its checksum. {_AGAIN}")
     return content
 
@@ -103,19 +108,20 @@ def load(path: PathLike) -> Saved:
     """Read a saved model. Its formulas are parsed, and nothing in it is executed."""
     if not isinstance(path, str | os.PathLike):
         raise OgiveError('Give the path of a saved model, as in ogive.load("model.json").')
+    import msgspec
+
     source = Path(path).expanduser()
-    content = Fields(_read(source))
+    raw = _read(source)
     inputs.protect([source], inputs.MODEL)
     try:
-        if content.get("version", float) == 1:
-            content = version_1.migrate(content)
+        content = msgspec.convert(version_1.migrate(raw) if raw["version"] == 1 else raw, ModelFields)
         equation = decode_equation(content)
         fitted = equation.offers(Ability.SUMMARIES)
         return Saved(
             **{each.name: getattr(equation, each.name) for each in fields(Equation)},
             recorded=decode_summaries(content, equation.encoder) if fitted else None,
             statistics=decode_statistics(content) if fitted else None,
-            notes=tuple(content.each("notes", str)),
+            notes=tuple(content["notes"]),
         )
     except (OgiveError, LookupError, TypeError, ValueError, ArithmeticError) as error:
         fault = f"{error} is not described" if isinstance(error, KeyError) else str(error).partition("\n")[0]

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from numbers import Real
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,15 +19,33 @@ from ogive.formulas.encoding.summaries import ColumnSummary, factor_columns
 from ogive.formulas.encoding.text_pooling import text_uses
 from ogive.formulas.encoding.variables import Factor, Numeric
 from ogive.output.saved import version_2
-from ogive.output.saved.json_fields import to_code
 from ogive.output.saved.saved_clustering import encode_clustering
+from ogive.output.saved.version_2 import (
+    Code,
+    ColumnFields,
+    ModelFields,
+    OutcomeFields,
+    StatisticFields,
+    SummaryFields,
+    VariableFields,
+)
 
 
 def _number(value: float | None) -> float | None:
     return None if value is None or not math.isfinite(value) else float(value)
 
 
-def _outcome(equation: Equation) -> dict[str, Any]:
+def _plain(value: object) -> object:
+    """An option's value as JSON takes it: a number may be NumPy's, or a fraction."""
+    return float(value) if isinstance(value, Real) and not isinstance(value, bool) else value
+
+
+def _to_code(column: Column, value: float) -> Code:
+    """A level as the data spells it: its text, or its number."""
+    return column.code(value) if column.kind == "text" else float(value)
+
+
+def _outcome(equation: Equation) -> OutcomeFields:
     outcome = equation.outcome
     levels = zip(outcome.values, outcome.labels, outcome.counts.tolist(), outcome.weights.tolist())
     return {
@@ -36,7 +55,7 @@ def _outcome(equation: Equation) -> dict[str, Any]:
         "type": outcome.meaning.kind,
         "grouped": outcome.grouped,
         "levels": [
-            {"code": to_code(outcome.meaning, value), "label": label, "cases": int(cases), "weight": weight}
+            {"code": _to_code(outcome.meaning, value), "label": label, "cases": int(cases), "weight": weight}
             for value, label, cases, weight in levels
         ],
     }
@@ -54,7 +73,7 @@ def _held_values(equation: Equation, column: Column) -> set[float]:
     return {*present, *uses.named}
 
 
-def _column(equation: Equation, column: Column) -> dict[str, Any]:
+def _column(equation: Equation, column: Column) -> ColumnFields:
     held = _held_values(equation, column)
     labels = ((code, text) for code, text in column.value_labels.items() if code in held)
     return {
@@ -67,7 +86,7 @@ def _column(equation: Equation, column: Column) -> dict[str, Any]:
         "partners": list(column.partners),
         "spelled": column.spelled,
         "percent": column.percent,
-        "value_labels": [{"code": to_code(column, code), "label": text} for code, text in labels],
+        "value_labels": [{"code": _to_code(column, code), "label": text} for code, text in labels],
     }
 
 
@@ -89,33 +108,38 @@ def _transforms(encoder: Encoder) -> list[dict[str, Any]]:
     ]
 
 
-def _summary(encoder: Encoder, name: str, summary: ColumnSummary, factors: set[str]) -> dict[str, Any]:
-    column, entry = encoder.scope.columns.get(name), dict[str, Any](name=name)
+def _summary(encoder: Encoder, name: str, summary: ColumnSummary, factors: set[str]) -> SummaryFields:
+    column, entry = encoder.scope.columns.get(name), SummaryFields(name=name)
     is_text = column is not None and column.kind == "text"
     if not is_text or any(isinstance(each, Numeric) and each.name == name for each in encoder.variables.values()):
         entry |= {"mean": summary.mean, "sd": _number(summary.sd)}
     if name in factors or summary.is_indicator:
-        levels = [to_code(column or Column(name), value) for value in summary.values]
+        levels = [_to_code(column or Column(name), value) for value in summary.values]
         entry |= {"levels": levels, "weights": list(summary.weights)}
     if summary.missing:
         entry["missing"] = summary.missing
     if column and not is_text:
-        ends = {"low": (summary.low, -1), "high": (summary.high, 1)}
-        entry |= {
-            end: value if "levels" in entry else numerals.rounded_outward(value, summary.sd, side)
-            for end, (value, side) in ends.items()
-        }
+        entry |= {"low": summary.low, "high": summary.high}
+        if "levels" not in entry:
+            entry["low"] = numerals.rounded_outward(summary.low, summary.sd, -1)
+            entry["high"] = numerals.rounded_outward(summary.high, summary.sd, 1)
     return entry
 
 
-def _statistics(row: Mapping[str, Any]) -> dict[str, Any]:
-    numbers = {name: _number(row[name]) for name in version_2.STATISTICS + version_2.DESIGN_STATISTICS if name in row}
-    return {
-        name: int(each) if each is not None and name in version_2.COUNTS else each for name, each in numbers.items()
-    }
+def _variable(expression: str, variable: Factor | Numeric) -> VariableFields:
+    entry = VariableFields(expression=expression, name=variable.name)
+    if isinstance(variable, Factor):
+        entry["levels"] = [_to_code(variable.meaning, level) for level in variable.levels]
+    return entry
 
 
-def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str]) -> dict[str, Any]:
+def _statistics(row: Mapping[str, Any]) -> StatisticFields:
+    numbers = {name: _number(row[name]) for name in StatisticFields.__annotations__ if name in row}
+    counts = {name: int(each) for name, each in numbers.items() if each is not None and name in version_2.COUNTS}
+    return cast(StatisticFields, numbers | counts)
+
+
+def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str]) -> ModelFields:
     """Every field but those that identify the file."""
     equation.require(Ability.SAVING, "Saving")
     encoder, options = equation.encoder, equation.options
@@ -141,20 +165,17 @@ def encode(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequ
         "terms": [[str(node) for node in term] for term in formula.terms],
         "offsets": [str(node) for node in formula.offsets],
         "nonproportional": list(options.nonproportional),
-        "variables": [
-            {"expression": str(node), "name": each.name}
-            | ({"levels": [to_code(each.meaning, level) for level in each.levels]} if isinstance(each, Factor) else {})
-            for node, each in encoder.variables.items()
-        ],
+        "variables": [_variable(str(node), each) for node, each in encoder.variables.items()],
         "transforms": _transforms(encoder),
         "columns": [_column(equation, encoder.scope.columns[name]) for name in formula.predictors],
         "labels": {name: str(label) for name, label in options.labels.items() if name in used},
         "summaries": [_summary(encoder, name, each, factors) for name, each in summaries.items()],
-        "sample": {
-            name: None if (value := getattr(options, name)) is None else kind(value)
-            for name, kind in version_2.SAMPLE.items()
+        "sample": {name: _plain(getattr(options, name)) for name in version_2.SAMPLE},
+        "reading": {
+            "missing": reading.get("missing", {}),
+            "keep": reading.get("keep", {}),
+            "case": reading.get("case"),
         },
-        "reading": {"missing": {}, "keep": {}, "case": None} | reading,
         "statistics": None if statistics is None else _statistics(statistics),
         "notes": list(notes),
         "caveats": list(equation.caveats),

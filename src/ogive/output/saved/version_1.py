@@ -2,23 +2,21 @@
 
 from typing import Any
 
-from ogive.output.saved.json_fields import Fields
 
-
-def migrate(content: Fields) -> Fields:
-    """The same model in the fields of version 2. Optional fields that version 1 lacks stay absent."""
-    columns = [_column(entry, content.each("notes", str)) for entry in content.entries("columns")]
+def migrate(content: dict[str, Any]) -> dict[str, Any]:
+    """The same model in the fields of version 2."""
+    columns = [_column(entry, content["notes"]) for entry in content["columns"]]
     # Version 1 had only the plain clustered variance.
-    sample = {**content.get("sample", dict), "small_sample": False}
-    return Fields({**content.content, "version": 2.0, "columns": columns, "sample": sample})
+    sample = {**content["sample"], "small_sample": False}
+    return {**content, "version": 2.0, "columns": columns, "sample": sample, "clustering": None}
 
 
-def _column(entry: Fields, notes: list[str]) -> dict[str, Any]:
+def _column(entry: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     # Version 1 read "47%" as 47, and only its note says which columns had the sign.
-    in_points = f'The numbers in "{entry.get("name", str)}" were read without their % sign.' in notes
+    in_points = f'The numbers in "{entry["name"]}" were read without their % sign.' in notes
     # It listed every text of a column, so none of its categories stands for unlisted ones.
     return {
-        **entry.content,
+        **entry,
         "pooled": False,
         "partners": [],
         "spelled": False,

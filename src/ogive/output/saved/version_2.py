@@ -1,22 +1,170 @@
-"""The names that version 2 of the saved format fixes. docs/saved-models.md describes each field."""
+"""Version 2 of the saved format. docs/saved-models.md says what each field means.
+
+Type checkers hold what is written to these classes, and msgspec what is read. Every number is read as a float.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from ogive.options import FIT
 
 FORMAT, VERSION = "ogive-model", 2
 
-COLUMN_TYPES = ("number", "labelled", "boolean", "text", "date")
-# The fields of "sample", which are options of the fit, with their types.
-SAMPLE: dict[str, type] = {
-    **dict.fromkeys(("where", "frequency", "trials", "id", "sampling_weights", "cluster", "strata"), str),
-    **{"single_cluster": str, "robust": bool, "small_sample": bool, "prevalence": float},
-}
+# The fields of "sample", which are options of the fit.
+SAMPLE = tuple(name for name, option in FIT.items() if option.saved)
 COUNTS = ("n", "events", "excluded", "parameters", "df")
-STATISTICS = (
-    *("n", "events", "excluded", "parameters", "log_likelihood", "deviance", "null_deviance", "chi_square", "df"),
-    *("p_value", "aic", "bic", "r2_mcfadden", "r2_cox_snell", "r2_nagelkerke", "r2_tjur"),
-)
-# Present only under a design with clusters or strata.
-DESIGN_STATISTICS = ("f_statistic", "df_denominator")
 # What a transform has learned: single numbers, and lists of numbers.
 TRANSFORM_NUMBERS = ("mean", "sd")
 TRANSFORM_LISTS = ("centres", "norms", "powers", "knots", "breaks")
 # JSON has no infinity, which the outer breaks of cut() may be.
 INFINITIES = {"-Inf": float("-inf"), "Inf": float("inf")}
+
+Code = str | float
+Matrix = list[list[float]]
+
+
+class FieldError(ValueError):
+    """The fields have the right types, but do not fit one another."""
+
+
+class LabelFields(TypedDict):
+    """A value and its label."""
+
+    code: Code
+    label: str
+
+
+class LevelFields(LabelFields):
+    """A level of the outcome."""
+
+    cases: float
+    weight: float
+
+
+class NamedFields(TypedDict):
+    """What the outcome and the predictors' columns share."""
+
+    name: str
+    label: str
+    type: Literal["number", "labelled", "boolean", "text", "date"]
+
+
+class OutcomeFields(NamedFields):
+    """The field "outcome"."""
+
+    expression: str
+    grouped: bool
+    levels: list[LevelFields]
+
+
+class ColumnFields(NamedFields):
+    """An entry of "columns"."""
+
+    categories: list[str]
+    ordered: bool
+    pooled: bool
+    partners: list[str]
+    spelled: bool
+    percent: Literal["fraction", "points"] | None
+    value_labels: list[LabelFields]
+
+
+class CoefficientFields(TypedDict):
+    """An entry of "coefficients"."""
+
+    outcome: str | None
+    term: str
+    estimate: float | None
+    std_error: float | None
+
+
+class VariableFields(TypedDict):
+    """An entry of "variables". Only a factor has levels."""
+
+    expression: str
+    name: str
+    levels: NotRequired[list[Code]]
+
+
+class SummaryFields(TypedDict):
+    """An entry of "summaries"."""
+
+    name: str
+    mean: NotRequired[float | None]
+    sd: NotRequired[float | None]
+    levels: NotRequired[list[Code]]
+    weights: NotRequired[list[float]]
+    missing: NotRequired[float]
+    low: NotRequired[float | None]
+    high: NotRequired[float | None]
+
+
+class ReadingFields(TypedDict):
+    """The field "reading"."""
+
+    missing: dict[str, list[str]]
+    keep: dict[str, list[str]]
+    case: str | None
+
+
+class StatisticFields(TypedDict):
+    """The field "statistics"."""
+
+    n: float
+    events: float | None
+    excluded: float | None
+    parameters: float
+    log_likelihood: float | None
+    deviance: float | None
+    null_deviance: float | None
+    chi_square: float | None
+    df: float
+    p_value: float | None
+    aic: float | None
+    bic: float | None
+    r2_mcfadden: float | None
+    r2_cox_snell: float | None
+    r2_nagelkerke: float | None
+    r2_tjur: float | None
+    # Only under a design with clusters or strata.
+    f_statistic: NotRequired[float | None]
+    df_denominator: NotRequired[float | None]
+
+
+class ClusteringFields(TypedDict):
+    """The field "clustering"."""
+
+    model_root: Matrix
+    confined: Matrix
+    entry_covariance: NotRequired[list[float]]
+    coefficient_df: NotRequired[list[float]]
+
+
+class ModelFields(TypedDict):
+    """Every field but those that identify the file."""
+
+    formula: str
+    family: str
+    link: str
+    method: str
+    outcome: OutcomeFields
+    coefficients: list[CoefficientFields]
+    intercept: bool
+    terms: list[list[str]]
+    offsets: list[str]
+    nonproportional: list[str]
+    variables: list[VariableFields]
+    # Each has an "expression", and some of TRANSFORM_NUMBERS and TRANSFORM_LISTS.
+    transforms: list[dict[str, Any]]
+    columns: list[ColumnFields]
+    labels: dict[str, str]
+    summaries: list[SummaryFields]
+    # Checked as the options of any fit are.
+    sample: dict[str, Any]
+    reading: ReadingFields
+    statistics: StatisticFields | None
+    notes: list[str]
+    caveats: list[str]
+    df: float | None
+    clustering: ClusteringFields | None
+    dependencies: Matrix
+    covariance_root: Matrix | None
