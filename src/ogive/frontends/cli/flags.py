@@ -67,7 +67,9 @@ def _help(option: Option) -> str:
     text = re.sub(r"`(\w+)`", lambda match: spelled(match[1]), option.help)
     if option.default is True:
         return f"go without {text}"
-    if option.example is not None:
+    if isinstance(option.example, list):
+        text += f", as {spelled(option.name)} {','.join(map(str, option.example))}"
+    elif option.example is not None:
         text += f", as {Setting(option.name, option.example).spelled('command line')}"
     if "=" in option.form.value:
         text += "; repeatable"

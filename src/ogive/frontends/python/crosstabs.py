@@ -12,14 +12,14 @@ from ogive.common.messages import option
 from ogive.common.notes import Spelling, as_notes
 from ogive.common.option_sets import takes
 from ogive.common.progress import working
-from ogive.common.table import Table, screen_width
+from ogive.common.table import Table
 from ogive.data.whole_files import PathLike
 from ogive.errors import UnsupportedError
 from ogive.fitting.fit_options import Options
 from ogive.options import CROSSTAB, FitOptions
 from ogive.output import formats
 from ogive.output.formats import Bullets, Document, Element, Paragraph, Section, typeset
-from ogive.output.formats.html import inline
+from ogive.output.formats.screen import Displayed
 from ogive.output.prose import crosstab_text
 from ogive.output.prose.data_notes import reading_notes, sampling_notes, shared_reading_notes, without_ids
 
@@ -27,7 +27,7 @@ from ogive.output.prose.data_notes import reading_notes, sampling_notes, shared_
 _MOST_SHOWN_STRATA = 40
 
 
-class Crosstab:
+class Crosstab(Displayed):
     """An outcome by one variable. Make one with `ogive.crosstab`; printing it shows its tables and what they say.
 
     `counts`, `cells` and `tests` are of the pooled table, whether or not there are strata.
@@ -114,7 +114,7 @@ class Crosstab:
         """Write the sentences and tables as docx, html, md, tex or xlsx."""
         sample = without_ids(self._counted.sample)
         notes = [*sampling_notes(sample), *shared_reading_notes(sample)]
-        return formats.save(self._document(notes, "words"), path)
+        return formats.save(self._document_with(notes, "words"), path)
 
     @cached_property
     def _contents(self) -> tuple[str, list[Table], list[str], list[str]]:
@@ -131,25 +131,15 @@ class Crosstab:
         title = f"Crosstab of {counted.outcome_label} by {counted.factor_label}{source}"
         return title, list(tables.values()), paragraphs, notes
 
-    def _document(self, data_notes: Sequence[str], spelling: Spelling) -> Document:
+    def _document_with(self, data_notes: Sequence[str], spelling: Spelling) -> Document:
         title, tables, paragraphs, table_notes = self._contents
         grids = [table.spelled(spelling).grid() for table in tables]
         notes = [note.spelled(spelling) for note in as_notes([*data_notes, *table_notes])]
         elements: list[Element] = [*grids, Section("Results"), *(Paragraph(typeset(text)) for text in paragraphs)]
         return Document(title, "", [*elements, Section("Notes"), Bullets(notes)] if notes else elements)
 
-    def _as_text(self, spelling: Spelling) -> str:
-        """The tables, sentences and notes, laid out for a terminal."""
-        return formats.document_text(self._document(self.notes, spelling), screen_width())
-
-    def __repr__(self) -> str:
-        return self._as_text("python")
-
-    def _repr_html_(self) -> str:
-        title, tables, paragraphs, notes = self._contents
-        texts = (f"<p>{inline(typeset(text))}</p>" for text in (*paragraphs, *self.notes, *notes))
-        blocks = "".join([f"<h3>{inline(title)}</h3>", *(formats.grid_html(table.grid()) for table in tables), *texts])
-        return f'<div class="tex2jax_ignore mathjax_ignore">{blocks}</div>'
+    def _document(self, spelling: Spelling) -> Document:
+        return self._document_with(self.notes, spelling)
 
 
 @takes(CROSSTAB)

@@ -1,11 +1,13 @@
 """How the tables of an alternative to logistic regression are shown together."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Sequence
 
-from ogive.common.notes import as_notes
+from ogive.common.notes import Spelling, as_notes
 from ogive.common.table import Table
 from ogive.fitting.sample.analysis_sample import Sample
+from ogive.output.formats.document import Document
+from ogive.output.formats.screen import Displayed
 from ogive.output.prose.data_notes import reading_notes, sampling_notes
 from ogive.output.prose.summary import Summary
 
@@ -16,7 +18,7 @@ def sample_notes(sample: Sample, refused: Collection[str] = ()) -> list[str]:
     return [*sampling_notes(sample), *reading]
 
 
-class Result(ABC):
+class Result(Displayed):
     """An analysis whose results are tables. Printing it shows its summary."""
 
     def __init__(self, title: str, formula: str, size: str, notes: Sequence[str]) -> None:
@@ -31,8 +33,5 @@ class Result(ABC):
         """The sample, the tables and the notes."""
         return Summary(self.title, self.formula, [("Sample", self._size)], self.tables(), None, self.notes)
 
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+    def _document(self, spelling: Spelling) -> Document:
+        return self.summary()._document(spelling)

@@ -79,7 +79,16 @@ class Interactive:
     css: str = ""
 
 
-Element = Section | Paragraph | Bullets | Grid | Figure | Interactive
+@dataclass(frozen=True)
+class Facts:
+    """Labelled lines, and then remarks, set close under their title. Only a terminal or a notebook shows them."""
+
+    title: str = ""
+    labelled: Sequence[tuple[str, str]] = ()
+    remarks: Sequence[str] = ()
+
+
+Element = Section | Paragraph | Bullets | Facts | Grid | Figure | Interactive
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,7 @@ class Document:
     title: str
     subtitle: str = ""
     elements: Sequence[Element] = ()
+    has_numbers: bool = True
 
     @property
     def lone_table(self) -> Grid | None:
@@ -102,11 +112,11 @@ class Document:
         return self.lone_table.title if self.lone_table else self.title
 
     def numbered(self) -> Iterator[tuple[Element, int]]:
-        """Each element with its number among those of its kind, from 1; a lone table has 0."""
+        """Each element with its number among those of its kind, from 1; 0 if it goes without."""
         seen: Counter[type] = Counter()
         for element in self.elements:
             seen[type(element)] += 1
-            yield element, 0 if self.lone_table else seen[type(element)]
+            yield element, seen[type(element)] if self.has_numbers and not self.lone_table else 0
 
 
 def label(element: Grid | Figure, number: int) -> str:

@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells
 
 from ogive.common.characters import printable
 from ogive.common.grid import Grid
-from ogive.output.formats.document import Bullets, Document, Figure, Paragraph, Section, label
+from ogive.output.formats.document import Bullets, Document, Facts, Figure, Paragraph, Section, label
 from ogive.output.formats.page_layout import Ruler, TablePanel, grouped, is_heading, panels, spans
 from ogive.output.formats.text import plain, words
 
@@ -36,7 +36,8 @@ def grid_text(grid: Grid, width: int = 80) -> str:
 
 def document_text(document: Document, width: int = 80) -> str:
     """The document's words and tables. A figure is named by its caption, as the text may refer to it."""
-    blocks = [underlined(document.title, "═", width), wrap(plain(document.subtitle), width)]
+    head = (underlined(document.title, "═", width), wrap(plain(document.subtitle), width))
+    blocks = ["\n".join(filter(None, head))]
     for element, number in document.numbered():
         match element:
             case Section(title, level):
@@ -44,13 +45,23 @@ def document_text(document: Document, width: int = 80) -> str:
             case Paragraph(text):
                 blocks.append(wrap(plain(text), width))
             case Bullets(items):
-                blocks.append("\n".join("-" + wrap(plain(item), width, "  ")[1:] for item in items))
+                blocks.append("\n".join(_hanging("-", plain(item), 2, width) for item in items))
+            case Facts(title, labelled, remarks):
+                margin = max((len(name) for name, _ in labelled), default=0) + 2
+                lines = [title, *(_hanging(name, printable(text), margin, width) for name, text in labelled)]
+                lines += [_hanging("-", remark, 2, width) for remark in remarks]
+                blocks.append("\n".join(filter(None, lines)))
             case Grid():
                 title = ". ".join(filter(None, (label(element, number), element.title)))
                 blocks.append(grid_text(replace(element, title=title), width))
             case Figure():
                 blocks.append(wrap(f"[{label(element, number)}. {plain(element.caption)}]", width))
     return "\n\n".join(filter(None, blocks))
+
+
+def _hanging(mark: str, text: str, margin: int, width: int) -> str:
+    """Indented text, with a mark in the margin of its first line."""
+    return mark + wrap(text, width, " " * margin)[len(mark) :]
 
 
 def underlined(title: str, rule: str, width: int) -> str:

@@ -6,7 +6,8 @@ from ogive.common.table import Table, screen_width
 from ogive.fitting.equation import Equation
 from ogive.options import ExplainOptions
 from ogive.output.formats import printable, typeset, wrap
-from ogive.output.formats.html import inline
+from ogive.output.formats.document import Document, Paragraph
+from ogive.output.formats.screen import notebook_html
 from ogive.output.prose.effect_text import effect_paragraphs
 from ogive.output.prose.methods_text import methods_text
 from ogive.output.prose.model_text import checks_text, fit_text, sample_text, selection_text
@@ -24,8 +25,7 @@ class Explanation(str):
         return wrap(self, screen_width())
 
     def _repr_html_(self) -> str:
-        paragraphs = "".join(f"<p>{inline(typeset(each))}</p>" for each in self.split("\n\n"))
-        return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
+        return notebook_html(Document("", elements=[Paragraph(typeset(each)) for each in self.split("\n\n")]))
 
 
 def findings(results: Results) -> list[str]:

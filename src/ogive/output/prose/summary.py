@@ -16,15 +16,14 @@ from ogive.analysis.inference.term_tests import term_tests
 from ogive.common import numerals
 from ogive.common.messages import either, option
 from ogive.common.notes import Note, Spelling, as_notes
-from ogive.common.table import Table, screen_width
+from ogive.common.table import Table
 from ogive.common.vocabulary import Shown
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
 from ogive.options import Per
-from ogive.output.formats import grid_html, grid_text, printable, wrap
-from ogive.output.formats.html import inline
-from ogive.output.formats.terminal import underlined
+from ogive.output.formats.document import Document, Element, Facts
+from ogive.output.formats.screen import Displayed
 from ogive.output.prose.data_notes import data_notes, model_title, outcome_counts, short_formula
 from ogive.output.saved.saved_model import Saved
 
@@ -87,17 +86,8 @@ def verdicts(checks: Table) -> list[tuple[str, str]]:
     return items
 
 
-def _labelled_text(facts: Sequence[tuple[str, str]], width: int) -> str:
-    margin = " " * (max((len(label) for label, _ in facts), default=0) + 2)
-    return "\n".join(label + wrap(printable(text), width, margin)[len(label) :] for label, text in facts)
-
-
-def _labelled_html(facts: Sequence[tuple[str, str]]) -> str:
-    return f"<p>{'<br>'.join(f'<strong>{label}:</strong> {inline(text)}' for label, text in facts)}</p>"
-
-
 @dataclass(frozen=True, repr=False)
-class Summary:
+class Summary(Displayed):
     """Results to read: plain text in a terminal, formatted in a notebook."""
 
     title: str
@@ -111,31 +101,15 @@ class Summary:
         """The tables behind the summary: "steps", "estimates", "term_tests" and "check", where they apply."""
         return {**self.shown, **({} if self.checks is None else {"check": self.checks})}
 
-    def __repr__(self) -> str:
-        return self._as_text("python")
-
-    def _as_text(self, spelling: Spelling) -> str:
-        """The summary laid out for a terminal."""
-        width = screen_width()
-        head = f"{underlined(self.title, '═', width)}\n{wrap(printable(self.formula), width)}"
-        blocks = [head, _labelled_text(self.facts, width)]
-        blocks += [grid_text(table.spelled(spelling).grid(), width) for table in self.shown.values()]
+    def _document(self, spelling: Spelling) -> Document:
+        elements: list[Element] = [Facts(labelled=self.facts)]
+        elements += [table.spelled(spelling).grid() for table in self.shown.values()]
         if self.checks is not None:
             title = Note(f"Checks (in full with {either('check()', '--full')})").spelled(spelling)
-            blocks.append(f"{title}\n{_labelled_text(verdicts(self.checks.spelled(spelling)), width)}")
+            elements.append(Facts(title, labelled=verdicts(self.checks.spelled(spelling))))
         if self.notes:
-            indented = (wrap(note.spelled(spelling), width, "  ") for note in as_notes(self.notes))
-            blocks.append("\n".join(["Notes", *(f"-{note[1:]}" for note in indented)]))
-        return "\n\n".join(filter(None, blocks))
-
-    def _repr_html_(self) -> str:
-        blocks = [f"<h3>{inline(self.title)}</h3><p><code>{inline(self.formula)}</code></p>"]
-        blocks += [_labelled_html(self.facts), *(grid_html(table.grid()) for table in self.shown.values())]
-        if self.checks is not None:
-            blocks.append(f"<h4>Checks</h4>{_labelled_html(verdicts(self.checks))}")
-        if self.notes:
-            blocks.append(f"<h4>Notes</h4><ul>{''.join(f'<li>{inline(note)}</li>' for note in self.notes)}</ul>")
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+            elements.append(Facts("Notes", remarks=[note.spelled(spelling) for note in as_notes(self.notes)]))
+        return Document(self.title, self.formula, elements, has_numbers=False)
 
 
 def summarise(

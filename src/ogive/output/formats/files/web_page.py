@@ -7,7 +7,17 @@ from dataclasses import replace
 from html import escape
 
 from ogive.common.grid import Grid
-from ogive.output.formats.document import Bullets, Document, Element, Figure, Interactive, Paragraph, Section, label
+from ogive.output.formats.document import (
+    Bullets,
+    Document,
+    Element,
+    Facts,
+    Figure,
+    Interactive,
+    Paragraph,
+    Section,
+    label,
+)
 from ogive.output.formats.files import Link
 from ogive.output.formats.files.paper import printed
 from ogive.output.formats.html import TABLE_CSS, caption, footnote, inline, table
@@ -111,6 +121,8 @@ def _element(element: Element, number: int, anchor: str) -> str:
                 f'<img alt="{escape(plain(element.description))}" src="{_source(element)}">'
                 f"{footnote(element.note)}</figure>"
             )
+        case Facts():
+            return ""
         case Interactive():
             heading = _element(Section(element.title), 0, anchor) if element.title else ""
             return (
