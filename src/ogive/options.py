@@ -24,6 +24,7 @@ Others = Literal["observed", "typical"]
 ContrastName = Literal["difference", "ratio"]
 CollinearityMethod = Literal["model", "linear"]
 LinearityMethod = Literal["box-tidwell", "spline", "quartiles"]
+ObservedName = Literal["proportions", "jitter", "none"]
 WeightType = Literal["sampling", "frequency"]
 PlotKind = Literal[
     "odds_ratios",
@@ -225,7 +226,7 @@ class TableOptions(TypedDict, total=False):
     ]
     versus: Annotated[object, Option("the value to compare with", Form.VALUE)]
     pairwise: Annotated[bool, Option("compare every two levels, with Holm-adjusted p-values", default=False)]
-    opposite: Annotated[bool, Option("give the reciprocals, which are the other outcome's odds ratios", default=False)]
+    opposite: Annotated[bool, Option("give the reciprocals, which reverse each comparison", default=False)]
     scale: Annotated[ScaleName, Option("the scale of predictions", default="probability")]
     others: Annotated[
         Others,
@@ -261,7 +262,7 @@ class PlotOptions(EstimateOptions, total=False):
         Option("average an effect over the sample, as for probabilities, or hold means and modes, as for other scales"),
     ]
     observed: Annotated[
-        Literal["proportions", "jitter", "none"] | None,
+        ObservedName | None,
         Option("what lies under the curve of an effect; by default proportions"),
     ]
     straight_line: Annotated[bool | None, Option("add the least-squares line to an effect")]

@@ -1,6 +1,7 @@
 """Generalised variance inflation factors (Fox and Monette 1992)."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,6 +17,7 @@ from ogive.fitting.basis import gram
 from ogive.fitting.fit import Fit
 from ogive.fitting.linalg import inverse_root
 from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.options import CollinearityMethod
 
 VIF_LIMIT = 10
 
@@ -68,7 +70,7 @@ def collinearity(fit: Fit, method: str) -> Table:
     terms = fit.encoder.terms
     if not terms:
         raise UnsupportedError("The model has no predictors, so none can be collinear.")
-    vif, df = inflation_factors(fit, [[term] for term in terms], choose("method", method, ("model", "linear")))
+    vif, df = inflation_factors(fit, [[term] for term in terms], choose("method", method, get_args(CollinearityMethod)))
     adjusted = vif ** (0.5 / np.maximum(df, 1))
     source = (
         "the model's information matrix"

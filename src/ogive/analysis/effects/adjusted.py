@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from ogive.errors import DataError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit
+from ogive.options import Others
 
 
 def _averaged(fit: Fit, grid: ReferenceGrid, predictor: Predictor) -> Estimates:
@@ -60,7 +62,7 @@ def adjusted_predictions(equation: Equation, at: At, others: str, scale: str, co
     predictor, grid = make_predictor(equation, scale, conf_level), ReferenceGrid.of(equation, at)
     settings = grid.settings
     unset = [name for name in equation.encoder.formula.predictors if name not in settings[0]]
-    if choose("others", others, ("observed", "typical")) == "typical" or not unset:
+    if choose("others", others, get_args(Others)) == "typical" or not unset:
         base = typical(equation, settings[0])
         found = predictor.estimates(as_cases([base | each for each in settings]))
         notes = []

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
@@ -35,7 +36,7 @@ from ogive.common.vocabulary import Shown
 from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.fit import Fit
 from ogive.formulas.encoding.variables import Factor
-from ogive.options import Per
+from ogive.options import ContrastName, Per
 
 Names = str | Sequence[str] | None
 
@@ -117,7 +118,7 @@ def marginal_effects(
     fit: Fit, contrast: str, by: Names, at: At, per: Per, conf_level: float, predictors: Names = None
 ) -> Estimates:
     """One effect for each predictor or level, point of `at`, group and outcome, in that order."""
-    ratio = choose("contrast", contrast, ("difference", "ratio")) == "ratio"
+    ratio = choose("contrast", contrast, get_args(ContrastName)) == "ratio"
     critical(conf_level)
     grid = ReferenceGrid.of(fit, at)
     (groups, cells), settings = _groups(fit, by, grid), grid.settings

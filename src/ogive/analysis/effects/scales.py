@@ -1,6 +1,6 @@
 """Probability, odds and logit: conversions, and estimates with limits on each scale."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from scipy import special
@@ -10,8 +10,9 @@ from ogive.common.arrays import Floats
 from ogive.common.messages import choose, option
 from ogive.errors import DataError, OgiveError, UnsupportedError
 from ogive.fitting.families import Family, Link
+from ogive.options import ScaleName
 
-SCALES = ("probability", "odds", "logit", "link")
+SCALES = get_args(ScaleName)
 
 
 def _checked(values: Any, low: float, high: float, rule: str) -> Floats:

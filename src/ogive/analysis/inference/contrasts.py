@@ -1,6 +1,7 @@
 """Linear combinations of the parameters, with an interval and a p-value that come from one method."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
@@ -13,13 +14,14 @@ from ogive.common.progress import working
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import require_data
+from ogive.options import IntervalName
 
 
 def choose_interval(equation: Equation, interval: str | None) -> str:
     """The method asked for; by default profile limits, wherever a likelihood is at hand."""
     if interval is None:
         return "profile" if equation.offers(Ability.LIKELIHOOD_RATIOS, Ability.ROWS) else "wald"
-    if choose("interval", interval, ("profile", "wald")) == "profile":
+    if choose("interval", interval, get_args(IntervalName)) == "profile":
         equation.require(Ability.ROWS, "A profile interval")
         equation.require(Ability.LIKELIHOOD_RATIOS, "A profile interval", f"Use {option('interval', 'wald')}.")
     return interval

@@ -1,7 +1,7 @@
 """A smaller model as constraints on a larger one, and the three tests between two such models."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Pair, require_data
 from ogive.formulas.encoding.encoder import EncodedTerm
+from ogive.options import TestName
 
 
 def without(equation: Equation, terms: Iterable[EncodedTerm]) -> Floats:
@@ -44,7 +45,7 @@ def choose_test(equation: Equation, test: str | None) -> str:
     """The test asked for; by default the likelihood ratio, wherever a likelihood is at hand."""
     if test is None:
         return "lr" if equation.offers(Ability.LIKELIHOOD_RATIOS, Ability.ROWS) else "wald"
-    if choose("test", test, ("lr", "wald", "score")) != "wald":
+    if choose("test", test, get_args(TestName)) != "wald":
         name = "A likelihood-ratio test" if test == "lr" else "A score test"
         equation.require(Ability.ROWS, name)
         equation.require(Ability.LIKELIHOOD_RATIOS, name, f"Use {option('test', 'wald')}.")

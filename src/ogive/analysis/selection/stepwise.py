@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from ogive.fitting.fit import Fit
 from ogive.fitting.sample.analysis_sample import Sample
 from ogive.formulas.encoding.encoder import EncodedTerm, find_term
 from ogive.formulas.syntax.terms import Term
+from ogive.options import Criterion, Direction
 
 CAVEAT = Note(
     "The terms were chosen by stepwise selection; intervals and p-values are not adjusted for selection.", kind="caveat"
@@ -42,9 +43,9 @@ class Rule:
     force: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        choose("direction", self.direction, ("backward", "forward", "both"))
+        choose("direction", self.direction, get_args(Direction))
         if self.criterion is not None:
-            choose("criterion", self.criterion, ("lr", "wald", "aic", "bic"))
+            choose("criterion", self.criterion, get_args(Criterion))
         for name, value in (("enter", self.enter), ("remove", self.remove)):
             if not isinstance(value, Real) or not 0 < float(value) <= 1:
                 raise OgiveError(f"{option(name)} is a p-value between 0 and 1, such as 0.05.")

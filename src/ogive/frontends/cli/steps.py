@@ -18,6 +18,7 @@ from ogive.frontends.cli.flag_values import OutputRequest
 from ogive.frontends.cli.flags import FLAG_OF, spelled
 from ogive.frontends.cli.process import UsageError
 from ogive.output import formats
+from ogive.output.prose.summary import Summary
 
 Method = Callable[..., Any]
 
@@ -27,7 +28,6 @@ FULL = (
     *("independence", "overdispersion", "goodness_of_fit", "hosmer_lemeshow", "confusion", "classification"),
     "discrimination",
 )
-_TEXTS = ("summary", "equation", "explain")
 # Keywords that follow a colon, as in odds-ratios:age. The flag --method belongs to the fit.
 _AFTER_COLON = ("predictor", "method")
 
@@ -60,6 +60,11 @@ def after_colon(method: Method) -> str | None:
     return next((name for name in _AFTER_COLON if name in flags_of(method)), None)
 
 
+def is_text(method: Method) -> bool:
+    """Whether the method gives something to read that is no table."""
+    return inspect.signature(method).return_annotation in (str, Summary)
+
+
 def result_class(command: Command) -> type:
     """The class of what the command's function returns."""
     return inspect.signature(getattr(ogive, command.function)).return_annotation
@@ -84,7 +89,7 @@ def tables_of(command: Command) -> dict[str, Method]:
         returns = signature.return_annotation
         is_table = isinstance(returns, type) and issubclass(returns, Table)
         # A method that needs a second model is reached through a comparison.
-        if (is_table and "other" not in signature.parameters) or name in _TEXTS:
+        if (is_table and "other" not in signature.parameters) or is_text(method):
             found[name.replace("_", "-")] = method
     return found
 
@@ -142,7 +147,7 @@ def _table_step(
         hint = likely(request.name, list(tables)) or f'"ogive tables {command.name}" lists them.'
         raise UsageError(f'There is no table "{request.name}". {hint}')
     method, key = tables[request.name], request.name.replace("-", "_")
-    if request.path and key in _TEXTS:
+    if request.path and is_text(method):
         raise UsageError(f"--show {request.name} is text. Save it with > FILE, or write a --report.")
     if key == "hypothesis" and key not in given:
         raise UsageError('--show hypothesis needs one, as in --hypothesis "age = 0".')

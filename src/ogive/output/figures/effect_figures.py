@@ -1,6 +1,7 @@
 """The effect of one predictor: adjusted predictions along it, over what was observed."""
 
 from collections.abc import Mapping
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
 from ogive.formulas.encoding.variables import Numeric
+from ogive.options import ObservedName
 from ogive.output.figures.captions import LARGE_SAMPLE, Described, trimmed_share
 from ogive.output.figures.drawing.effect_charts import EffectCurves, effect_chart
 from ogive.output.figures.drawing.forest_chart import column
@@ -32,7 +34,7 @@ def _what_observed(
     if observed is None:
         comparable = in_groups and not request.fixed and equation.offers(Ability.EVENT_RATE)
         observed = "proportions" if equation.offers(Ability.ROWS) and comparable else "none"
-    if choose("observed", observed, ("proportions", "jitter", "none")) == "none" and not straight_line:
+    if choose("observed", observed, get_args(ObservedName)) == "none" and not straight_line:
         return observed
     asked = option("straight_line", True) if straight_line else option("observed", observed)
     require_data(equation, asked)

@@ -1,0 +1,62 @@
+"""Signatures, help and choices all follow the descriptions of the options."""
+
+import inspect
+import subprocess
+import sys
+from dataclasses import fields
+from typing import get_args
+
+import pytest
+
+import ogive
+from ogive import options
+from ogive.fitting.fit_options import Options
+from ogive.output.figures import KINDS
+
+FUNCTIONS = [
+    (ogive.fit, options.FIT),
+    (ogive.blocks, options.FIT),
+    (ogive.stepwise, options.STEPWISE),
+    (ogive.read, options.READING),
+    (ogive.describe, options.DESCRIBE),
+    (ogive.crosstab, options.CROSSTAB),
+    (ogive.discriminant, options.DISCRIMINANT),
+    (ogive.loglinear, options.LOGLINEAR),
+    (ogive.Model.plot, options.PLOT),
+    (ogive.Model.explain, options.EXPLAIN),
+    (ogive.Model.report, options.REPORT),
+    (ogive.Comparison.report, options.REPORT),
+]
+
+
+@pytest.mark.parametrize(("function", "taken"), FUNCTIONS, ids=[function.__qualname__ for function, _ in FUNCTIONS])
+def test_every_option_is_in_the_signature_and_explained(function, taken):
+    parameters = inspect.signature(function).parameters
+    for name, described in taken.items():
+        assert (parameters[name].default or None) == (described.default or None)
+        assert f"\n    {name}: " in inspect.getdoc(function).replace("\n        ", "\n    ")
+
+
+def test_a_fit_holds_every_option_at_its_default():
+    held = {each.name: getattr(Options(), each.name) or None for each in fields(Options) if each.name != "reading"}
+    assert held == {name: each.default or None for name, each in options.FIT.items() if name not in options.READING}
+
+
+def test_the_kinds_of_plot_are_those_that_can_be_drawn():
+    assert set(get_args(options.PlotKind)) == set(KINDS)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [({"styel": "apa"}, 'Did you mean "style"'), ({"style": "aps"}, '"apa"'), ({"identify": "no"}, "True or False")],
+)
+def test_a_slip_in_a_keyword_is_explained(tmp_path, keywords, words):
+    with pytest.raises(ogive.OgiveError, match=words):
+        ogive.from_coefficients({"(Intercept)": 0, "age": 0.1}).report(tmp_path / "report.md", **keywords)
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys; from ogive.frontends.cli import main; main(['fit', '--help']); print(*sys.modules)"
+    words = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "ogive.options" in words
+    assert not {"numpy", "polars", "rich"} & set(words)
