@@ -62,17 +62,25 @@ def _hypothesis(study):
 def _crude(study):
     found = _pick(study.model.crude(), term="b")
     low, high = found["crude_conf_low"], found["crude_conf_high"]
-    return None if low is None else not low <= study.setting.population_averages["crude"] <= high
+    truth = study.setting.population_averages["ratio" if study.setting.link == "log" else "crude"]
+    return None if low is None else not low <= truth <= high
+
+
+def _pair_of_levels(study):
+    ratios = study.model.risk_ratios if study.setting.link == "log" else study.model.odds_ratios
+    return misses(ratios("g", pairwise=True), 1)
 
 
 def _outlier(study):
-    p_values = study.model.outliers()["p_bonferroni"].drop_nulls()
-    return bool((p_values < 0.05).any())
+    p_values = study.model.outliers()["p_bonferroni"]
+    return None if p_values.len() and p_values.is_null().all() else bool((p_values < 0.05).any())
 
 
 def _calibration_line(study, position, truth):
     note = study.setting.equation.calibration(data=study.data).notes[0]
-    low, high = map(float, re.findall(r"\[(\S+), (\S+)\]", note)[position])
+    if not (limits := re.findall(r"\[(\S+), (\S+)\]", note)):
+        return None
+    low, high = map(float, limits[position])
     return not low <= truth <= high
 
 
@@ -113,7 +121,7 @@ ANY_FAMILY = {
     "Wald limits, x": lambda s: misses(s.model.coefficients(), SLOPE_X, term="x"),
     "Profile limits, b": lambda s: misses(s.model.coefficients("profile"), SLOPE_B, term="b"),
     "Profile limits, x": lambda s: misses(s.model.coefficients("profile"), SLOPE_X, term="x"),
-    "Odds ratio of a pair of levels": lambda s: misses(s.model.odds_ratios("g", pairwise=True), 1),
+    "Ratio of a pair of levels": _pair_of_levels,
     "Term test, likelihood ratio": lambda s: rejects(s.model.term_tests("lr"), term="g"),
     "Term test, score": lambda s: rejects(s.model.term_tests("score"), term="g"),
     "Term test, Wald": lambda s: rejects(s.model.term_tests("wald"), term="g"),
@@ -153,7 +161,7 @@ ANY_FAMILY = {
     "Stratified test": lambda s: rejects(s.crosstab.stratified_test()),
 }
 BINARY = {
-    "Crude odds ratio": _crude,
+    "Crude ratio": _crude,
     "Crosstab: odds ratio of b": lambda s: misses(
         ogive.crosstab("y ~ b", s.data, **s.setting.design).cells(), s.setting.population_averages["crude"]
     ),

@@ -36,11 +36,17 @@ class Setting:
     def family(self):
         return self.options.get("family", "binary")
 
+    @property
+    def link(self):
+        return self.options.get("link", "logit")
+
     def probabilities(self, x, b):
         """The true probability of each outcome, one row each."""
         eta = self.intercept + SLOPE_B * b + SLOPE_X * x
         if self.family == "multinomial":
             return softmax([0 * eta, eta, -0.5 * (eta + 1)], axis=0)
+        if self.link == "log":
+            return np.array([1 - np.minimum(np.exp(eta), 1), np.minimum(np.exp(eta), 1)])
         above = [expit(eta + 1), expit(eta - 0.5)] if self.family == "ordinal" else [expit(eta)]
         return -np.diff([np.ones_like(eta), *above, np.zeros_like(eta)], axis=0)
 
@@ -82,12 +88,13 @@ class Setting:
     @cached_property
     def design(self):
         """The options that a crosstab and the neighbouring models take too."""
-        return {name: value for name, value in self.options.items() if name not in ("family", "method")}
+        return {name: value for name, value in self.options.items() if name not in ("family", "link", "method")}
 
     @cached_property
     def equation(self):
         """The true binary model."""
-        return ogive.from_coefficients({"(Intercept)": self.intercept, "b": SLOPE_B, "x": SLOPE_X}, event="y")
+        coefficients = {"(Intercept)": self.intercept, "b": SLOPE_B, "x": SLOPE_X}
+        return ogive.from_coefficients(coefficients, event="y", link=self.link)
 
     @cached_property
     def population_averages(self):
@@ -127,9 +134,10 @@ class Study:
 
     @cached_property
     def averages(self):
-        """Under a design or a prevalence an average is for the population, and otherwise for the cases in hand."""
+        """With a sandwich or a prevalence an average is for the population, and otherwise for the cases in hand."""
         setting = self.setting
-        return setting.population_averages if setting.design or setting.case_control else setting.averages(self.data)
+        is_for_population = setting.design or setting.case_control or setting.link == "log"
+        return setting.population_averages if is_for_population else setting.averages(self.data)
 
     @cached_property
     def crosstab(self):
@@ -167,4 +175,5 @@ SETTINGS = (
     Setting("Multinomial, 14", "the 14 clusters", sizes=_UNEQUAL, options={"family": "multinomial", **_CLUSTER}),
     Setting("Ordinal", "500 cases, 3 outcomes; x and z lognormal", skewed=True, options={"family": "ordinal"}),
     Setting("Ordinal, 14", "the 14 clusters", sizes=_UNEQUAL, options={"family": "ordinal", **_CLUSTER}),
+    Setting("Log link", "500 cases, 18% events", intercept=-3.8, options={"link": "log"}),
 )

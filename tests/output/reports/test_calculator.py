@@ -31,7 +31,13 @@ def browser():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"link": "probit", "cluster": "stratum"}, {"family": "multinomial"}, {"family": "ordinal", "link": "cloglog"}],
+    [
+        {},
+        {"link": "probit", "cluster": "stratum"},
+        {"link": "log"},
+        {"family": "multinomial"},
+        {"family": "ordinal", "link": "cloglog"},
+    ],
     ids=str,
 )
 def test_the_calculator_agrees_with_predict_offline_on_a_phone(tmp_path, browser, options):
