@@ -89,7 +89,11 @@ class Maximiser(Estimator):
             try:
                 maximum = maximise(problem, start)
             except Separated as error:
-                raise SeparationError(separation_message.explain(error, sample, family)) from None
+                # The registry imports this module.
+                from ogive.fitting.estimators.registry import accepts
+
+                allows_firth = accepts(sample.options, method="firth")
+                raise SeparationError(separation_message.explain(error, sample, family, allows_firth)) from None
             variance, shares = variance_of(self.variance_method(sample.options), sample, maker, maximum)
             point = self.point(maximum)
             if sample.options.nonproportional:
