@@ -139,7 +139,6 @@ class Equation:
         """The same equation with other labels for some of its columns or variables."""
         if not labels:
             return self
-        replace(self.options, labels=labels)  # Checks their form.
         variables = (each.name for each in self.encoder.variables.values())
         known = list(dict.fromkeys([self.outcome.name, *self.encoder.scope.columns, *variables]))
         labels = Names(known).keyed(labels)
