@@ -6,15 +6,7 @@ Start with `model = ogive.fit("y ~ age + sex", "data.csv")` and `print(model)`.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ogive.errors import (
-    Cancelled,
-    ConvergenceError,
-    DataError,
-    FormulaError,
-    OgiveError,
-    SeparationError,
-    UnsupportedError,
-)
+from ogive.common.importing import without_collecting
 
 __version__ = "0.1.0"
 
@@ -25,6 +17,15 @@ if TYPE_CHECKING:
     from ogive.common.table import Table
     from ogive.data import Dataset, read
     from ogive.data.demo import demo_data
+    from ogive.errors import (
+        Cancelled,
+        ConvergenceError,
+        DataError,
+        FormulaError,
+        OgiveError,
+        SeparationError,
+        UnsupportedError,
+    )
     from ogive.formulas.syntax.terms import formula
     from ogive.frontends.python.api import blocks, compare, fit, from_coefficients, load, stepwise
     from ogive.frontends.python.comparison import Comparison
@@ -44,6 +45,10 @@ _HOMES = {
     "common.table": ("Table",),
     "data": ("Dataset", "read"),
     "data.demo": ("demo_data",),
+    "errors": (
+        *("OgiveError", "ConvergenceError", "DataError", "FormulaError", "SeparationError", "UnsupportedError"),
+        "Cancelled",
+    ),
     "formulas.syntax.terms": ("formula",),
     "frontends.python.api": ("blocks", "compare", "fit", "from_coefficients", "load", "stepwise"),
     "frontends.python.comparison": ("Comparison",),
@@ -97,7 +102,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            globals()[name] = getattr(importlib.import_module(f"ogive.{module}"), name)
+            with without_collecting():
+                globals()[name] = getattr(importlib.import_module(f"ogive.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'ogive' has no attribute {name!r}")
 
