@@ -1,6 +1,7 @@
 """Habits that the source keeps, which its linter cannot see."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,16 @@ def test_arithmetic_on_a_truth_value_is_recognised(code):
 
 def test_a_condition_is_written_as_a_condition():
     assert not [f"{path.name}: {code}" for path in SOURCES for code in offences(path.read_text("utf-8"))]
+
+
+def repeated(names):
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def test_no_two_files_share_a_name():
+    assert not repeated(path.name for path in SOURCES if path.name != "__init__.py")
+
+
+def test_no_two_public_classes_share_a_name():
+    definitions = (node for path in SOURCES for node in ast.parse(path.read_text("utf-8")).body)
+    assert not repeated(node.name for node in definitions if isinstance(node, ast.ClassDef) and node.name[0] != "_")
