@@ -45,7 +45,7 @@ def test_only_its_own_options_are_suggested(function, arguments):
 )
 def test_a_command(tmp_path, capsys, words, absent):
     DATA.with_columns(person="p" + pl.col("person")).write_csv(tmp_path / "d.csv")
-    for command in ("fit", "crosstab"):
+    for command in ("fit", "linear-probability" if absent == "--family" else "loglinear"):
         assert main([command, str(tmp_path / "d.csv"), *words]) == 1
         assert (absent in capsys.readouterr().err) == (command == "fit")
 

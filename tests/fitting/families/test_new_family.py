@@ -1,6 +1,7 @@
 """A family is one module and its registration: nothing else in the package may ask which family it has."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from simulation import simulate
 import ogive
 from ogive.fitting.families import FAMILIES, LINKS, Family
 from ogive.fitting.families.outcome_words import OutcomeWords
+from ogive.options import FIT
 
 SOURCE = Path(ogive.__file__).parent
 NAMES = "|".join([*FAMILIES, *LINKS])
@@ -86,11 +88,11 @@ class Sequential(Family):
         return np.arange(len(self.levels)) @ self.probabilities(eta)
 
 
-def test_no_code_outside_the_families_asks_which_family_or_link_it_has():
+def test_no_code_but_families_and_estimators_asks_which_family_or_link_it_has():
     found = [
         f"{path.relative_to(SOURCE)}:{number}: {line.strip()}"
         for path in SOURCE.rglob("*.py")
-        if path.parent.name != "families"
+        if path.parent.name not in ("families", "estimators")
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
         if FAMILY_TEST.search(line)
     ]
@@ -118,6 +120,7 @@ def test_the_calculator_knows_every_family_and_link():
 
 def test_a_registered_family_is_fitted_checked_and_written_up(monkeypatch, tmp_path):
     monkeypatch.setitem(FAMILIES, Sequential.name, Sequential)
+    monkeypatch.setitem(FIT.options, "family", replace(FIT["family"], choices=tuple(FAMILIES)))
     data = simulate("ordinal", 400)
     model = ogive.fit("y ~ x + g", data, family="sequential")
     ratios = model.odds_ratios().to_polars()

@@ -53,6 +53,7 @@ def test_the_interval_method_holds_throughout_the_json(run, model):
 def test_every_table_of_a_binary_model_is_shown_and_saved(run, model):
     others = {
         "steps",
+        "risk-ratios",
         "proportional-odds",
         "overdispersion",
         "hypothesis",

@@ -174,7 +174,9 @@ def _spelled_like(texts: Sequence[str], keys: set[str | float]) -> list[int]:
     # A key is slow to make, and plain ASCII text can have one only if it holds the key's first word.
     cells = pl.Series(texts, dtype=pl.String)
     starts = [word.partition(" ")[0] for word in words]
-    possible = cells.str.contains("[^ -~]") | cells.str.contains_any(starts, ascii_case_insensitive=True)
+    possible = cells.str.contains("[^ -~]")
+    if starts:
+        possible |= cells.str.contains_any(starts, ascii_case_insensitive=True)
     return [position for position in possible.arg_true().to_list() if word_key(texts[position]) in keys]
 
 
