@@ -19,6 +19,10 @@ class OgiveError(Exception):
         self.excerpt = printable(excerpt, newlines=True)
         self.reword(Note(cause, *advice))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Built again from its message, it would spell out that message's line breaks.
+        return type(self), (), {**vars(self), "args": self.args}
+
     def reword(self, note: Note) -> None:
         """Give the error another cause and advice."""
         self.note = note

@@ -65,7 +65,13 @@ class ModelOptions(TypedDict, total=False):
     """The kind of model, and how it is estimated."""
 
     family: Annotated[FamilyName, Option("the kind of outcome", default="binary", synonyms={"binomial": "binary"})]
-    link: Annotated[LinkName, Option("the link function", default="logit")]
+    link: Annotated[
+        LinkName,
+        Option(
+            "the link function; log gives risk ratios, by modified Poisson regression with robust errors",
+            default="logit",
+        ),
+    ]
     method: Annotated[
         MethodName,
         Option(

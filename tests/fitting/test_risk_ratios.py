@@ -9,6 +9,7 @@ import pytest
 from simulation import assert_same
 
 import ogive
+from ogive.frontends.cli import main
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "risks.json").read_text("utf-8"))
 DATA = pl.DataFrame(R["data"])
@@ -56,7 +57,42 @@ def test_a_group_of_only_events_has_a_ratio_and_one_without_any_has_none():
     assert "above_one" not in everyone.predict().to_polars().columns
     with pytest.raises(ogive.SeparationError) as refusal:
         ogive.fit("ill ~ exposed", {"exposed": [0, 1], "ill": [5, 0], "n": [20, 12]}, trials="n", link="log")
-    assert "firth" not in str(refusal.value)
+    assert 'link="logit" with method="firth"' in str(refusal.value)
+
+
+@pytest.mark.parametrize("small", [2, 3, 7])
+@pytest.mark.parametrize("design", [{}, {"cluster": "site"}], ids=str)
+def test_groups_of_only_events_give_no_test_of_rounding_error(small, design, tmp_path):
+    groups = ["a"] * small + ["b"] * 20 + ["c"] * 20
+    data = {"y": [1] * (small + 20) + [1, 0, 0, 1, 0] * 4, "g": groups, "site": np.arange(len(groups)) % 11}
+    fitted = ogive.fit("y ~ g", data, link="log", **design)
+    fitted.save(tmp_path / "model.json")
+    loaded = ogive.load(tmp_path / "model.json")
+    for table in (fitted.risk_ratios(), loaded.risk_ratios(), fitted.marginal_effects()):
+        assert table["p_value"].is_null().to_list() == [True, False]
+        assert any("same outcome" in note for note in table.notes)
+    for table in (loaded.predict({"g": ["a", "c"]}), fitted.adjusted_predictions({"g": ["a", "c"]})):
+        assert table["conf_low"].is_null().to_list() == [True, False]
+    assert "too few clusters" not in fitted.explain()
+
+
+def test_a_straight_line_through_groups_without_events_has_no_such_test_either():
+    data = {"y": [0] * 50 + [1, 0, 0, 1, 0] * 6, "g": ["a"] * 20 + ["b"] * 30 + ["c"] * 30}
+    assert ogive.linear_probability("y ~ g", data).coefficients()["p_value"].is_null().to_list() == [True, True, False]
+
+
+def test_the_command_line_marks_rows_above_one(model, tmp_path):
+    model.save(tmp_path / "model.json")
+    pl.DataFrame(NEW).write_csv(tmp_path / "new.csv")
+    assert (
+        main(["predict", *(str(tmp_path / name) for name in ("model.json", "new.csv")), "-o", f"{tmp_path}/o.csv"]) == 0
+    )
+    assert pl.read_csv(tmp_path / "o.csv")["above_one"].to_list() == [False, True]
+
+
+def test_a_report_sets_two_links_side_by_side(model, tmp_path):
+    text = ogive.compare(model, ogive.fit("y ~ x + g", DATA)).report(tmp_path / "r.md").read_text("utf-8")
+    assert "log risk in Model 1 and log odds in Model 2" in text
 
 
 def test_the_ratio_of_average_risks_is_the_coefficients(model):

@@ -69,7 +69,7 @@ def percent(value: float) -> str:
     if math.isnan(value):
         return UNKNOWN
     decimals = 1
-    while decimals < 6 and 0 < value < 1 and round(100 * value, decimals) in (0, 100):
+    while decimals < 6 and 0 < value < 1 - 1e-12 and round(100 * value, decimals) in (0, 100):
         decimals += 1
     return f"{100 * value:.{decimals}f}%"
 

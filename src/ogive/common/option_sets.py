@@ -72,8 +72,11 @@ class Option:
         if form is Form.CHOICE:
             word = self.synonyms.get(value, value) if isinstance(value, str) else value
             return choose(name, word, map(str, self.choices))
-        if form is Form.SWITCH and not isinstance(value, bool):
-            raise OgiveError(f"{option(name)} is True or False.")
+        if form is Form.SWITCH:
+            # NumPy's truth values, 0 and 1 count too.
+            if isinstance(value, str) or str(value) not in ("True", "False", "0", "1"):
+                raise OgiveError(f"{option(name)} is True or False.")
+            return bool(value)
         if form is Form.COLUMN and not isinstance(value, str):
             raise OgiveError(f"{option(name)} takes the name of one column.")
         if form is Form.CONDITION and not isinstance(value, str):

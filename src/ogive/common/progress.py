@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from ogive.errors import Cancelled
+from ogive.errors import Cancelled, OgiveError
 
 Item = TypeVar("Item")
 
@@ -90,6 +90,8 @@ def progress(callback: Callback) -> Iterator[None]:
 
     The callback is called often, so it should be quick. To stop the work, it raises `ogive.Cancelled`.
     """
+    if not callable(callback):
+        raise OgiveError("ogive.progress takes a function of one argument, such as print.")
     with _reporting_to(_Work(callback)):
         yield
 

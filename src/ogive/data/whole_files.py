@@ -17,6 +17,8 @@ _PRIVATE = stat.S_IRUSR | stat.S_IWUSR
 
 def check_writable(path: PathLike, content: str | None = None) -> Path:
     """Refuse, before any work starts, a path that cannot be written or that is an input. See `whole_file`."""
+    if not isinstance(path, str | os.PathLike):
+        raise OgiveError("Give the name of the file to write, in quotes or as a Path.")
     target = Path(path).expanduser()
     if os.path.isdir(target):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise OgiveError(f"{target} is a folder. Give the name of a file.")

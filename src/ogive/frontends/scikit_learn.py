@@ -12,10 +12,10 @@ from ogive.analysis.effects.predict import bare, linear_predictors
 from ogive.analysis.inference.coefficients import distinct_names
 from ogive.common.arrays import Array, Floats
 from ogive.common.messages import choose, listing, row_list
-from ogive.errors import DataError, OgiveError, advising_without
+from ogive.errors import DataError, OgiveError, UnsupportedError, advising_without
 from ogive.fitting.equation import Equation
 from ogive.fitting.estimators.registry import estimate
-from ogive.fitting.families import BOUNDED_LINKS, FAMILIES
+from ogive.fitting.families import FAMILIES, LINKS
 from ogive.fitting.fit_options import Options
 from ogive.fitting.sample.analysis_sample import read_sample
 from ogive.fitting.sample.partition import Part
@@ -143,8 +143,10 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         family = self.family or ("binary" if len(labels) == 2 else "multinomial")
         options = {"family": family, "link": self.link, "method": self.method, "reference": self.reference}
         own = FAMILIES[choose("family", family, FAMILIES)]
-        # A classifier's probabilities must lie between 0 and 1.
-        choose("link", self.link, BOUNDED_LINKS)
+        if LINKS[choose("link", self.link, LINKS)].can_exceed_one:
+            raise UnsupportedError(
+                f'link="{self.link}" can predict probabilities above 1, which a classifier may not. Use ogive.fit.'
+            )
         if not own.is_ordered:
             if self.order is not None:
                 raise OgiveError('order= applies only with family="ordinal".')

@@ -1,6 +1,6 @@
 """`describe`: a look at every column before any model is fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 from ogive.analysis.descriptive.by_group import describe_by
@@ -35,10 +35,12 @@ def describe(
         )
     if not isinstance(by, str | None):
         raise OgiveError(f"{option('by')} takes the name of one column.")
+    if not isinstance(columns, Iterable | None):
+        raise OgiveError(f"{option('columns')} takes a list of names.")
     with working("Describing"):
         origin, options = open_matched(data, Options.of(given))
         known = Names(origin.columns)
-        wanted = [columns] if isinstance(columns, str) else columns or origin.columns
+        wanted = [columns] if isinstance(columns, str) else list(() if columns is None else columns) or origin.columns
         chosen, by = list(dict.fromkeys(map(known.spelling, wanted))), known.spelling(by)
         for name in chosen if by is None else (*chosen, by):
             if name not in known:

@@ -27,6 +27,8 @@ def _cross(family: Family, cutoff: float, run: PredictedCases) -> Floats:
 def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floats, float, list[str]]:
     """Observed by predicted, the cut-off, and notes."""
     family = equation.family
+    if np.ndim(cutoff):
+        raise OgiveError(f"{option('cutoff')} takes one probability, or {option('cutoff', 'youden')}.")
     if not equation.offers(Ability.CUTOFFS) and cutoff != 0.5:
         raise OgiveError(
             f"With several outcomes each case goes to its most likely one, so {option('cutoff')} does not apply."
@@ -39,7 +41,8 @@ def _counts(equation: Equation, cutoff: float | str, data: object) -> tuple[Floa
         found, value, why = scores(equation, data), float(cutoff), ""
     else:
         raise OgiveError(
-            f"{option('cutoff', cutoff)} is not known.", f"Give a probability, or {option('cutoff', 'youden')}."
+            f"{option('cutoff', cutoff)} is no cut-off.",
+            f"Give a probability between 0 and 1, or {option('cutoff', 'youden')}.",
         )
     counts = found.source.total(partial(_cross, family, value))
     rule = f"The event is predicted at a probability of {numerals.brief(value)} or more{why}."

@@ -58,6 +58,8 @@ def grouped_test(equation: Equation, groups: int, data: object) -> tuple[Row, Ra
         return {"test": name, "note": SATURATED}, bins
     if by_score:
         return {"test": name, **_design_test(require_data(equation, "This test"), bins)}, bins
+    if bins.expected.min() < 0:
+        return {"test": name, "note": "predictions above 1"}, bins
     if bins.expected.min() < family.least_expected:
         return {"test": name, "note": "expected counts too small"}, bins
     # Nothing was estimated from new data, so they lose no degrees of freedom.

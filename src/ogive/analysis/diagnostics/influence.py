@@ -270,8 +270,9 @@ def outliers(fit: Fit) -> Table:
     rule = (
         f"Standardized residual beyond ±2 or ±3, leverage above {numerals.number(high_leverage(fit))} (3 times the "
         "mean), Cook's D of 1 or more, or a value far from all others. Some such cases are expected even under a "
-        "true model; the checks compare their number with that."
+        "true model"
     )
+    rule += "; the checks compare their number with that." if fit.offers(Ability.LIKELIHOOD) else "."
     notes: list[str] = [Note(rule, kind="method")]
     if frame.height < total:
         notes.append(f"The worst {frame.height:,} of {total:,} are kept.")

@@ -146,6 +146,8 @@ def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedT
     """The chosen examination of each numeric main effect."""
     examine = _METHODS[choose("method", method, _METHODS)]
     critical(conf_level)
+    link = fit.family.link
+    scale = link.name if link.is_canonical else link.units
     terms = numeric_effects(fit) if terms is None else terms
     with working("Testing linearity"):
         rows, note, display = examine(fit, terms, conf_level)
@@ -155,7 +157,7 @@ def linearity(fit: Fit, method: str, conf_level: float, terms: Sequence[EncodedT
     last = [name for name in ("df", "df_denominator", "test", "note") if name in present]
     return Table(
         records(rows, ["term", *first, *_ESTIMATES, *last]),
-        f"Linearity in the {fit.family.link.name} of {fit.subject}",
+        f"Linearity in the {scale} of {fit.subject}",
         [note if terms else "The model has no numeric predictor with more than two values."],
         {"outcome": None, **display, "note": None},
         [Line(labels[row["term"]], position) for position, row in enumerate(rows)],

@@ -8,6 +8,7 @@ from typing import get_args
 import numpy as np
 
 from ogive.analysis.effects.averages import Averages, average, check_size
+from ogive.analysis.effects.fitted_range import is_above_one
 from ogive.analysis.effects.grid_columns import extrapolation_display, grid_columns, grid_display
 from ogive.analysis.effects.predict import outcome_names, rate_note
 from ogive.analysis.effects.reference_grid import (
@@ -164,6 +165,7 @@ def marginal_effects(
             confined_note(fit.variance),
             *list(blanks.values())[:_MOST_BLANKS_EXPLAINED],
             warning,
+            _range_note(fit, found),
             rate_note(fit),
             *fit.caveats,
         ],
@@ -172,6 +174,12 @@ def marginal_effects(
         display={**grid_display(fit, grid), **grid_display(fit, cells), "outcome": None, **marked},
     )
     return replace(estimates, keys=keys, back_transform=exponentiated if ratio else None, presentation=presentation)
+
+
+def _range_note(fit: Fit, found: Averages) -> str:
+    if not fit.family.link.can_exceed_one or not is_above_one(found.values[:, 1]).any():
+        return ""
+    return "Some effects rest on average predictions above 1, where the model does not hold."
 
 
 def _meaning(fit: Fit, ratio: bool) -> str:

@@ -19,7 +19,7 @@ from ogive.analysis.inference.term_labels import (
 from ogive.analysis.inference.term_tests import relatives
 from ogive.common import numerals
 from ogive.common.effect_measures import ODDS_RATIO, EffectMeasure
-from ogive.common.messages import either, listing
+from ogive.common.messages import either, listing, option
 from ogive.common.notes import Note
 from ogive.common.vocabulary import Shown, shown
 from ogive.errors import UnsupportedError
@@ -36,12 +36,14 @@ def require_measure(equation: Equation, wanted: EffectMeasure | None = None) -> 
     """The model's kind of ratio. It is refused if there is none, or if another is `wanted`."""
     measure = equation.family.measure
     if measure is None:
-        advice = f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability."
+        advice = [f"Use {either('marginal_effects()', '--show marginal-effects')} for changes in probability."]
     elif wanted not in (None, measure):
-        advice = f"Use {either(f'{measure.method}()', f'--show {measure.command}')}."
+        advice = [f"Use {either(f'{measure.method}()', f'--show {measure.command}')}."]
     else:
         return measure
-    raise UnsupportedError(equation.family.link.lacking(wanted or ODDS_RATIO), advice)
+    if wanted is not None and wanted.scale == "probability":
+        advice.append(f"Marginal effects with {option('contrast', 'ratio')} are {wanted.plural} under any link.")
+    raise UnsupportedError(equation.family.link.lacking(wanted or ODDS_RATIO), *advice)
 
 
 def ratio_columns(equation: Equation) -> ResultColumns:

@@ -21,6 +21,7 @@ from ogive.fitting.fit import Fit
 from ogive.fitting.sample.blocks import Block, BlockMaker
 from ogive.fitting.sample.survey import Survey
 from ogive.fitting.variance.case_control import intercept_influence
+from ogive.fitting.variance.covariance import UNVARIED_SHARE
 from ogive.fitting.variance.linearised import Linearised, Quantities, linearise
 
 # So many quantities share one pass over the cases.
@@ -175,4 +176,6 @@ def averaged_estimates(
                 degrees[batch] = np.where(np.isfinite(blended), blended, np.fmin(degrees[batch], result.direct_df))
     # With a known prevalence, the overall average is known too.
     errors[errors < _ROUNDING * given_cases.errors] = 0
+    if fit.variance.has_unvaried:
+        errors[errors < UNVARIED_SHARE * np.linalg.norm(gradients @ fit.model_root, axis=1)] = np.nan
     return replace(given_cases, errors=errors, root=None, df=degrees)

@@ -94,6 +94,8 @@ def iterations(fit: Fit) -> Table:
     notes = ["The Newton decrement is the squared distance to the maximum, in standard errors."]
     if fit.estimator.penalised:
         notes.append("The log-likelihood includes the penalty.")
+    if not fit.offers(Ability.LIKELIHOOD):
+        notes.append(f"The log-likelihood and deviance are the objective of {fit.estimator.called}, and judge no fit.")
     precise = {
         "log_likelihood": Shown("Log-likelihood", "{:,.6f}".format),
         "deviance": Shown("Deviance", "{:,.6f}".format),

@@ -1,15 +1,23 @@
 """The fitted equation, written out."""
 
+from numbers import Integral
+
 import numpy as np
 
 from ogive.common.arrays import without_rounding
 from ogive.common.characters import printable
+from ogive.common.messages import option
+from ogive.errors import OgiveError
 from ogive.fitting.equation import Equation
 from ogive.formulas.encoding.encoder import INTERCEPT
+
+_MOST_DIGITS = 50
 
 
 def equation_text(equation: Equation, digits: int) -> str:
     """One line for each linear predictor."""
+    if not isinstance(digits, Integral) or not 1 <= digits <= _MOST_DIGITS:
+        raise OgiveError(f"{option('digits')} takes a whole number from 1 to {_MOST_DIGITS}.")
     sign, lines = -1 if equation.family.is_written_negated else 1, []
     errors = np.nan_to_num(np.linalg.norm(equation.variance.root, axis=1))
     for position, coefficients in enumerate(equation.layout.expand(without_rounding(equation.estimates, errors))):

@@ -51,6 +51,8 @@ def why_untested(equation: Equation, terms: Iterable[EncodedTerm], test: Mapping
     """Why a test of the terms has no p-value, as a clause."""
     if not test["df"]:
         return "it adds nothing to the other terms"
+    if equation.variance.has_unvaried:
+        return "it rests on groups in which all cases have the same outcome"
     if equation.variance.is_confined(without(equation, terms)).any():
         return "it rests on single clusters, and so has no clustered standard error"
     if test.get("df_denominator") == 0:

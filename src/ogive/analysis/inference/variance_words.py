@@ -12,10 +12,18 @@ def t_phrase(equation: Equation) -> str:
 
 
 def confined_note(variance: Variance | None) -> str:
-    """Why some standard errors or tests are blank; empty if the clusters leave none so."""
-    if variance is None or variance.clustering is None or not variance.clustering.confined.size:
+    """Why some standard errors or tests are blank; empty if none is."""
+    if variance is None or variance.clustering is None:
         return ""
-    return (
-        "What rests on a single cluster, such as that cluster's own coefficient, has "
-        "no clustered standard error, so its limits and tests are blank."
-    )
+    reasons = []
+    if variance.clustering.confined.size:
+        reasons.append(
+            "What rests on a single cluster, such as that cluster's own coefficient, has "
+            "no clustered standard error, so its limits and tests are blank."
+        )
+    if variance.has_unvaried:
+        reasons.append(
+            "A group in which all cases have the same outcome adds nothing to a robust standard error. "
+            "What rests only on such groups has none, and comparisons with a small one have too narrow limits."
+        )
+    return " ".join(reasons)

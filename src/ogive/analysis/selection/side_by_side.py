@@ -11,7 +11,7 @@ from ogive.analysis.inference.contrasts import choose_interval, lost_notes
 from ogive.analysis.inference.estimates import Estimates
 from ogive.analysis.inference.term_labels import term_label
 from ogive.common import numerals
-from ogive.common.messages import option
+from ogive.common.messages import listing, option
 from ogive.common.names import Names
 from ogive.common.table import Line, Table, records
 from ogive.common.vocabulary import Shown
@@ -98,6 +98,9 @@ def side_by_side(fits: Sequence[Fit], method: str | None, per: Per, conf_level: 
     keys = ["outcome", "term"] if any(outcome for outcome, _ in positions) else ["term"]
     kind = "profile-likelihood" if method == "profile" else "Wald"
     notes = [f"Lower and Upper are {numerals.level(conf_level)} {kind} limits; n = {fits[0].sample.n:,}."]
+    if len({fit.family.link.name for fit in fits}) > 1:
+        scales = listing(f"{fit.family.link.units} in Model {number}" for number, fit in enumerate(fits, 1))
+        notes.append(f"The coefficients are on different scales: {scales}.")
     notes += lost_notes(*estimates)
     notes += [fits[0].words.direction_note(), *dict.fromkeys(caveat for fit in fits for caveat in fit.caveats)]
     if any(len(term.nodes) > 1 for fit in fits for term in fit.encoder.terms):

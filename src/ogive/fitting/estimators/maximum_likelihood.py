@@ -47,6 +47,16 @@ def _check_crossing(maximum: Maximum, freed: Sequence[str]) -> None:
         raise DataError(crossing_message(freed, rows[:5]))
 
 
+def _penalty_remedy(options: Options) -> str:
+    # The registry imports this module.
+    from ogive.fitting.estimators.registry import accepts
+
+    firth = option("method", "firth")
+    if accepts(options, method="firth"):
+        return f"use {firth}"
+    return f"use {option('link', 'logit')} with {firth}" if accepts(options, method="firth", link="logit") else ""
+
+
 class Maximiser(Estimator):
     """An estimator that maximises its family's objective with the one solver."""
 
@@ -89,12 +99,11 @@ class Maximiser(Estimator):
             try:
                 maximum = maximise(problem, start)
             except Separated as error:
-                # The registry imports this module.
-                from ogive.fitting.estimators.registry import accepts
-
-                allows_firth = accepts(sample.options, method="firth")
-                raise SeparationError(separation_message.explain(error, sample, family, allows_firth)) from None
+                message = separation_message.explain(error, sample, family, _penalty_remedy(sample.options))
+                raise SeparationError(message) from None
             variance, shares = variance_of(self.variance_method(sample.options), sample, maker, maximum)
+            if family.link.can_exceed_one:
+                variance = variance.with_exact_fits(maximum.root)
             point = self.point(maximum)
             if sample.options.nonproportional:
                 _check_crossing(maximum, sample.options.nonproportional)

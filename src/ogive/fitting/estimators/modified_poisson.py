@@ -48,7 +48,7 @@ class ModifiedPoisson(Maximiser):
     called = "modified Poisson regression"
     offers = MaximumLikelihood.offers - _LIKELIHOODS
     works = ("Zou, 2004",)
-    statistics_note = "Poisson's likelihood is not that of a binary outcome, so there is no deviance, AIC or R²."
+    statistics_note = "Poisson's likelihood is not that of a binary outcome, so there is no deviance or AIC."
     examples = ({"link": "log"}, {"link": "log", "cluster": "psu", "frequency": "count"})
 
     def is_chosen(self, options: Options) -> bool:

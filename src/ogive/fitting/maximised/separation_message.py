@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.common import numerals
 from ogive.common.arrays import Floats
-from ogive.common.messages import counted, listing, option
+from ogive.common.messages import counted, listing
 from ogive.common.notes import Note
 from ogive.compute.tally import Tally, tallies
 from ogive.fitting.families import FAMILIES, Family
@@ -22,8 +22,8 @@ from ogive.formulas.encoding.variables import Factor, Numeric, Variable
 _MOST_CELLS = 5
 
 
-def explain(error: Separated, sample: Sample, family: Family, allows_firth: bool) -> Note:
-    """The cause, as simple as one can be found, and the remedies."""
+def explain(error: Separated, sample: Sample, family: Family, penalty: str) -> Note:
+    """The cause, as simple as one can be found, and the remedies. `penalty` is the first, if one applies."""
     encoder, summaries = sample.encoder, summarise(sample.encoder, sample.patterns, sample.n)
     discrete = {node: each for node, each in encoder.variables.items() if isinstance(each, Factor)}
     for node, each in encoder.variables.items():
@@ -33,7 +33,7 @@ def explain(error: Separated, sample: Sample, family: Family, allows_firth: bool
     mains = [[discrete[term.nodes[0]]] for term in spanned if len(term.nodes) == 1 and term.nodes[0] in discrete]
     findings, culprits = _one_sided_cells(error, family, sample, mains)
     if findings:
-        return _with_remedies(findings, culprits, sample, allows_firth)
+        return _with_remedies(findings, culprits, sample, penalty)
     terms, cases = _fewest_terms(error, encoder)
     variables = list({each.node: each for term in terms for each in term.variables}.values())
     if (
@@ -45,7 +45,7 @@ def explain(error: Separated, sample: Sample, family: Family, allows_firth: bool
     elif len(terms) == len(variables) == 1 and isinstance(variables[0], Numeric) and variables[0].width == 1:
         findings = _threshold(error, sample, variables[0])
     findings = findings or [_extent(terms, cases, sample)]
-    return _with_remedies(findings, culprits or variables, sample, allows_firth)
+    return _with_remedies(findings, culprits or variables, sample, penalty)
 
 
 def _extent(terms: Sequence[EncodedTerm], cases: Predicted, sample: Sample) -> str:
@@ -166,13 +166,11 @@ def _threshold(error: Separated, sample: Sample, variable: Numeric) -> list[str]
     ]
 
 
-def _with_remedies(findings: list[str], culprits: Sequence[Variable], sample: Sample, allows_firth: bool) -> Note:
-    outcome, remedies = sample.outcome, []
+def _with_remedies(findings: list[str], culprits: Sequence[Variable], sample: Sample, penalty: str) -> Note:
+    outcome, remedies = sample.outcome, [penalty] if penalty else []
     single = [outcome.describe(level) for level in np.flatnonzero(outcome.counts == 1).tolist()]
     if single and len(outcome.values) > 2:
         findings = [*findings, f"Only one case has {listing(single, 'or')}; check it for a typing slip."]
-    if allows_firth:
-        remedies.append(f"use {option('method', 'firth')}")
     factors = [each for each in culprits if isinstance(each, Factor) and len(each.levels) > 2]
     if factors:
         remedies.append(f"merge sparse levels of {listing(each.name for each in factors)}")

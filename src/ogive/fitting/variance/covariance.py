@@ -11,6 +11,8 @@ from ogive.fitting.variance.satterthwaite import MOST_TABULATED, EntryCovariance
 
 # A combination has no clustered variance if more than this part of its model-based one lies in single clusters.
 ONE_CLUSTER_PART = 1e-3
+# A sandwich error below this share of the model-based one is rounding error.
+UNVARIED_SHARE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class Variance:
     clustering: Clustering | None = None
     # Whether a joint test allows for the covariance being estimated from `df` units, or is F on the residual df.
     adjusts_f: bool = True
+    # Whether the model can fit a group of like outcomes exactly, as one whose probabilities stay inside 0 to 1 cannot.
+    can_fit_exactly: bool = False
 
     @classmethod
     def unknown(cls, size: int) -> "Variance":
@@ -102,14 +106,40 @@ class Variance:
         clustering = replace(self.clustering, model_root=self.clustering.model_root[positions])
         return replace(self, root=self.root[positions], clustering=clustering)
 
+    def with_exact_fits(self, model_root: Floats) -> "Variance":
+        """The same for a model that can fit exactly. The model-based root tells which errors are only rounding."""
+        clustering = self.clustering
+        if clustering is None and self._is_short_of(model_root):
+            clustering = Clustering(model_root, np.zeros((model_root.shape[1], 0)), None)
+        return replace(self, clustering=clustering, can_fit_exactly=True)
+
+    def _is_short_of(self, model_root: Floats) -> bool:
+        """Whether it varies in fewer directions than its parameters and its design allow."""
+        return self.root.shape[1] < min(model_root.shape[1], self.df or np.inf)
+
+    @property
+    def has_unvaried(self) -> bool:
+        """Whether some combination rests on cases that the model fits exactly, such as a group of only events."""
+        if self.clustering is None or not self.can_fit_exactly:
+            return False
+        return self._is_short_of(self.clustering.model_root[:, self.clustering.confined.shape[1] :])
+
+    def is_unvaried(self, gradients: Floats) -> Mask:
+        """Whether each function rests only on cases without residuals, which tell a sandwich nothing."""
+        if self.clustering is None or not self.has_unvaried:
+            return np.zeros(gradients.shape[:-1], bool)
+        own, modelled = (np.linalg.norm(gradients @ root, axis=-1) for root in (self.root, self.clustering.model_root))
+        return np.asarray(own < UNVARIED_SHARE * modelled)
+
     def is_confined(self, gradients: Floats, part: float = ONE_CLUSTER_PART) -> Mask:
-        """Whether each function, given by its gradient in the last axis, rests on single clusters."""
+        """Whether each function, given by its gradient in the last axis, rests on single clusters or is unvaried."""
         if self.clustering is None:
             return np.zeros(gradients.shape[:-1], bool)
-        return self.clustering.is_confined(gradients.reshape(-1, len(self.root)), part).reshape(gradients.shape[:-1])
+        confined = self.clustering.is_confined(gradients.reshape(-1, len(self.root)), part)
+        return confined.reshape(gradients.shape[:-1]) | self.is_unvaried(gradients)
 
     def errors(self, gradients: Floats) -> Floats:
-        """The standard errors of functions of the estimates; NaN for one that rests on single clusters."""
+        """The standard errors of functions of the estimates; NaN for one that is confined."""
         return np.where(self.is_confined(gradients), np.nan, np.linalg.norm(gradients @ self.root, axis=-1))
 
     def degrees(self, gradients: Floats) -> Floats | None:

@@ -105,7 +105,13 @@ def pairs(words: Words) -> dict[str, str]:
 
 def named_numbers(words: Words) -> dict[str, float]:
     """A number for each name, from NAME=NUMBER."""
-    return {term: number([value]) for term, value in pairs(words).items()}
+    found = {}
+    for name, value in pairs(words).items():
+        try:
+            found[name] = number([value])
+        except ValueError as error:
+            raise ValueError(f"{error}, for {name}") from None
+    return found
 
 
 def shares(words: Words) -> dict[str, float] | str:

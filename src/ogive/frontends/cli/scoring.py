@@ -82,7 +82,8 @@ def score(
     notes = [note.without_options(FIT.keys() - READING.keys()) for note in new.metadata.notes_about(used)]
     blank = f"No prediction for {counted(tally.blank, 'row')} with a missing predictor." if tally.blank else ""
     done = f"Wrote {output}: " if output else "Scored "
-    done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(names[:: _width(predictor)])}."
+    estimates = [name for name in names if name.startswith("estimate")]
+    done += f"{counted(tally.rows, 'row')}, with the {subject} in {listing(estimates)}."
     above = above_one_note(tally.above_one) if predictor.can_exceed_one else ""
     tell(done, blank, above, tally.far.warning(limits), _escape_note(escaped), *notes, rate_note(equation))
 
@@ -105,6 +106,8 @@ def _added_names(predictor: Predictor, existing: Sequence[str]) -> list[str]:
     """The new columns, outcome by outcome, numbered if the file has any of their names already."""
     outcomes = [f"_{name}" for name in outcome_names(predictor.equation, predictor.scale)] or [""]
     plain = [measure + outcome for outcome in outcomes for measure in _MEASURES[: _width(predictor)]]
+    if predictor.can_exceed_one:
+        plain.append("above_one")
     taken = {name.casefold() for name in existing}
     tries = ([f"{name}_{number}" if number > 1 else name for name in plain] for number in count(1))
     return next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
@@ -115,7 +118,10 @@ def _predictions(
 ) -> tuple[pl.DataFrame, Far]:
     found, far = predictor.new_columns(read, limits, part.load(), part.first_row)
     by_outcome = zip(*(found[measure] for measure in _MEASURES[: _width(predictor)]))
-    return frame_of(dict(zip(names, (values for measures in by_outcome for values in measures)))), far
+    frame = frame_of(dict(zip(names, (values for measures in by_outcome for values in measures))))
+    if predictor.can_exceed_one:
+        frame = frame.with_columns(is_above_one(frame.to_series()).alias(names[-1]))
+    return frame, far
 
 
 def _own_rows(origin: Origin, memory: str | None) -> tuple[Sequence[Part], Metadata]:

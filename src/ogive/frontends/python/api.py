@@ -64,7 +64,7 @@ def stepwise(
         formula: The largest model.
         data: As for `fit`.
     """
-    rule = Rule(direction, criterion, enter, remove, force)
+    rule = Rule(direction, criterion, enter, remove, () if force is None else force)
     with working("Selecting"):
         selected = select(read_sample(formula, data, Options.of(options)), rule)
     return Model(selected.fit, selected)

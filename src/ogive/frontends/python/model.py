@@ -1,7 +1,7 @@
 """`Model`: the documented face of a fitted equation. It holds no arithmetic of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack
 
@@ -28,12 +28,12 @@ from ogive.analysis.selection import validation
 from ogive.analysis.selection.stepwise import Selected
 from ogive.common.effect_measures import ODDS_RATIO, RISK_RATIO
 from ogive.common.messages import either
-from ogive.common.option_sets import explained, takes
+from ogive.common.option_sets import Form, explained, takes
 from ogive.common.progress import working
 from ogive.common.table import Table
 from ogive.compute.threads import single_threaded_blas
 from ogive.data.whole_files import PathLike
-from ogive.errors import UnsupportedError
+from ogive.errors import OgiveError, UnsupportedError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
 from ogive.fitting.fit import Fit, require_data
@@ -70,6 +70,7 @@ Result = TypeVar("Result", bound=Table)
 At = Mapping[str, object] | Sequence[str] | str | None
 
 
+_SWITCHES = {name for name, each in TABLES.items() if each.form is Form.SWITCH}
 Method = Callable[Concatenate["Model", Arguments], Result]
 
 
@@ -84,6 +85,8 @@ def _table(*needs: Ability) -> Callable[[Method[Arguments, Result]], Method[Argu
             for ability in needs:
                 if not self._equation.offers(ability):
                     self._equation.require(ability, either(f"{name}()", f"--show {name.replace('_', '-')}"))
+            for keyword in kwargs.keys() & _SWITCHES:
+                TABLES[keyword].checked(kwargs[keyword] or False)
             with working(name.replace("_", " ").capitalize()), single_threaded_blas():
                 return method(self, *args, **kwargs)
 
@@ -136,6 +139,7 @@ class Model:
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
+    @partial(explained, options=TABLES)
     def summary(
         self, interval: IntervalName | None = None, per: Per = None, conf_level: float = 0.95, ordered: bool = False
     ) -> Summary:
@@ -200,6 +204,7 @@ class Model:
 
         Args:
             predictor: The column to change. Its risk ratio is given at each usual value of what it interacts with.
+            interval: Only "wald", since the model has no likelihood to profile.
             at: Values of moderators, as `{"age": [40, 60]}`, for simple effects.
             opposite: Give the reciprocals, which reverse each comparison. They are not the other outcome's ratios.
         """
@@ -383,6 +388,8 @@ class Model:
     @_table(Ability.PREDICTIONS)
     def compare_auc(self, other: "Model", data: object = None, conf_level: float = 0.95) -> Table:
         """DeLong's test of the other model's area minus this one's, on the same cases."""
+        if not isinstance(other, Model):
+            raise OgiveError("Give the model to compare with first, as in model.compare_auc(other).")
         return discrimination.compare_auc(self._equation, other._equation, data, conf_level)
 
     @_table(Ability.PREDICTIONS)
@@ -409,8 +416,9 @@ class Model:
         """A figure for a paper. An option that the kind does not use is an error.
 
         Args:
-            kind: "forest" or "odds_ratios", "coefficients", "effect", "influence" (or one of its panels: "leverage",
-                "residuals", "cooks_d"), "linearity", "binned_residuals", "roc", "cutoff", "calibration" or "links".
+            kind: "forest" (or "odds_ratios", "risk_ratios"), "coefficients", "effect", "influence" (or one of its
+                panels: "leverage", "residuals", "cooks_d"), "linearity", "binned_residuals", "roc", "cutoff",
+                "calibration" or "links".
             predictor: The predictor whose effect to draw; or the only one to show in a forest or linearity plot.
         """
         from ogive.output.figures import figure

@@ -108,7 +108,7 @@ def effect_plot(
         values = np.linspace(ends[0], ends[1], _points(equation, along, others))
         within = pl.col("x").is_between(ends[0] - 0.01 * np.ptp(ends), ends[1] + 0.01 * np.ptp(ends))
     predicted, notes = predicted_curves(equation, along, request.by, request.fixed, values, others, scale, conf_level)
-    measure = {"logit": "log odds", "link": family.link.name}.get(scale, scale)
+    measure = {"logit": "log odds", "link": family.link.units}.get(scale, scale)
     effect = EffectCurves(
         predicted=predicted,
         proportions=sample.proportions(None if groups is None else check_groups(groups), scale).filter(within)
@@ -124,6 +124,7 @@ def effect_plot(
         outcomes=family.outcome_keys or [""],
         measure=measure.capitalize() + ("" if family.outcome_keys else f" of {equation.subject}"),
         scale=scale,
+        passes_one=scale == "probability" and is_above_one(predicted["estimate"].fill_nan(None)).any(),
         adjusted=len(equation.encoder.formula.predictors) > (2 if request.by else 1),
     )
     split = listing(filter(None, (effect.predictor, effect.moderator)))
@@ -136,7 +137,7 @@ def _reading(equation: Equation, effect: EffectCurves, conf_level: float) -> lis
     notes = []
     if equation.offers(Ability.ERRORS):
         notes.append(f"{'Bars' if effect.levels else 'Bands'} are {numerals.level(conf_level)} confidence intervals.")
-    if effect.scale == "probability" and is_above_one(effect.predicted["estimate"]).any():
+    if effect.passes_one:
         notes.append("Where the predictions pass 1, the model does not hold.")
     if effect.proportions is not None and effect.proportions.height:
         kind = "weighted" if equation.options.sampling_weights or equation.options.prevalence else "observed"

@@ -122,7 +122,10 @@ def fit_text(results: Results) -> str:
     if test["p_value"] is None and equation.offers(Ability.LIKELIHOOD_RATIOS):
         verdict = "The model could not be tested, because the fit without predictors did not converge."
     elif test["p_value"] is None:
-        verdict = "The predictors could not be tested together, because too few clusters inform some of them."
+        reason = "too few clusters inform some of them"
+        if equation.variance.has_unvaried:
+            reason = "in some groups all cases have the same outcome"
+        verdict = f"The predictors could not be tested together, because {reason}."
     elif not equation.offers(Ability.LIKELIHOOD_RATIOS):
         verdict = f"Taken together, the predictors were {'' if better else 'not '}statistically significant, {numbers}."
     else:

@@ -19,6 +19,7 @@ from ogive.common.serial_comma import series
 from ogive.common.table import Table
 from ogive.data.whole_files import PathLike
 from ogive.errors import OgiveError
+from ogive.fitting.abilities import Ability
 from ogive.fitting.fit import Fit
 from ogive.options import ExplainOptions, ReportOptions
 from ogive.output import formats
@@ -145,13 +146,14 @@ def write_models(fits: Sequence[Fit], path: PathLike, options: ReportOptions) ->
     sections = start(models.last, options)
     sections.method(models.method)
     sections.sample()
+    method = models.last.method if all(fit.offers(Ability.LIKELIHOOD_RATIOS) for fit in fits) else "wald"
     *steps, closing = models.paragraphs()
     sections.outline.subsection("Comparison of the models")
     sections.outline.write(*steps)
     sections.outline.show(
         (models.table, "the fit of each model"),
         (
-            attempt(lambda: side_by_side(models.fits, models.last.method, options.get("per"), models.last.conf_level)),
+            attempt(lambda: side_by_side(models.fits, method, options.get("per"), models.last.conf_level)),
             "their estimates side by side",
         ),
         after=closing,

@@ -6,6 +6,7 @@ import polars as pl
 
 from ogive.analysis.case_tables import predictor_values
 from ogive.analysis.diagnostics.influence import most_influential, outliers
+from ogive.analysis.effects.fitted_range import above_one_note, is_above_one
 from ogive.analysis.effects.odds_ratios import ratio_columns
 from ogive.analysis.inference.contrasts import lost_notes, method_note
 from ogive.analysis.inference.joint_tests import joint_test_columns, joint_test_display
@@ -122,6 +123,7 @@ def probabilities_table(results: Results) -> Table | None:
     notes = [
         how,
         f"Lower and Upper are {numerals.level(results.conf_level)} delta-method limits.",
+        above_one_note(sum(is_above_one(row["estimate_0"]) for row in rows)),
         rate_caveat(results),
     ]
     title = f"Predicted probabilities of {equation.subject}"

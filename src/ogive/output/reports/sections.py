@@ -76,7 +76,8 @@ class Sections:
         """The fit, the estimates and the probabilities. `block` is the test of the last block of several."""
         results, outline = self.results, self.outline
         if self.style == "spss":
-            outline.subsection(f"{results.equation.words.regression.capitalize()} output")
+            kind = results.equation.words.regression
+            outline.subsection(f"{kind[0].upper()}{kind[1:]} output")
             outline.tables(*spss_tables(results, block))
         if overall := fit_text(results):
             outline.subsection("Model fit")

@@ -174,7 +174,8 @@ def spss_tables(results: Results, block: Row | None = None) -> list[Exhibit]:
     if logistic and has_terms and equation.offers(Ability.LIKELIHOOD_RATIOS):
         title = "Block 0: Variables not in the Equation"
         found.append((attempt(lambda: _retitled(block_zero(results.fit), title, "Score")), "Block 0"))
-    found += [(_omnibus(results, measures, block) if has_terms else None, ""), (_model_summary(measures), "")]
+    found.append((_omnibus(results, measures, block) if has_terms else None, ""))
+    found.append((_model_summary(measures) if equation.offers(Ability.LIKELIHOOD) else None, ""))
     if logistic:
         title = "Contingency Table for Hosmer and Lemeshow Test"
         found.append((attempt(lambda: _hosmer_lemeshow(results)), "the Hosmer-Lemeshow test"))

@@ -154,7 +154,12 @@ def decode_equation(content: ModelFields) -> Equation:
     _require(df is None or df >= 1, '"df" must be 1 or more')
     variance = Variance.unknown(len(entries))
     if root is not None:
-        variance = Variance(root, None if df is None else int(df), decode_clustering(content, len(entries)))
+        variance = Variance(
+            root,
+            None if df is None else int(df),
+            decode_clustering(content, len(entries)),
+            can_fit_exactly=family.link.can_exceed_one,
+        )
     equation = Equation(
         encoder=encoder,
         family=family,

@@ -34,7 +34,7 @@ def decode_clustering(content: ModelFields, coefficients: int) -> Clustering | N
         return None
     root, confined = decode_matrix(entry["model_root"], "model_root"), decode_matrix(entry["confined"], "confined")
     size = root.shape[1]
-    if len(root) != coefficients or confined.size != len(confined) * size or content["df"] is None:
+    if len(root) != coefficients or confined.size != len(confined) * size:
         raise FieldError('"clustering" does not fit the coefficients')
     degrees: EntryCovariance | LeastDegrees | None = None
     if "entry_covariance" in entry:
@@ -49,4 +49,6 @@ def decode_clustering(content: ModelFields, coefficients: int) -> Clustering | N
         if len(listed) != coefficients:
             raise FieldError('"coefficient_df" needs a number for each coefficient')
         degrees = LeastDegrees(np.where(listed > 0, listed, np.nan))
+    if degrees is not None and content["df"] is None:
+        raise FieldError('"clustering" needs "df"')
     return Clustering(root, confined.reshape(len(confined), size).T, degrees)

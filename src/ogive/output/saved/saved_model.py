@@ -11,7 +11,7 @@ from typing import Any
 from ogive import __version__
 from ogive.common import inputs
 from ogive.common.messages import either
-from ogive.data.whole_files import PathLike, whole_file
+from ogive.data.whole_files import PathLike, check_writable, whole_file
 from ogive.errors import DataError, OgiveError
 from ogive.fitting.abilities import Ability
 from ogive.fitting.equation import Equation
@@ -61,7 +61,7 @@ def _line(name: str, value: object) -> str:
 
 def save(equation: Equation, statistics: Mapping[str, Any] | None, notes: Sequence[str], path: PathLike) -> None:
     """Write the equation, whole or not at all."""
-    if Path(path).suffix.lower() in _OTHER_FORMATS:
+    if check_writable(path, inputs.MODEL).suffix.lower() in _OTHER_FORMATS:
         raise OgiveError(
             f"A model is saved as JSON, so give it a name such as {Path(path).with_suffix('.json').name}. "
             f"For a document, use {either('report()', '--report')}."

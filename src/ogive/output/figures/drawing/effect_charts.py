@@ -27,6 +27,7 @@ from ogive.output.figures.drawing.chart import (
 from ogive.output.figures.drawing.forest_chart import column
 
 _STRAIGHT = Style(INK, (2, 1.6), weight=1.0)
+_CEILING = Style(INK, (1, 2), weight=0.8)
 # How far a jittered outcome may lie from 0 or 1.
 _JITTER = 0.035
 _THIN = 0.7
@@ -55,6 +56,7 @@ class EffectCurves:
     scale: str
     # Whether the predictions allow for other predictors, as what was observed does not.
     adjusted: bool
+    passes_one: bool
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,8 @@ def _marks(effect: EffectCurves, every: Sequence[_Series]) -> list[Mark]:
             marks += _level_marks(effect, series, style, (position - (len(every) - 1) / 2) * room, room)
         else:
             marks += _curve_marks(effect, series, style, len(every) == 1)
+    if effect.passes_one and not effect.levels:
+        marks.append(Curve(np.array(span(column(effect.predicted, "x"), margin=0.02)), np.ones(2), _CEILING))
     return marks
 
 
@@ -138,6 +142,8 @@ def _keys(effect: EffectCurves, alone: bool) -> list[Mark]:
         keys.append(
             Curve(none, none, _STRAIGHT if alone else replace(OBSERVED, weight=_THIN), f"Straight line{caveat}")
         )
+    if effect.passes_one and not effect.levels:
+        keys.append(Curve(none, none, _CEILING, "Highest possible"))
     model = (Points if effect.levels else Curve)(none, none, SERIES[0], "Model")
     return [model, *keys] if keys and alone else keys
 

@@ -8,6 +8,7 @@ function make(tag, properties = {}, ...children) {
 
 function percent(p) {
   if (p < 1e-6) return "<0.0001%";
+  if (p > 1 + 1e-10) return `${(100 * p).toFixed(1)}%`;
   if (p > 1 - 1e-6) return ">99.9999%";
   let decimals = 1;
   while (decimals < 4 && Number((100 * p).toFixed(decimals)) % 100 === 0) decimals++;
@@ -97,10 +98,10 @@ function result([p, low, high], at) {
   const place = (probability) => 100 * Math.min(probability, 1);
   Object.assign(band.style, { left: `${place(low)}%`, width: `${place(high) - place(low)}%` });
   mark.style.left = `${place(p)}%`;
-  const without = data.root ? " No interval: it would rest on a single cluster." : "";
+  const without = data.root ? " No interval: it would rest on a single cluster, or on cases that all have one outcome." : "";
   const limits = Number.isNaN(low) ? without : ` ${data.level} CI [${percent(low)}, ${percent(high)}]`;
   const value = make("output", {}, make("b", {}, percent(p)), limits);
-  if (p > 1) value.append(" This is above 100%, so the model does not hold at these values.");
+  if (p > 1 + 1e-10) value.append(" This is above 100%, so the model does not hold at these values.");
   Object.assign(value.dataset, { estimate: p, low, high });
   const name = make("div", {}, `Probability of ${data.outcomes[at]}`);
   return make("div", { className: "result" }, name, value, make("div", { className: "scale" }, band, mark));

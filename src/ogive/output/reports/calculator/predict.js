@@ -99,11 +99,12 @@ function criticalT(df) {
   return Math.exp(sum(data.clustering.reach.map((coefficient, k) => coefficient * Math.cos(k * angle))));
 }
 
-// How many standard errors the limits reach. NaN for a prediction that rests on single clusters.
-function reach(gradient) {
+// How many standard errors the limits reach. NaN for a prediction that has no error of its own.
+function reach(gradient, error) {
   if (!data.clustering) return data.reach;
-  const { root, confined, part, least, entries } = data.clustering;
+  const { root, confined, part, unvaried, least, entries } = data.clustering;
   const whitened = root.map((column) => dot(gradient, column));
+  if (error < unvaried * Math.hypot(...whitened)) return NaN;
   const along = confined.map((direction) => dot(whitened, direction));
   if (dot(along, along) > part * dot(whitened, whitened)) return NaN;
   if (least) return criticalT(Math.min(...least.filter((df, at) => df !== null && gradient[at])));
@@ -120,7 +121,7 @@ function margin(row, slopes) {
   const gradient = data.estimates.map(() => 0);
   data.index.forEach((own, k) => own.forEach((at, j) => (gradient[at] += slopes[k] * data.sign[j] * row[j])));
   const error = Math.hypot(...data.root[0].map((_, column) => sum(gradient.map((g, at) => g * data.root[at][column]))));
-  return error && error * reach(gradient);
+  return gradient.some(Boolean) ? error * reach(gradient, error) : 0;
 }
 
 // For each outcome: the probability, and its lower and upper limit.

@@ -7,7 +7,7 @@ from numpy.polynomial import Chebyshev
 
 from ogive.analysis.inference.distributions import critical
 from ogive.fitting.equation import Equation
-from ogive.fitting.variance.covariance import ONE_CLUSTER_PART, LeastDegrees
+from ogive.fitting.variance.covariance import ONE_CLUSTER_PART, UNVARIED_SHARE, LeastDegrees
 from ogive.fitting.variance.satterthwaite import EntryCovariance
 
 # Enough for eleven digits of t, from 1 df up.
@@ -20,6 +20,7 @@ def clustering(equation: Equation, conf_level: float) -> dict[str, Any] | None:
         return None
     portable = equation.variance.clustering.portable
     found = {"root": portable.model_root.T.tolist(), "confined": portable.confined.T.tolist(), "part": ONE_CLUSTER_PART}
+    found["unvaried"] = UNVARIED_SHARE if equation.variance.has_unvaried else 0
     if isinstance(portable.degrees, LeastDegrees):
         found["least"] = [None if np.isnan(df) else df for df in portable.degrees.by_estimate.tolist()]
     elif isinstance(portable.degrees, EntryCovariance):
