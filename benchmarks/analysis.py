@@ -59,7 +59,13 @@ def firthmodels(workload):
 
     frame = workload.frame().to_pandas()
     x = design_matrix(workload, frame)[:, 1:]
-    return lambda: FirthLogisticRegression().fit(x, frame["y"]).lrt().conf_int(method="pl")[:-1, 0]
+
+    def run():
+        return FirthLogisticRegression().fit(x, frame["y"]).lrt().conf_int(method="pl")[:-1, 0]
+
+    # The first call compiles it.
+    run()
+    return run
 
 
 def effects(workload):
