@@ -216,7 +216,8 @@ def _worst_first(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _most_influential(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.slice(frame["cooks_d"].arg_max() or 0, 1)
+    # A slice would keep the whole block's frame alive, and so in the end every row of a streamed file.
+    return frame.select(pl.all().gather([frame["cooks_d"].arg_max() or 0])) if frame.height else frame
 
 
 def _strongest_of_block(casewise: Casewise, block: Block) -> pl.DataFrame:
