@@ -5,7 +5,7 @@ A distance in standard deviations would not do. A gross value inflates the SD, a
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from ogive.formulas.encoding.summaries import factor_columns
 
 # The rows kept at each end, and how many of those next below a gap show how the tail thins out.
 _KEPT, _NEIGHBOURS, _FEWEST_NEIGHBOURS = 120, 20, 5
-# The rows that may pile up at one end before they are sorted and cut.
-_UNSORTED = 4_000
 # More than this share of the cases are a group of their own, not slips.
 _LARGEST_SHARE, _FEW = 0.05, 3
 # Too many rows to keep, such as those of a code for missing, show in every so-manyth row of a column this long.
@@ -57,25 +55,21 @@ class Gross:
 
 @dataclass(frozen=True)
 class _Tail:
-    """At least the largest values, in any order, with their rows and the cases that each stands for."""
+    """The largest values, descending and then by row, with the cases that each stands for."""
 
     values: Floats
     rows: Ints
     counts: Floats
 
-    def largest(self) -> "_Tail":
-        """Only those, descending and then by row."""
-        chosen = np.flatnonzero(self.values >= _kept_bound(self.values))
-        chosen = chosen[np.lexsort((self.rows[chosen], -self.values[chosen]))[:_KEPT]]
-        return _Tail(self.values[chosen], self.rows[chosen], self.counts[chosen])
+    @classmethod
+    def of(cls, values: Floats, rows: Ints, counts: Floats) -> "_Tail":
+        chosen = np.lexsort((rows, -values))[:_KEPT]
+        return cls(values[chosen], rows[chosen], counts[chosen])
 
     def __add__(self, other: "_Tail") -> "_Tail":
-        joined = _Tail(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values())))
-        return joined.largest() if len(joined.values) > _UNSORTED else joined
-
-
-def _kept_bound(values: Floats) -> float:
-    return np.partition(values, -_KEPT)[-_KEPT] if len(values) > _KEPT else -np.inf
+        return _Tail.of(
+            np.r_[self.values, other.values], np.r_[self.rows, other.rows], np.r_[self.counts, other.counts]
+        )
 
 
 def _tail(sign: int, values: Floats, rows: Ints, counts: Floats | None) -> _Tail:
@@ -86,11 +80,11 @@ def _tail(sign: int, values: Floats, rows: Ints, counts: Floats | None) -> _Tail
         bound = sign * np.partition(thinned, -_KEPT)[-_KEPT]
         chosen = np.flatnonzero(values > bound if sign > 0 else values < bound)
         if len(chosen) < _KEPT:
-            chosen = np.concatenate([chosen, np.flatnonzero(values == bound)[:_KEPT]])
+            chosen = np.r_[chosen, np.flatnonzero(values == bound)[:_KEPT]]
         else:
             beyond = sign * values[chosen]
-            chosen = chosen[beyond >= _kept_bound(beyond)]
-    return _Tail(sign * values[chosen], rows[chosen], np.ones(len(chosen)) if counts is None else counts[chosen])
+            chosen = chosen[beyond >= np.partition(beyond, -_KEPT)[-_KEPT]]
+    return _Tail.of(sign * values[chosen], rows[chosen], np.ones(len(chosen)) if counts is None else counts[chosen])
 
 
 @dataclass(frozen=True)
@@ -123,12 +117,8 @@ class Extremes:
         reach = _DEVIATIONS * sd if sd < abs(mean) else np.inf
         return [found for sign in (1, -1) if (found := self._at_end(sign, sign * mean + reach))]
 
-    @cached_property
-    def _ends(self) -> tuple[_Tail, _Tail]:
-        return self.upper.largest(), self.lower.largest()
-
     def _at_end(self, sign: int, remote: float) -> Gross | None:
-        tail, opposite = self._ends if sign > 0 else self._ends[::-1]
+        tail, opposite = (self.upper, self.lower) if sign > 0 else (self.lower, self.upper)
         most_cases = max(_LARGEST_SHARE * self.cases, min(_FEW, self.cases // 10), 1)
         count = _count_beyond_gap(tail, opposite, most_cases, remote)
         nearest = float(sign * tail.values[count]) if count else np.nan
